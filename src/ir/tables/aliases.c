@@ -116,30 +116,54 @@ static void infer_body(Body *body)
 /* Gathers the aliases of a pattern from the storage that each of its variables may get. */
 typedef struct {
     Vars pattern;
-    VarSet *aliases;  /* one for each variable */
+    Vars *outside;    /* the aliases of each variable that are bound before the statement, */
+    VarSet *siblings; /* and those that are in the pattern */
     VarSet consumed;  /* by the statement */
     VarSet inner;     /* bound inside the statement */
     IdMap recipients; /* from storage that only the pattern reaches, to the Ints that get it */
 } Sharing;
 
+/* Along a chain of branches or loops the lists grow long, but one usually begins the other. */
+static Vars vars_union(Vars a, Vars b)
+{
+    int common = 0;
+    while (common < a.count && common < b.count && a.at[common] == b.at[common])
+        common++;
+    if (common == a.count || common == b.count)
+        return common == b.count ? a : b;
+    VarSet both = {0};
+    var_set_add_all(&both, a);
+    var_set_add_all(&both, b);
+    return both.vars;
+}
+
+static void receive(Sharing *sharing, int result, const Var *storage)
+{
+    Ints *recipients = id_map_get(&sharing->recipients, storage->id);
+    if (!recipients)
+        id_map_put(&sharing->recipients, storage->id, recipients = NEW(Ints, 0));
+    EACH (other, *recipients) {
+        if (other != result) {
+            var_set_add(&sharing->siblings[result], sharing->pattern.at[other]);
+            var_set_add(&sharing->siblings[other], sharing->pattern.at[result]);
+        }
+    }
+    PUSH(*recipients, result);
+}
+
 static void share(Sharing *sharing, int result, Vars storage)
 {
-    EACH (var, storage) {
-        if (!var_set_has(&sharing->inner, var) && !var_overlaps(var, &sharing->consumed)) {
-            var_set_add(&sharing->aliases[result], var);
-            continue;
-        }
-        Ints *recipients = id_map_get(&sharing->recipients, var->id);
-        if (!recipients)
-            id_map_put(&sharing->recipients, var->id, recipients = NEW(Ints, 0));
-        EACH (other, *recipients) {
-            if (other != result) {
-                var_set_add(&sharing->aliases[result], sharing->pattern.at[other]);
-                var_set_add(&sharing->aliases[other], sharing->pattern.at[result]);
-            }
-        }
-        PUSH(*recipients, result);
+    Vars outside = {0};
+    EACH_INDEX (i, storage) {
+        Var *var = storage.at[i];
+        if (var_set_has(&sharing->inner, var) || var_overlaps(var, &sharing->consumed))
+            receive(sharing, result, var);
+        else if (outside.count == i)
+            outside = TAKE(storage, i + 1);
+        else
+            PUSH(outside, var);
     }
+    sharing->outside[result] = vars_union(sharing->outside[result], outside);
 }
 
 static void share_branch(Sharing *sharing, const Branch *branch)
@@ -152,19 +176,21 @@ static void share_branch(Sharing *sharing, const Branch *branch)
     }
 }
 
-/* All the storage that a parameter may have in some iteration. */
-static Vars loop_origins(const Loop *loop, const IdMap *positions, int param)
+/* A result gets all the storage that its parameter may have in some iteration. */
+static void share_param(Sharing *sharing, const Loop *loop, const IdMap *positions, int result)
 {
-    VarSet origins = {0};
-    var_set_add(&origins, loop->params.at[param]);
-    for (int next = 0; next < origins.vars.count; next++) {
-        const int *position = id_map_get(positions, origins.vars.at[next]->id);
-        if (position) {
-            var_set_add_all(&origins, operand_storage(loop->initial.at[*position]));
-            var_set_add_all(&origins, operand_storage(loop->body->results.at[*position]));
-        }
+    VarSet params = {0};
+    var_set_add(&params, loop->params.at[result]);
+    for (int next = 0; next < params.vars.count; next++) {
+        int position = *(const int *)id_map_get(positions, params.vars.at[next]->id);
+        Vars passed = operand_storage(loop->body->results.at[position]);
+        receive(sharing, result, params.vars.at[next]);
+        share(sharing, result, operand_storage(loop->initial.at[position]));
+        share(sharing, result, passed);
+        EACH (var, passed)
+            if (id_map_get(positions, var->id))
+                var_set_add(&params, var);
     }
-    return origins.vars;
 }
 
 /* What comes of a consumed parameter is fresh. */
@@ -178,7 +204,7 @@ static void share_loop(Sharing *sharing, const Loop *loop)
     Bools consumes = loop_consumes(loop);
     EACH_INDEX (i, loop->params)
         if (has_storage(loop->params.at[i]) && !consumes.at[i])
-            share(sharing, i, loop_origins(loop, &positions, i));
+            share_param(sharing, loop, &positions, i);
 }
 
 /* A result that is not unique may be any argument that survives, or any other such result. */
@@ -186,9 +212,10 @@ static void share_call(Sharing *sharing, const Call *call)
 {
     Var *made_by_callee = var_new(NULL, type_scalar(PRIM_UNIT));
     var_set_add(&sharing->inner, made_by_callee);
-    Vars storage = LIST(Vars, made_by_callee);
+    Vars storage = {0};
     EACH (argument, call->arguments)
-        APPEND(storage, operand_storage(argument));
+        storage = vars_union(storage, operand_storage(argument));
+    PUSH(storage, made_by_callee);
     EACH_INDEX (i, call->signature)
         if (has_storage(call->signature.at[i]) && !call->signature.at[i]->type.unique)
             share(sharing, i, storage);
@@ -196,15 +223,18 @@ static void share_call(Sharing *sharing, const Call *call)
 
 static void infer_shared(const Stm *stm, VarSet consumed)
 {
-    Sharing sharing = {stm->pattern, NEW_ARRAY(VarSet, stm->pattern.count), consumed};
+    int count = stm->pattern.count;
+    Sharing sharing = {stm->pattern, NEW_ARRAY(Vars, count), NEW_ARRAY(VarSet, count), consumed};
     if (stm->exp.kind == EXP_BRANCH)
         share_branch(&sharing, &stm->exp.branch);
     else if (stm->exp.kind == EXP_LOOP)
         share_loop(&sharing, &stm->exp.loop);
     else
         share_call(&sharing, &stm->exp.call);
-    EACH_INDEX (i, stm->pattern)
-        note_vars(&stm->pattern.at[i]->notes, sharing.aliases[i].vars);
+    EACH_INDEX (i, stm->pattern) {
+        APPEND(sharing.outside[i], sharing.siblings[i].vars);
+        note_vars(&stm->pattern.at[i]->notes, sharing.outside[i]);
+    }
 }
 
 static void infer(Builder *builder, Stm *stm)
