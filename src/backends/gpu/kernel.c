@@ -189,21 +189,48 @@ static int kernel_number(Device *device, Kernel *k)
     return number;
 }
 
-static void finish_routine(Kernel *k)
+static void find_params(Kernel *k)
 {
     k->routine.params = steps_free_variables(CONCAT(k->routine.body, k->steps));
     EACH (param, k->routine.params)
         if (k->is_aligned && param->type.kind == IMP_BLOCK)
             imp_assign(&(Imp){&k->routine.body}, param,
                        TERM_CALL_OF(param->type, "KZ_ALIGNED", param));
-    APPEND(k->routine.body, k->steps);
+}
+
+/* OpenCL guarantees room for 1,024 bytes of arguments, and CUDA for 4,096. If the parameters may
+ * not fit, the host puts the numbers among them in a block, which this gives. */
+static Home spill_numbers(Lowering *l, Routine *routine)
+{
+    enum { RUNTIME_PARAMS = 3, WIDEST_PARAM = 8 };
+    int room = (l->generator->device->is_cuda ? 4096 : 1024) / WIDEST_PARAM - RUNTIME_PARAMS;
+    Terms numbers = {0}, blocks = {0}, words = {0};
+    EACH (param, routine->params)
+        PUSH(*(param->type.kind == IMP_NUMBER ? &numbers : &blocks), param);
+    if (routine->params.count <= room || numbers.count == 0)
+        return (Home){0};
+
+    Terms shape = LIST(Terms, term_size(numbers.count));
+    Home spilled = home_allocate(l, "spilled", PRIM_I64, shape);
+    EACH (number, numbers) {
+        Term word = term_element(PRIM_I64, spilled.block, term_size(words.count));
+        imp_emit(&(Imp){&routine->body},
+                 (Step){STEP_DECLARE, number, term_from_bits(number->type.prim, word)});
+        PUSH(words, term_to_bits(number));
+    }
+    l->machine->write(l, view_dense(PRIM_I64, spilled, term_size(0), shape),
+                      term_list("int64_t", words));
+    routine->params = CONCAT(blocks, LIST(Terms, spilled.block));
+    return spilled;
 }
 
 Kernel *kernel_close(Lowering *l)
 {
     Kernel *k = l->kernel;
     *l = k->host;
-    finish_routine(k);
+    find_params(k);
+    Home spilled = spill_numbers(l, &k->routine);
+    APPEND(k->routine.body, k->steps);
     int number = kernel_number(l->generator->device, k);
     if (k->launch.stm)
         remark(k->launch.stm->location, "kernel", "runs in the kernel %s",
@@ -221,5 +248,6 @@ Kernel *kernel_close(Lowering *l)
               LIST(Terms, term_size(number), term_div_up(k->launch.threads, k->launch.block),
                    k->launch.block, k->shared_bytes, reach, term_list("KzArgument", arguments),
                    term_size(arguments.count)));
+    home_release(l, spilled);
     return NULL;
 }
