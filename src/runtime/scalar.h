@@ -18,6 +18,9 @@
 #define KZ_WIDE_HIGH_PRODUCT(a, b) (__extension__(unsigned __int128)(a) * (b) >> 64)
 #define KZ_POPCOUNT(x) __builtin_popcountll(x)
 #define KZ_LEADING_ZEROS(x) __builtin_clzll(x)
+#ifdef __F16C__
+#define KZ_HAS_F16C
+#endif
 #endif
 #define KZ_MATH_f64(function) function
 
@@ -147,9 +150,24 @@ KZ_FLOAT(f64, double, int64_t)
 #endif
 /* clang-format on */
 
+#ifdef KZ_HAS_F16C
+typedef int16_t KzHalves __attribute__((vector_size(16)));
+typedef float KzSingles __attribute__((vector_size(16)));
+
 KZ_INLINE float kz_from_bits_f16(int16_t bits)
 {
-    int32_t magnitude = bits & 0x7fff;
+    return __builtin_ia32_vcvtph2ps((KzHalves){bits})[0];
+}
+
+KZ_INLINE int16_t kz_to_bits_f16(float value)
+{
+    return __builtin_ia32_vcvtps2ph((KzSingles){value}, 0)[0];
+}
+#else
+/* These give the same bits as x86's instructions, and so make every NaN quiet. */
+KZ_INLINE float kz_from_bits_f16(int16_t bits)
+{
+    int32_t magnitude = (bits & 0x7fff) > 0x7c00 ? (bits & 0x7fff) | 0x200 : bits & 0x7fff;
     float value = magnitude >= 0x7c00  ? kz_from_bits_f32(magnitude << 13 | 0x7f800000)
                   : magnitude >= 0x400 ? kz_from_bits_f32((magnitude << 13) + (112 << 23))
                                        : (float)magnitude / 16777216;
@@ -171,6 +189,7 @@ KZ_INLINE int16_t kz_to_bits_f16(float value)
         bits = (int32_t)kz_round_f32(kz_abs_f32(value) * 16777216);
     return (int16_t)(kz_to_bits_f32(value) < 0 ? bits - 0x8000 : bits);
 }
+#endif
 
 KZ_INLINE float kz_narrow_f16(float value)
 {

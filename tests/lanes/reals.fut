@@ -20,3 +20,13 @@ entry conversions (xs: []f32) =
 entry library (xs: []f32) (ys: []f64) =
   ( map (\x -> f32.(exp x + log x * sin x - cos x + x ** 1.5 + tanh x + atan2 x 2 + gamma x)) xs
   , map (\y -> f64.(exp y + log y * sin y - cos y + 2 ** y + erf y + log1p y + y % 0.3)) ys )
+
+-- An f16 has the same bits with the processor's conversions and without: ties go to even, at the
+-- subnormals and at the overflow too, and a signalling NaN comes out quiet.
+-- ==
+-- entry: halves
+-- input { [2049f32, 2051, -65519, 65520, 0x1p-25, 0x3p-25] [1u16, 0x7bff, 0x8400, 0x7c01] }
+-- output { [0x6800u16, 0x6802, 0xfbff, 0x7c00, 0, 2] [0x33800000u32, 0x477fe000, 0xb8800000, 0x7fc02000] }
+
+entry halves xs bits =
+  (map (f16.f32 >-> f16.to_bits) xs, map (f16.from_bits >-> f32.f16 >-> f32.to_bits) bits)
