@@ -311,7 +311,8 @@ const Lore lore_soacs = {.name = "soacs",
 
 const Lore lore_in_kernel = {.name = "in_kernel",
                              .ops = (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix,
-                                                            &op_any, &op_load, &op_store, NULL}};
+                                                            &op_any, &op_load, &op_gather,
+                                                            &op_store, NULL}};
 
 const Lore lore_kernels = {
     .name = "kernels",

@@ -190,6 +190,52 @@ const OpInfo op_any = {.name = "any",
                        .check = check_any,
                        .evaluate = evaluate_any};
 
+/* ---- gather ---- */
+
+static void visit_gather(Visitor *v, void *data)
+{
+    Gather *gather = data;
+    visit_lanes(v, &gather->lanes);
+    visit_operand(v, &gather->array);
+    visit_shape(v, &gather->indices);
+}
+
+static Vars gather_signature(const void *data)
+{
+    const Gather *gather = data;
+    return LIST(Vars, var_new(NULL, type_vector(operand_prim(gather->array), gather->lanes)));
+}
+
+static void check_gather(Checker *checker, const Stm *stm)
+{
+    const Gather *gather = stm->exp.op.data;
+    check_lanes(checker, gather->lanes);
+    check_kind(checker, gather->array, KIND_ARRAY);
+    check_that(checker, gather->indices.count == operand_shape(gather->array).count,
+               "the ranks differ");
+    EACH (index, gather->indices)
+        check_in_lanes(checker, index, PRIM_I64, gather->lanes);
+}
+
+static void evaluate_gather(Evaluator *e, const Stm *stm, Value *results)
+{
+    const Gather *gather = stm->exp.op.data;
+    results[0] = value_new(operand_prim(gather->array), LIST(Extents, gather->lanes));
+    for (int lane = 0; lane < gather->lanes; lane++) {
+        Value place = evaluate_operand(e, gather->array);
+        EACH (index, gather->indices)
+            place = value_place(place, value_lane(evaluate_operand(e, index), lane).scalar.integer);
+        value_assign(value_place(results[0], lane), value_at(place));
+    }
+}
+
+const OpInfo op_gather = {.name = "gather",
+                          .size = sizeof(Gather),
+                          .visit = visit_gather,
+                          .signature = gather_signature,
+                          .check = check_gather,
+                          .evaluate = evaluate_gather};
+
 /* ---- load and store ---- */
 
 static void visit_access(Visitor *v, void *data)

@@ -39,6 +39,13 @@ typedef struct {
     Operand mask;
 } Access;
 
+/* In each lane, the element at that lane's indices. There is no mask: all must be within bounds. */
+typedef struct {
+    int lanes;
+    Operand array;
+    Operands indices;
+} Gather;
+
 typedef enum {
     STORE_PLAIN,
     STORE_PACKED,   /* the steps are taken only by the lanes of the mask */
@@ -54,7 +61,7 @@ typedef struct {
 } Store;
 
 /* `any` tells whether a mask, a Unary, has a lane. `load` takes an Access. */
-extern const OpInfo op_spread, op_prefix, op_any, op_load, op_store;
+extern const OpInfo op_spread, op_prefix, op_any, op_load, op_gather, op_store;
 
 /* The Access of a load or a store, and otherwise null. */
 const Access *exp_access(const Exp *exp);

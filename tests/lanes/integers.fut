@@ -31,3 +31,10 @@ entry bytes = map2 i8s.all_of
 entry shorts = map2 u16s.all_of
 entry ints = map2 i32s.all_of
 entry longs xs ys = (map2 i64s.all_of xs ys, map2 u64s.all_of xs ys)
+
+-- Products too large for the quick division, by a constant and by a variable.
+-- ==
+-- entry: residues
+-- random input { [301]i64 [301]i64 } auto output
+
+entry residues = map2 (\(x: i64) y -> x * x % 1000000007 + x / 97 + x * y %% (y | 1))

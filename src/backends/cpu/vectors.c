@@ -71,6 +71,20 @@ static Lanes reversed(Lowering *l, Lanes value)
     return positions.count > 0 ? lanes_shuffle(&l->imp, value, positions) : value;
 }
 
+static Lanes lower_gather(Lowering *l, const Gather *gather)
+{
+    View array = lower_view(l, gather->array);
+    Terms elements = {0};
+    while (elements.count < gather->lanes) {
+        Terms indices = {0};
+        EACH (index, gather->indices)
+            PUSH(indices, lanes_at(lower_lanes(l, index), elements.count));
+        PUSH(elements, view_element(view_at(array, indices)));
+    }
+    return lanes_convert(&l->imp, CONVERT_BITS, array.prim,
+                         lanes_listed(&l->imp, prim_stored(array.prim), elements));
+}
+
 static Lanes load_by_lanes(Lowering *l, View places, Lanes mask)
 {
     int lanes = (int)places.shape.at[0]->constant.integer;
@@ -175,6 +189,8 @@ void lower_vector_op(Lowering *l, const Stm *stm)
         lower_store(l, op->data);
     else if (op->info == &op_load)
         lower_bind_lanes(l, result, lower_load(l, op->data));
+    else if (op->info == &op_gather)
+        lower_bind_lanes(l, result, lower_gather(l, op->data));
     else if (op->info == &op_spread)
         lower_bind_lanes(l, result, lower_spread(l, op->data));
     else if (op->info == &op_prefix)

@@ -205,17 +205,22 @@ Lanes lanes_spread_out(Imp *imp, Lanes value, int count)
                               : lanes_as(imp, value, piece_type(lanes_prim(value), count), count);
 }
 
+Lanes lanes_listed(Imp *imp, Prim prim, Terms numbers)
+{
+    ImpType type = piece_type(prim, numbers.count);
+    Lanes result = {0};
+    for (; numbers.count > 0; numbers = DROP(numbers, type.lanes))
+        PUSH(result,
+             imp_let(imp, "each", term_typed(type, "KZ_VECTOR", TAKE(numbers, type.lanes))));
+    return result;
+}
+
 Lanes lanes_iota(Imp *imp, Prim prim, int count)
 {
-    ImpType type = piece_type(prim, count);
-    Lanes result = {0};
-    for (int first = 0; first < count; first += type.lanes) {
-        Terms numbers = {0};
-        EACH (number, progression(first, 1, type.lanes))
-            PUSH(numbers, term_size(number));
-        PUSH(result, imp_let(imp, "iota", term_typed(type, "KZ_VECTOR", numbers)));
-    }
-    return result;
+    Terms numbers = {0};
+    EACH (number, progression(0, 1, count))
+        PUSH(numbers, term_size(number));
+    return lanes_listed(imp, prim, numbers);
 }
 
 Lanes lanes_fenced(Imp *imp, Lanes value)

@@ -33,6 +33,10 @@ Lanes lanes_spread_out(Imp *imp, Lanes value, int count);
 /* Between types of lanes as C converts them, with signs or without. */
 Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed);
 
+/* A lane for each number, none of which is a bool. They go from register to register, whereas a
+ * load of what was just stored in parts would wait for those stores. */
+Lanes lanes_listed(Imp *imp, Prim prim, Terms numbers);
+
 /* 0, 1, 2 and so on. */
 Lanes lanes_iota(Imp *imp, Prim prim, int count);
 

@@ -82,6 +82,19 @@ static Term shift(Imp *imp, ScalarOp op, Term a, Term count)
     return blend(imp, within, shifted, emptied);
 }
 
+/* As by_lanes, but written out, so that a C compiler sees which arguments are constants. */
+static Term each_lane(Imp *imp, ScalarOp op, Terms x)
+{
+    Terms results = {0};
+    while (results.count < x.at[0]->type.lanes) {
+        Terms own = {0};
+        EACH (piece, x)
+            PUSH(own, lanes_at(LIST(Terms, piece), results.count));
+        PUSH(results, term_apply(op, own));
+    }
+    return lanes_listed(imp, x.at[0]->type.prim, results).at[0];
+}
+
 static Term integer_piece(Imp *imp, ScalarOp op, Terms arguments)
 {
     const Term *x = arguments.at;
@@ -103,7 +116,7 @@ static Term integer_piece(Imp *imp, ScalarOp op, Terms arguments)
     case SCALAR_POPC:
         return term_sized(x[0]->type, "KZ_COUNT_BITS", LIST(Terms, x[0], by_lanes(op, arguments)));
     default:
-        return by_lanes(op, arguments);
+        return each_lane(imp, op, arguments);
     }
 }
 

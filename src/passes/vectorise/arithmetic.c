@@ -169,7 +169,9 @@ static bool widen_division(Widener *w, const Stm *stm, Operands lanes)
     Stms outer = body_open(b);
     Operand result = emit_small_division(b, op, x, y);
     const Body *quick = body_close(b, outer, LIST(Operands, result));
-    const Body *general = body_by_lanes(w, stm);
+    outer = body_open(b);
+    result = emit_binary(b, op, x, y);
+    const Body *general = body_close(b, outer, LIST(Operands, result));
     result = emit_shortcut(b, emit_unary(b, SCALAR_NOT, large), quick, general).at[0];
     return widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_USE, .use = {result}});
 }

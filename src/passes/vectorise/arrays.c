@@ -199,6 +199,20 @@ static int describe_access(Widener *w, Operand array, Wides indices, Access *acc
     return vectors;
 }
 
+/* Some lane is in the mask, so no dimension is empty, and the other lanes can take index 0. */
+static Exp exp_gather(Widener *w, const Stm *stm, Operand array)
+{
+    Builder *b = w->copier.builder;
+    Gather gather = {w->lanes, array};
+    EACH (index, wides_of(w, slice_operands(stm->exp.index.slice)))
+        PUSH(gather.indices, index.how == WIDE_UNIFORM
+                                 ? index.value
+                                 : emit_select(b, w->mask, emit_lanes(w, index), operand_size(0)));
+    if (wide_of(w, stm->exp.index.array).how == WIDE_PRIVATE)
+        PUSH(gather.indices, emit_spread(b, operand_size(0), operand_size(1), w->lanes));
+    return exp_op(&op_gather, &gather);
+}
+
 /* One index is a vector that usually counts up, as a clamped one does: see if it does now. */
 static bool widen_creeping(Widener *w, const Stm *stm, Access access, int dimension)
 {
@@ -211,7 +225,9 @@ static bool widen_creeping(Widener *w, const Stm *stm, Access access, int dimens
     strays = emit_any(b, emit_binary(b, SCALAR_AND, strays, w->mask));
     Stms outer = body_open(b);
     const Body *quick = body_close(b, outer, emit(b, exp_op(&op_load, &access)));
-    const Body *general = body_by_lanes(w, stm);
+    outer = body_open(b);
+    Operands gathered = emit(b, exp_gather(w, stm, access.array));
+    const Body *general = body_close(b, outer, gathered);
     Operand loaded = emit_shortcut(b, emit_unary(b, SCALAR_NOT, strays), quick, general).at[0];
     return widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_USE, .use = {loaded}});
 }
@@ -220,7 +236,7 @@ static bool widen_private_index(Widener *w, const Stm *stm, Index index)
 {
     Operands subscripts = slice_operands(stm->exp.index.slice);
     if (any_varies(w, subscripts))
-        return false;
+        return stm_is_load(stm) && widen_to(w, stm, WIDE_VECTOR, exp_gather(w, stm, index.array));
     if (stm_is_load(stm)) {
         Access row =
             access_run(index.array, slice_operands(index.slice), operand_size(0), w->lanes);
@@ -246,8 +262,9 @@ bool widen_index(Widener *w, const Stm *stm)
     int unit = array_unit_dimension(index.array);
     if (vectors == 0)
         return widen_to(w, stm, WIDE_VECTOR, exp_op(&op_load, &access));
-    return vectors == 1 && unit >= 0 && indices.at[unit].creeps &&
-           widen_creeping(w, stm, access, unit);
+    if (vectors == 1 && unit >= 0 && indices.at[unit].creeps)
+        return widen_creeping(w, stm, access, unit);
+    return widen_to(w, stm, WIDE_VECTOR, exp_gather(w, stm, index.array));
 }
 
 /* ---- Making and changing private arrays ---- */

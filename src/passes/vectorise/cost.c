@@ -215,9 +215,10 @@ static double stm_time(Model *m, const Stm *stm, int lanes)
     case EXP_CALL:
         return CALL_TIME;
     case EXP_OP:
-        return exp_nest(exp)     ? nest_time(m, exp_nest(exp))
-               : exp_access(exp) ? access_time(exp_access(exp))
-                                 : 0.5;
+        return exp_nest(exp)                ? nest_time(m, exp_nest(exp))
+               : exp_access(exp)            ? access_time(exp_access(exp))
+               : exp_as_op(exp, &op_gather) ? 2.0 * lanes
+                                            : 0.5;
     default:
         if (exp_has(exp, NATURE_FRESH) && exp->kind != EXP_SCRATCH)
             return copy_time(m, result);
