@@ -69,7 +69,7 @@ static bool prove_with(Proof *proof, Sum goal, Sum value)
 
 static bool prove_by_assumption(Proof *proof, Sum goal)
 {
-    Term term = LAST(goal.terms);
+    Summand term = LAST(goal.terms);
     for (const Assumption *known = assumptions_on(proof->context, term.var);
          known && proof->steps++ < MOST_STEPS; known = known->older) {
         int factor = LAST(known->sum.terms).factor;
@@ -94,7 +94,7 @@ static bool prove_unwrapped(Proof *proof, Sum ideal, Prim prim, Side side)
 
 static bool prove_by_definition(Proof *proof, Sum goal)
 {
-    Term term = LAST(goal.terms);
+    Summand term = LAST(goal.terms);
     Side side = term.factor > 0 ? SIDE_LOWER : SIDE_UPPER;
     Range range = var_range(term.var);
     if (range.linear && prove_with(proof, goal, range.ideal) &&
@@ -107,7 +107,7 @@ static bool prove_by_definition(Proof *proof, Sum goal)
     bool every = range.choices.count > 0 && range.bounds[side].count == 0;
     EACH (choice, range.choices)
         every = every && prove_with(proof, goal, operand_sum(choice));
-    Wide extreme = side == SIDE_LOWER ? range.interval.min : range.interval.max;
+    Exact extreme = side == SIDE_LOWER ? range.interval.min : range.interval.max;
     return every || prove_with(proof, goal, sum_constant(extreme));
 }
 

@@ -2,14 +2,14 @@
 
 #include "ir/visit.h"
 
-static const Wide MOST_THINGS = (Wide)1 << 62;
+static const Exact MOST_THINGS = (Exact)1 << 62;
 
-static Wide least(Wide a, Wide b)
+static Exact least(Exact a, Exact b)
 {
     return a < b ? a : b;
 }
 
-static Wide greatest(Wide a, Wide b)
+static Exact greatest(Exact a, Exact b)
 {
     return a > b ? a : b;
 }
@@ -31,7 +31,7 @@ static int prim_bits(Prim prim)
 
 Interval prim_interval(Prim prim)
 {
-    Wide half = ((Wide)1 << prim_bits(prim)) / 2;
+    Exact half = ((Exact)1 << prim_bits(prim)) / 2;
     return prim == PRIM_BOOL ? (Interval){0, 1} : (Interval){-half, half - 1};
 }
 
@@ -118,7 +118,7 @@ static void infer_product(Range *range, Operand a, Operand b)
 }
 
 /* The result is between zero and `most`, if `premise` is not negative. */
-static void infer_up_to(Range *range, Operand most, Wide offset, Operand premise)
+static void infer_up_to(Range *range, Operand most, Exact offset, Operand premise)
 {
     bound(range, SIDE_LOWER, sum_constant(0), premise);
     bound(range, SIDE_UPPER, sum_plus(operand_sum(most), offset), premise);
@@ -128,10 +128,10 @@ static void infer_up_to(Range *range, Operand most, Wide offset, Operand premise
 }
 
 /* Division by at least `divisor`, which is positive. */
-static void infer_quotient(Range *range, Operand a, Wide divisor, bool is_unsigned)
+static void infer_quotient(Range *range, Operand a, Exact divisor, bool is_unsigned)
 {
     Interval x = operand_interval(a);
-    Wide largest = is_unsigned && x.min < 0 ? 2 * range->interval.max + 1 : x.max;
+    Exact largest = is_unsigned && x.min < 0 ? 2 * range->interval.max + 1 : x.max;
     if (!is_unsigned || divisor > 1)
         confine(range,
                 (Interval){is_unsigned ? 0 : least(x.min, 0), greatest(largest, 0) / divisor});
@@ -149,12 +149,12 @@ static void infer_shift(Range *range, ScalarOp op, Operand a, Operand b)
         return;
     }
     bool proper = by.min >= 0 && by.max < prim_bits(operand_prim(a));
-    infer_quotient(range, a, proper ? (Wide)1 << by.min : 1, op == SCALAR_LSHR);
+    infer_quotient(range, a, proper ? (Exact)1 << by.min : 1, op == SCALAR_LSHR);
 }
 
 static void infer_extremum(Range *range, Side side, const Operand *x)
 {
-    Wide (*pick)(Wide, Wide) = side == SIDE_UPPER ? least : greatest;
+    Exact (*pick)(Exact, Exact) = side == SIDE_UPPER ? least : greatest;
     Interval a = operand_interval(x[0]), b = operand_interval(x[1]);
     range->interval = (Interval){pick(a.min, b.min), pick(a.max, b.max)};
     range->choices = LIST(Operands, x[0], x[1]);
@@ -166,7 +166,7 @@ static void infer_extremum(Range *range, Side side, const Operand *x)
 static void infer_union(Range *range, Operand a, Operand b)
 {
     Interval both = hull(operand_interval(a), operand_interval(b));
-    Wide mask = 0;
+    Exact mask = 0;
     while (mask < both.max)
         mask = 2 * mask + 1;
     if (both.min >= 0)
@@ -175,7 +175,7 @@ static void infer_union(Range *range, Operand a, Operand b)
 
 static void infer_division(Range *range, ScalarOp op, Operand a, Operand b)
 {
-    Wide divisor = operand_interval(b).min;
+    Exact divisor = operand_interval(b).min;
     bool is_remainder = op == SCALAR_MOD || op == SCALAR_UMOD || op == SCALAR_REM;
     if (!is_remainder && (divisor >= 0 || op == SCALAR_UDIV))
         infer_quotient(range, a, greatest(divisor, 1), op == SCALAR_UDIV);
@@ -307,7 +307,7 @@ static void infer(Builder *builder, Stm *stm)
 
 /* ---- As text ---- */
 
-static void visit_wide(Visitor *v, Wide *value)
+static void visit_exact(Visitor *v, Exact *value)
 {
     Scalar constant = scalar_of_integer(PRIM_I64, (int64_t)*value);
     visit_constant(v, &constant);
@@ -317,7 +317,7 @@ static void visit_wide(Visitor *v, Wide *value)
 
 static void visit_sum(Visitor *v, Sum *sum)
 {
-    visit_wide(v, &sum->constant);
+    visit_exact(v, &sum->constant);
     VISIT_EACH (v, term, sum->terms, " + ", " + ", "") {
         Operand operand = operand_of(term->var);
         visit_number(v, &term->factor);
@@ -332,9 +332,9 @@ static void visit_note(Visitor *v, void *note, Point point)
     static const char *const SIDES[] = {", above ", ", below "};
     Range *range = note;
     (void)point;
-    visit_wide(v, &range->interval.min);
+    visit_exact(v, &range->interval.min);
     visit_word(v, " to ");
-    visit_wide(v, &range->interval.max);
+    visit_exact(v, &range->interval.max);
     range->linear = visit_option(v, ", is ", range->linear);
     if (range->linear) {
         visit_sum(v, &range->ideal);

@@ -14,7 +14,7 @@ extern const Table table_ranges;
 typedef enum { SIDE_LOWER, SIDE_UPPER } Side;
 
 typedef struct {
-    Wide min, max;
+    Exact min, max;
 } Interval;
 
 /* An inclusive bound in older variables. It holds if `premise`, a value or unit, is not negative.

@@ -1,9 +1,9 @@
 #include "ir/tables/sum.h"
 
-/* Small enough that bounding a sum of 64-bit values cannot overflow a Wide. */
+/* Small enough that bounding a sum of 64-bit values cannot overflow a Exact. */
 enum { MOST_TERMS = 6, LARGEST_FACTOR = 1 << 20, CONSTANT_BITS = 96 };
 
-Sum sum_constant(Wide constant)
+Sum sum_constant(Exact constant)
 {
     return (Sum){.constant = constant};
 }
@@ -12,16 +12,16 @@ Sum sum_atom(Operand operand)
 {
     if (!operand.var)
         return sum_constant(operand.constant.integer);
-    return (Sum){{NEW(Term, operand.var, 1), 1}};
+    return (Sum){{NEW(Summand, operand.var, 1), 1}};
 }
 
-Sum sum_plus(Sum sum, Wide constant)
+Sum sum_plus(Sum sum, Exact constant)
 {
     sum.constant += constant;
     return sum;
 }
 
-static bool within(Wide value, Wide limit)
+static bool within(Exact value, Exact limit)
 {
     return -limit <= value && value <= limit;
 }
@@ -30,7 +30,7 @@ bool sum_combine(Sum a, int64_t p, Sum b, int64_t q, Sum *result)
 {
     if (!within(p, LARGEST_FACTOR) || !within(q, LARGEST_FACTOR))
         return false;
-    Term terms[2 * MOST_TERMS];
+    Summand terms[2 * MOST_TERMS];
     int count = 0;
     for (int i = 0, j = 0; i < a.terms.count || j < b.terms.count;) {
         bool from_a = j == b.terms.count ||
@@ -42,12 +42,12 @@ bool sum_combine(Sum a, int64_t p, Sum b, int64_t q, Sum *result)
         if (!within(factor, LARGEST_FACTOR))
             return false;
         if (factor != 0)
-            terms[count++] = (Term){var, (int)factor};
+            terms[count++] = (Summand){var, (int)factor};
     }
-    Wide constant = a.constant * p + b.constant * q;
-    if (count > MOST_TERMS || !within(constant, (Wide)1 << CONSTANT_BITS))
+    Exact constant = a.constant * p + b.constant * q;
+    if (count > MOST_TERMS || !within(constant, (Exact)1 << CONSTANT_BITS))
         return false;
     *result =
-        (Sum){{count ? duplicate(terms, sizeof(Term) * (size_t)count) : NULL, count}, constant};
+        (Sum){{count ? duplicate(terms, sizeof(Summand) * (size_t)count) : NULL, count}, constant};
     return true;
 }

@@ -3,24 +3,24 @@
 
 #include "ir/ir.h"
 
-typedef __int128 Wide;
+typedef __int128 Exact;
 
 typedef struct {
     Var *var;
     int factor; /* never zero */
-} Term;
+} Summand;
 
 typedef struct {
-    VEC(Term) terms; /* by increasing id */
-    Wide constant;
+    VEC(Summand) terms; /* by increasing id */
+    Exact constant;
 } Sum;
 
-Sum sum_constant(Wide constant);
+Sum sum_constant(Exact constant);
 
 /* The operand as it stands, whatever defines it. */
 Sum sum_atom(Operand operand);
 
-Sum sum_plus(Sum sum, Wide constant);
+Sum sum_plus(Sum sum, Exact constant);
 
 /* a * p + b * q, or false if that is too long or too large to be worth keeping. */
 bool sum_combine(Sum a, int64_t p, Sum b, int64_t q, Sum *result);
