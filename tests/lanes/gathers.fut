@@ -13,11 +13,18 @@ entry guarded [n] [h] [w] (a: [n]i8) (b: [h][w]f64) (is: []i64) =
   let fetch i = if i >= 0 && i < n then b[h - 1, i64.i8 a[i] % w] else -1
   in map (narrowed >-> fetch) is
 
-entry own [n] (a: [n]i8) (_: [][]f64) (is: []i64) =
-  let walk i =
-    let marks = loop marks = copy a for k < 20 do marks with [k % n] = i8.i64 (i >> k)
-    in loop at = i % n for _k < 5 do (at + i64.i8 marks[at]) % n
-  in map walk is
+def walk [n] (a: [n]i8) (i: i64) =
+  let marks = loop marks = copy a for k < 20 do marks with [k % n] = i8.i64 (i >> k)
+  in loop at = i % n for _k < 5 do (at + i64.i8 marks[at]) % n
+
+entry own a (_: [][]f64) (is: []i64) = map (walk a) is
+
+-- With few rows, each one's threads are handed a vector that was made ahead of them.
+-- ==
+-- entry: own_in_rows
+-- random input { [37]i8 [2][301]i64 } auto output
+
+entry own_in_rows a (iss: [][]i64) = map (\is -> map (\i -> walk a (i ^ is[0])) is) iss
 
 -- Nothing is read from an empty array while no lane asks.
 -- ==

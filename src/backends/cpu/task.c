@@ -1,5 +1,6 @@
 /* Tasks: the routines that run one part of a fork. */
 #include "backends/cpu/cpu.h"
+#include "backends/imp/lanes.h"
 
 const struct Term PART = {TERM_SYMBOL, {IMP_NUMBER, PRIM_I64}, "part"};
 
@@ -40,11 +41,20 @@ Task *task_open(Lowering *l, Split split)
     return task;
 }
 
-/* The member of a KzCapture that holds it. */
-static const char *field_for(Term variable)
+/* Gives the KzCapture that carries the variable to a task, and declares it there. A vector goes by
+ * its address, which stays valid since a fork waits for its tasks. */
+static Term capture(Imp *task, Term variable, int position)
 {
-    return format("as_%s",
-                  variable->type.kind == IMP_NUMBER ? PRIM_NAMES[variable->type.prim] : "pointer");
+    ImpType type = variable->type;
+    const char *member = type.kind == IMP_NUMBER ? PRIM_NAMES[type.prim] : "pointer";
+    Term sent = variable;
+    Term received = term_symbol(type, format("captured[%d].as_%s", position, member));
+    if (type.kind == IMP_VECTOR) {
+        sent = term_reference(variable);
+        received = term_typed(type, "KZ_LOAD", LIST(Terms, received));
+    }
+    imp_emit(task, (Step){STEP_DECLARE, variable, received});
+    return TERM_CALL_OF(type, "KZ_CAPTURE", term_symbol(IMP_STATUS, format("as_%s", member)), sent);
 }
 
 Task *task_close(Lowering *l, Task *task)
@@ -54,13 +64,8 @@ Task *task_close(Lowering *l, Task *task)
     *l = task->host;
     Steps unpacking = {0};
     Terms captured = {0};
-    EACH (variable, steps_free_variables(routine->body)) {
-        Term field = term_symbol(variable->type,
-                                 format("captured[%d].%s", captured.count, field_for(variable)));
-        imp_emit(&(Imp){&unpacking}, (Step){STEP_DECLARE, variable, field});
-        PUSH(captured, TERM_CALL_OF(variable->type, "KZ_CAPTURE",
-                                    term_symbol(IMP_STATUS, field_for(variable)), variable));
-    }
+    EACH (variable, steps_free_variables(routine->body))
+        PUSH(captured, capture(&(Imp){&unpacking}, variable, captured.count));
     routine->body = CONCAT(unpacking, routine->body);
     routine->name = format("kz_task_%d", l->generator->routines.count);
     PUSH(l->generator->routines, routine);
