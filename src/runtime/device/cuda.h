@@ -1,12 +1,13 @@
 /* What kernels are written with, in CUDA C for NVRTC. scalar.h and common.h follow it. */
-typedef signed char int8_t;
-typedef short int16_t;
-typedef int int32_t;
-typedef long long int64_t;
-typedef unsigned char uint8_t;
-typedef unsigned short uint16_t;
-typedef unsigned int uint32_t;
-typedef unsigned long long uint64_t;
+
+/* NVRTC has no <stdint.h>. */
+#define KZ_INTEGERS(bits, Base)        \
+    typedef signed Base int##bits##_t; \
+    typedef unsigned Base uint##bits##_t
+KZ_INTEGERS(8, char);
+KZ_INTEGERS(16, short);
+KZ_INTEGERS(32, int);
+KZ_INTEGERS(64, long long);
 
 extern __shared__ __align__(16) long long kz_shared_memory[];
 

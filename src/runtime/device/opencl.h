@@ -13,14 +13,14 @@
 #define KZ_HAS_WIDE_ATOMICS 0
 #endif
 
-typedef char int8_t;
-typedef short int16_t;
-typedef int int32_t;
-typedef long int64_t;
-typedef uchar uint8_t;
-typedef ushort uint16_t;
-typedef uint uint32_t;
-typedef ulong uint64_t;
+/* The language fixes these widths, and its char has a sign. */
+#define KZ_INTEGERS(bits, Base) \
+    typedef Base int##bits##_t; \
+    typedef u##Base uint##bits##_t
+KZ_INTEGERS(8, char);
+KZ_INTEGERS(16, short);
+KZ_INTEGERS(32, int);
+KZ_INTEGERS(64, long);
 
 #define KZ_INLINE static inline
 #define KZ_MATH_f32(function) function
