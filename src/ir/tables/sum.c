@@ -1,6 +1,6 @@
 #include "ir/tables/sum.h"
 
-/* Small enough that bounding a sum of 64-bit values cannot overflow a Exact. */
+/* Small enough that bounding a sum of 64-bit values cannot overflow an Exact. */
 enum { MOST_TERMS = 6, LARGEST_FACTOR = 1 << 20, CONSTANT_BITS = 96 };
 
 Sum sum_constant(Exact constant)
