@@ -9,8 +9,9 @@
 #include "ir/query.h"
 #include "ir/slope.h"
 #include "ir/tables/aliases.h"
-#include "passes/memory/circuit.h"
+#include "ir/tables/ranges.h"
 #include "passes/memory/place.h"
+#include "passes/memory/short_circuit.h"
 #include "passes/pass.h"
 #include "passes/report.h"
 
@@ -18,7 +19,7 @@ typedef struct {
     Copier copier;
     Space space, main_space; /* for new arrays here, and outside a block */
     StringMap headers;       /* the new functions, whose bodies come later */
-    VarSet waiting;          /* see circuit.h */
+    VarSet waiting;          /* see short_circuit.h */
     IdMap destinations;      /* from a fresh array to the Lmad where it is wanted */
 } Allocator;
 
@@ -474,8 +475,8 @@ static void allocate_stm(Copier *c, const Stm *stm)
 static const Program *allocate_in(const Program *program, Space space)
 {
     Builder builder = {.lore = lore_with(&lore_kernels, &table_memory)};
-    if (!lore_carries(program->lore, &table_aliases))
-        program = program_in_lore(program, lore_with(&lore_kernels, &table_aliases));
+    program = program_in_lore(program,
+                              lore_with(lore_with(&lore_kernels, &table_aliases), &table_ranges));
     Allocator a = {.space = space, .main_space = space, .waiting = program_short_circuits(program)};
     Copier *c = &a.copier;
     copier_init(c, &builder);

@@ -1,9 +1,10 @@
 sources += files(
   'allocate.c',
-  'circuit.c',
   'double_buffer.c',
   'expand.c',
   'fit.c',
+  'overlap.c',
   'place.c',
   'privatise.c',
+  'short_circuit.c',
 )
