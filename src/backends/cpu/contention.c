@@ -171,6 +171,7 @@ static void merge_copies(Lowering *l, const Common *c, Term parts)
 {
     Term part = term_variable("from", IMP_SIZE), index = term_variable("i", IMP_SIZE);
     Term work = term_real(term_mul(c->elements, parts));
+    bool is_plain = lambda_is_scalar_op(c->op, &(ScalarOp){0});
     IN_TASK(l, task, lower_split(l, "KZ_EVEN", c->elements, MOST_LANES, work))
     {
         IMP_FOR (&l->imp, part, term_size(1), parts, term_size(1)) {
@@ -182,7 +183,9 @@ static void merge_copies(Lowering *l, const Common *c, Term parts)
                     PUSH(merge.places, view_at(whole, LIST(Terms, index)));
                     APPEND(merge.values, views_load(l, LIST(Views, copy_for(c, i, part)), index));
                 }
-                lower_combination(l, merge);
+                IMP_IF (&l->imp, is_plain ? term_truth(true)
+                                          : term_not(term_untouched(merge.values, c->identities)))
+                    lower_combination(l, merge);
             }
         }
     }

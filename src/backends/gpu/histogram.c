@@ -37,7 +37,8 @@ static void stage_close(Lowering *l, Seat seat, Fold fold, Stage stage, Views de
         Terms indices = lower_unflatten(l, bin, stage.shape);
         EACH (destination, destinations)
             PUSH(c.places, view_at(destination, indices));
-        thread_combine(l, c);
+        IMP_IF (&l->imp, term_not(term_untouched(c.values, lower_operands(l, fold.neutral))))
+            thread_combine(l, c);
     }
 }
 

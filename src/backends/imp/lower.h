@@ -226,6 +226,10 @@ void lower_accumulate(Lowering *l, const Accumulate *accumulate);
 /* Variables that hold the neutral elements of all the nest's folds. */
 Terms lower_neutral(Lowering *l, const Nest *nest);
 
+/* Whether a bin of a sub-histogram still has the bits that it started with. It is not merged then,
+ * since the real bin may hold anything, and in sequence no operator would see that. */
+Term term_untouched(Terms values, Terms initial);
+
 /* running = op(running, values), for all the folds at once. */
 void lower_fold_step(Lowering *l, const Nest *nest, Terms running, Terms values);
 

@@ -57,6 +57,16 @@ Terms lower_neutral(Lowering *l, const Nest *nest)
     return running;
 }
 
+Term term_untouched(Terms values, Terms initial)
+{
+    Term same = term_truth(true);
+    EACH_INDEX (i, values)
+        if (!term_is_erased(values.at[i]))
+            same =
+                term_and(same, term_equal(term_to_bits(values.at[i]), term_to_bits(initial.at[i])));
+    return same;
+}
+
 void lower_fold_step(Lowering *l, const Nest *nest, Terms running, Terms values)
 {
     Terms next = {0};

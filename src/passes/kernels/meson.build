@@ -6,6 +6,7 @@ sources += files(
   'forms.c',
   'layout.c',
   'level.c',
+  'neutral.c',
   'plan.c',
   'ragged.c',
   'resident.c',
