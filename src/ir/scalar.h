@@ -49,7 +49,8 @@ void scalar_store(Scalar scalar, void *address);
 
 /* X(NAME, name, arity, domain, traits). All arguments have one type, which lies in the domain and
  * is the result's too, except that a test gives a bool and select takes one first. `div` and
- * `mod` of integers round down, `quot` and `rem` towards zero. A `u` marks the unsigned twin. */
+ * `mod` of integers round down, `quot` and `rem` towards zero. A `u` marks the unsigned twin.
+ * In `mulz` and `divz` zero beats infinity and NaN; no back end sees those (passes/ad/zeros.c). */
 #define SCALAR_OPS(X)                              \
     X(ADD, add, 2, NUMERIC, TRAIT_COMMUTES)        \
     X(SUB, sub, 2, NUMERIC, 0)                     \
@@ -92,6 +93,8 @@ void scalar_store(Scalar scalar, void *address);
     X(ROUND, round, 1, FLOAT, 0)                   \
     X(COPYSIGN, copysign, 2, FLOAT, 0)             \
     X(FMA, fma, 3, FLOAT, 0)                       \
+    X(MULZ, mulz, 2, FLOAT, TRAIT_COMMUTES)        \
+    X(DIVZ, divz, 2, FLOAT, TRAIT_COSTLY)          \
     X(SQRT, sqrt, 1, FLOAT, TRAIT_COSTLY)          \
     X(CBRT, cbrt, 1, FLOAT, TRAIT_COSTLY)          \
     X(EXP, exp, 1, FLOAT, TRAIT_COSTLY)            \

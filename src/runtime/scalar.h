@@ -100,6 +100,8 @@ KZ_INLINE uint64_t kz_product_high(uint64_t a, uint64_t b)
     KZ_BINARY(sub, N, T, a - b) \
     KZ_BINARY(mul, N, T, a * b) \
     KZ_BINARY(div, N, T, a / b) \
+    KZ_BINARY(mulz, N, T, a * b != a * b && (a == 0 || b == 0) ? 0 : a * b) \
+    KZ_BINARY(divz, N, T, a / b != a / b && (a == 0 || 1 / b == 0) ? 0 : a / b) \
     KZ_BINARY(mod, N, T, KZ_MATH_##N(fmod)(a, b)) \
     KZ_BINARY(min, N, T, a < b || b != b ? a : b) \
     KZ_BINARY(max, N, T, a > b || b != b ? a : b) \
