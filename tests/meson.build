@@ -121,6 +121,8 @@ foreach bits, way : {'128': ['c', '-O1'], '256': ['multicore', '-O1 -march=nativ
   test('lanes-' + bits, find_program('env'), args: ['CFLAGS=' + way[1], kenaz] + run, kwargs: in_shell, suite: way[0])
 endforeach
 
+test('reproducible', find_program('reproducible/tests'), kwargs: in_shell, suite: 'multicore')
+
 # With this threshold every nest forks. ThreadSanitizer cannot start among very random addresses.
 test('races', find_program('env'), kwargs: in_shell, suite: 'multicore',
      args: ['CFLAGS=-O1 -fsanitize=thread', kenaz] + through_kenaz_test + workloads + [

@@ -8,7 +8,6 @@ typedef enum {
     TUNABLE_RESIDENCY,    /* how many threads it is worth setting memory aside for */
     TUNABLE_SHARED_BYTES, /* that a block may have */
     TUNABLE_COALESCING,   /* 1 if neighbouring threads should touch neighbouring memory, else 0 */
-    TUNABLE_CORES,        /* how many threads of a CPU would share a nest here */
 } Tunable;
 
 Operand emit_tunable(Builder *builder, Tunable tunable);

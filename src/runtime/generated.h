@@ -2,6 +2,7 @@
 #ifndef KZ_GENERATED_H
 #define KZ_GENERATED_H
 
+#include "parts.h"
 #include "program.h"
 #include "scalar.h"
 

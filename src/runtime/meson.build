@@ -52,6 +52,7 @@ embedded += shared_with_compiler + runtime_sources + files(
   'object.h',
   'opencl.c',
   'options.h',
+  'parts.h',
   'profile.h',
   'program.h',
   'scalar.h',

@@ -14,9 +14,6 @@
 
 enum {
     MOST_THREADS = 1024,
-    LEAST_WORK = 1 << 14,   /* several times what it costs to hand a part over */
-    RELAY_POINTS = 1 << 14, /* that a relayed part goes over twice, so they must stay in cache */
-    MOST_PARTS = 1 << 30,
     EAGER_NANOSECONDS = 200000, /* for which a thread looks for news before it sleeps */
     LOCK_COUNT = 1024,
     LINE_BYTES = 128,
@@ -195,8 +192,12 @@ KZ_API int kz_fork(KzContext *context, KzSharing sharing, KzTask *task, const Kz
                    int64_t parts)
 {
     Team *team = context->driver;
-    if (parts == 1)
-        return task(context, captured, 0);
+    if (parts == 1 || kz_threads(context) == 1) {
+        int status = 0;
+        for (int64_t part = 0; part < parts && !status; part++)
+            status = task(context, captured, part);
+        return status;
+    }
     for (int i = 0; i < context->helper_count; i++) {
         context->helpers[i].constants = context->constants;
         context->helpers[i].log = context->log;
@@ -230,12 +231,12 @@ KZ_API int64_t kz_parts(KzContext *context, KzSharing sharing, int64_t points, d
 {
     static const int PARTS_PER_THREAD[] = {[KZ_EVEN] = 4, [KZ_UNEVEN] = 64, [KZ_COSTLY] = 1, 1};
     int64_t threads = kz_threads(context), least_work = kz_setting(context, 0);
-    double affordable = work / (double)(least_work > 0 ? least_work : LEAST_WORK);
+    double affordable = work / (double)(least_work > 0 ? least_work : KZ_LEAST_WORK);
     if (threads == 1 || points < 2 || affordable < 2)
         return 1;
     int64_t parts = threads * PARTS_PER_THREAD[sharing];
     if (sharing == KZ_RELAYED)
-        parts = kz_max_i64(parts, kz_min_i64(points / RELAY_POINTS, MOST_PARTS));
+        parts = kz_max_i64(parts, kz_min_i64(points / KZ_RELAY_POINTS, KZ_MOST_PARTS));
     parts = kz_min_i64(points, affordable < (double)parts ? (int64_t)affordable : parts);
     return parts > threads ? parts - parts % threads : parts;
 }

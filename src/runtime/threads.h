@@ -61,13 +61,4 @@ KZ_API void kz_unlock(KzContext *context, const void *address);
     __atomic_compare_exchange(place, old, new, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)
 #define KZ_ATOMIC_ADD(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
 
-/* Where a part begins: a multiple of `unit`, or else the end. */
-KZ_INLINE int64_t kz_part_start(int64_t points, int64_t unit, int64_t parts, int64_t part)
-{
-    if (part == 0 || part >= parts)
-        return part == 0 ? 0 : points;
-    int64_t units = points / unit;
-    return (units / parts * part + kz_min_i64(part, units % parts)) * unit;
-}
-
 #endif

@@ -92,7 +92,43 @@ bool find_commons(Lowering *l, const Stm *stm, Commons *commons)
     return true;
 }
 
+static bool combines_floats(const Stm *stm, void *unused)
+{
+    const Exp *exp = &stm->exp;
+    const Store *store = exp_as_op(exp, &op_store);
+    const Nest *nest = exp_nest(exp);
+    (void)unused;
+    if (store)
+        return store->kind == STORE_COMBINED && prim_is_float(operand_prim(store->value));
+    if (nest)
+        return nest_is_histogram(nest) && operands_have_float(nest_neutral(nest));
+    return exp->kind == EXP_ACCUMULATE && exp->accumulate.op.body &&
+           operands_have_float(exp->accumulate.values);
+}
+
+bool stm_combines_floats(const Stm *stm)
+{
+    return stm_contains(stm, combines_floats, NULL);
+}
+
 /* ---- Copies ---- */
+
+void commons_fix_parts(Lowering *l, Commons commons, Split split, Work work)
+{
+    Term elements = term_size(0);
+    bool has_float = false;
+    EACH (c, commons) {
+        if (c.identities.count == 0)
+            return;
+        has_float = has_float || operands_have_float(c.arrays);
+        EACH (array, c.arrays)
+            elements = term_add(elements, term_product(lower_view(l, array).shape));
+    }
+    if (has_float)
+        imp_assign(&l->imp, split.parts,
+                   TERM_CALL_OF(IMP_SIZE, "kz_fixed_parts", split_units(split), work.plain,
+                                elements, split.parts));
+}
 
 /* Copies pay if there is more to do than to clear and merge them. Atomics pay if the parts together
  * are then still quicker than one. */
@@ -175,7 +211,7 @@ static void merge_copies(Lowering *l, const Common *c, Term parts)
     IN_TASK(l, task, lower_split(l, "KZ_EVEN", c->elements, MOST_LANES, work))
     {
         IMP_FOR (&l->imp, part, term_size(1), parts, term_size(1)) {
-            IMP_FOR (&l->imp, index, task->first, task->end, term_size(1)) {
+            IMP_FOR (&l->imp, index, task->points.first, task->points.end, term_size(1)) {
                 Combination merge = {c->op};
                 EACH_INDEX (i, c->arrays) {
                     View whole = lower_view(l, c->arrays.at[i]);

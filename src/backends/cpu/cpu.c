@@ -46,10 +46,7 @@ static bool cpu_copy(Lowering *l, View to, View from)
 
 static void cpu_op(Lowering *l, const Stm *stm)
 {
-    if (exp_as_op(&stm->exp, &op_tunable))
-        lower_bind(l, stm->pattern.at[0], (Home){term_size(1)});
-    else
-        (exp_nest(&stm->exp) ? lower_serial : lower_vector_op)(l, stm);
+    (exp_nest(&stm->exp) ? lower_serial : lower_vector_op)(l, stm);
 }
 
 /* ---- Several cores ---- */
@@ -58,9 +55,9 @@ static void cpu_op(Lowering *l, const Stm *stm)
 static View view_part(View view, const Task *task)
 {
     Terms shape = CLONE(view.shape);
-    shape.at[0] = term_sub(task->end, task->first);
-    return (View){view.prim, view.region, view_at(view, LIST(Terms, task->first)).offset, shape,
-                  view.strides};
+    shape.at[0] = term_sub(task->points.end, task->points.first);
+    return (View){view.prim, view.region, view_at(view, LIST(Terms, task->points.first)).offset,
+                  shape, view.strides};
 }
 
 /* Memory is slower than arithmetic, but a vector's worth of it moves at once. */
@@ -98,24 +95,21 @@ static Points *multicore_open_points(Lowering *l, Terms shape)
         return direct_open_points(l, shape);
     Task *task = task_open(l, lower_split(l, "KZ_EVEN", shape.at[0], 1, work));
     SharedPoints *shared = NEW(SharedPoints, *direct_open_points(l, shape), task);
-    shared->points.loops.at[0]->value = task->first;
-    shared->points.loops.at[0]->limit = task->end;
+    shared->points.loops.at[0]->value = task->points.first;
+    shared->points.loops.at[0]->limit = task->points.end;
     shared->points.close = close_shared_points;
     return &shared->points;
 }
 
 static void multicore_op(Lowering *l, const Stm *stm)
 {
-    if (exp_as_op(&stm->exp, &op_tunable))
-        lower_bind(l, stm->pattern.at[0], (Home){imp_let(&l->imp, "cores", term_threads())});
-    else
-        (exp_nest(&stm->exp) ? lower_forked : lower_vector_op)(l, stm);
+    (exp_nest(&stm->exp) ? lower_forked : lower_vector_op)(l, stm);
 }
 
 #define ANY_CPU                                                                                   \
     .is_host = true, .has_pointers = true, .apply = lower_apply, .load = direct_load,             \
     .store = direct_store, .write = move_bytes, .combine = combine_on_cpu, .report = host_report, \
-    .call = host_call, .run_in_steps = lower_run_in_steps
+    .call = host_call, .run_in_steps = lower_run_in_steps, .fold_in_chunks = lower_fold_in_chunks
 
 const Machine machine_cpu = {ANY_CPU, .copy = cpu_copy, .open_points = direct_open_points,
                              .op = cpu_op};

@@ -55,6 +55,17 @@ typedef struct {
     Term parts;
 } Split;
 
+typedef struct {
+    Term first, end;
+} IndexRange;
+
+/* The most parts that there can be. */
+Term split_units(Split split);
+
+/* The points of some neighbouring parts, and of one. */
+IndexRange lower_parts(Lowering *l, Split split, IndexRange parts);
+IndexRange lower_part(Lowering *l, Split split, Term part);
+
 /* Asks the runtime for the number of parts. */
 Split lower_split(Lowering *l, const char *sharing, Term points, int unit, Term work);
 
@@ -70,7 +81,7 @@ typedef struct {
     Lowering host;
     Split split;
     Routine *routine;
-    Term first, end; /* of its part's points */
+    IndexRange points; /* of its part */
 } Task;
 
 extern const struct Term PART;
@@ -80,6 +91,25 @@ Task *task_close(Lowering *l, Task *task);
 
 #define IN_TASK(l, task, split) \
     for (Task *task = task_open(l, split); (task); (task) = task_close(l, task))
+
+/* ---- chunks.c ---- */
+
+bool operands_have_float(Operands values);
+
+/* A nest is cut only at multiples of this. */
+int nest_unit(const Nest *nest);
+
+/* The chunks of a nest that folds floats. `parts` is null if it may be cut anywhere, or is never
+ * cut. */
+Split lower_chunks(Lowering *l, const Stm *stm);
+
+/* Runs a part or chunk of any nest but a scan. Only the first starts from the neutral elements. */
+Terms lower_part_total(Lowering *l, const Stm *stm, Term part, IndexRange points);
+
+void scan_chunks(Lowering *l, const Stm *stm, Split chunks, IndexRange which, Terms running);
+
+/* The `fold_in_chunks` hook. */
+bool lower_fold_in_chunks(Lowering *l, const Stm *stm, Terms running);
 
 /* ---- contention.c ---- */
 
@@ -97,6 +127,13 @@ typedef VEC(Common) Commons;
 
 /* Gives false if the nest combines in ways that threads cannot share. */
 bool find_commons(Lowering *l, const Stm *stm, Commons *commons);
+
+/* Whether it, or a statement inside it, combines floats into bins or an accumulator. */
+bool stm_combines_floats(const Stm *stm);
+
+/* If some hold floats: sets the number of parts by the sizes alone, where copies for that many cost
+ * little, so that sums do not depend on the threads. */
+void commons_fix_parts(Lowering *l, Commons commons, Split split, Work work);
 
 /* Before the fork: chooses, and may take the split down to one part. */
 void commons_prepare(Lowering *l, Commons commons, Split split, Work work);

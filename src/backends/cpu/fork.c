@@ -7,38 +7,32 @@ typedef struct {
     const Nest *nest;
     Work work;
     Commons commons;
-    Split split;
+    Split chunks;          /* if it folds floats */
+    Split split;           /* of the chunks if there are any, and otherwise of the points */
     Term leaves_it_inside; /* null, or whether its one task forks the nests inside instead */
-    Views totals; /* of a reduction, one for each part; of a scan, those of the parts so far */
+    /* Of a reduction, one for each chunk or else each part; of a scan, those of the parts so far.
+     */
+    Views totals;
 } Fork;
 
-static void run_part(Lowering *l, const Stm *stm, const Task *task, Terms running)
+static void run_part(Lowering *l, const Stm *stm, IndexRange points, Terms running)
 {
-    FoldState state = {running, lower_histograms(l, exp_nest(&stm->exp))};
-    lower_run(l, stm, lower_interior(l, stm), task->first, task->end, state);
-}
-
-static Terms variables_with(Lowering *l, Terms values)
-{
-    Terms variables = {0};
-    EACH (value, values)
-        PUSH(variables, imp_let(&l->imp, "running", value));
-    return variables;
+    lower_run(l, stm, lower_interior(l, stm), points.first, points.end, (FoldState){running});
 }
 
 /* ---- Scans ---- */
 
 /* An array for what a scan's body gives at each of a part's points, indexed as the whole is. */
-static Var *stash_for(Lowering *l, const Nest *nest, Operand value, const Task *task)
+static Var *stash_for(Lowering *l, const Nest *nest, Operand value, IndexRange points)
 {
     Var *array =
         var_new("stash", type_array(type_scalar(operand_prim(value)), space_shape(nest->space)));
     Var *region = var_new("stash", type_region(SPACE_HOST));
     Var *offset = var_new("offset", type_scalar(PRIM_I64));
-    lower_bind(
-        l, region,
-        home_allocate(l, "stash", array->type.prim, LIST(Terms, term_sub(task->end, task->first))));
-    lower_bind(l, offset, (Home){term_sub(term_size(0), task->first)});
+    lower_bind(l, region,
+               home_allocate(l, "stash", array->type.prim,
+                             LIST(Terms, term_sub(points.end, points.first))));
+    lower_bind(l, offset, (Home){term_sub(term_size(0), points.first)});
     var_place(array, (Lmad){operand_of(region), operand_of(offset)});
     return array;
 }
@@ -86,7 +80,7 @@ static void relay_totals(Lowering *l, const Fork *f, Terms running, Terms own)
 {
     lower_try(l, "kz_await_turn", LIST(Terms, &PART));
     terms_assign(l, running, views_load(l, f->totals, term_size(0)));
-    Terms sum = variables_with(l, running);
+    Terms sum = lower_running(l, running);
     lower_fold_step(l, f->nest, sum, own);
     views_store(l, f->totals, term_size(0), sum);
     imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "kz_end_turn", &CONTEXT, &PART));
@@ -97,19 +91,24 @@ static void scan_part(Lowering *l, const Fork *f, const Task *task)
 {
     Terms running = lower_neutral(l, f->nest);
     Term is_relayed = term_less(term_size(1), f->split.parts);
+    IndexRange points = f->chunks.parts ? lower_parts(l, f->chunks, task->points) : task->points;
     Vars stashes = {0};
     IMP_IF (&l->imp, is_relayed) {
         EACH (result, is_worth_stashing(f) ? f->nest->body->results : (Operands){0})
-            PUSH(stashes, stash_for(l, f->nest, result, task));
-        Terms own = variables_with(l, lower_identities(l, f->nest->folds));
-        run_part(l, stm_totalling(f, stashes), task, own);
+            PUSH(stashes, stash_for(l, f->nest, result, points));
+        Terms own = lower_running(l, lower_identities(l, f->nest->folds));
+        run_part(l, stm_totalling(f, stashes), points, own);
         relay_totals(l, f, running, own);
         if (stashes.count > 0)
-            run_part(l, stm_with_body(f->stm, body_replaying(f->nest, stashes)), task, running);
+            run_part(l, stm_with_body(f->stm, body_replaying(f->nest, stashes)), points, running);
     }
-    IMP_IF (&l->imp, stashes.count > 0 ? term_not(is_relayed) : term_truth(true))
-        run_part(l, f->stm, task, running);
-    IMP_IF (&l->imp, term_not(is_relayed))
+    IMP_IF (&l->imp, stashes.count > 0 ? term_not(is_relayed) : term_truth(true)) {
+        if (f->chunks.parts)
+            scan_chunks(l, f->stm, f->chunks, task->points, running);
+        else
+            run_part(l, f->stm, points, running);
+    }
+    IMP_IF (&l->imp, term_equal(term_add(&PART, term_size(1)), f->split.parts))
         views_store(l, f->totals, term_size(0), running);
 }
 
@@ -124,9 +123,14 @@ static const char *sharing_of(const Fork *f)
     return f->work.is_uneven ? "KZ_UNEVEN" : "KZ_EVEN";
 }
 
+static Term count_totals(const Fork *f)
+{
+    return f->nest->after.body ? term_size(1) : f->chunks.parts ?: f->split.parts;
+}
+
 static void allocate_totals(Lowering *l, Fork *f)
 {
-    Terms shape = LIST(Terms, f->nest->after.body ? term_size(1) : f->split.parts);
+    Terms shape = LIST(Terms, count_totals(f));
     EACH (total, stm_totals(f->stm)) {
         Home home = total->type.prim == PRIM_UNIT
                         ? (Home){0}
@@ -142,29 +146,40 @@ static void gather_totals(Lowering *l, const Fork *f, Homes results)
     Terms running = views_load(l, f->totals, term_size(0));
     Term part = term_variable("part", IMP_SIZE);
     if (!f->nest->after.body && running.count > 0)
-        IMP_FOR (&l->imp, part, term_size(1), f->split.parts, term_size(1))
+        IMP_FOR (&l->imp, part, term_size(1), count_totals(f), term_size(1))
             lower_fold_step(l, f->nest, running, views_load(l, f->totals, part));
     homes_assign(l, results, homes_of(running));
     EACH (view, f->totals)
         home_release(l, view.region);
 }
 
-/* Only the first part starts from the neutral elements. */
 static void fold_part(Lowering *l, const Fork *f, const Task *task)
 {
-    Terms running = f->totals.count > 0 ? lower_neutral(l, f->nest) : (Terms){0};
-    if (running.count > 0)
-        IMP_IF (&l->imp, term_less(term_size(0), &PART))
-            terms_assign(l, running, lower_identities(l, f->nest->folds));
-    run_part(l, f->stm, task, running);
-    views_store(l, f->totals, &PART, running);
+    if (!f->chunks.parts)
+        return views_store(l, f->totals, &PART, lower_part_total(l, f->stm, &PART, task->points));
+    Term chunk = term_variable("chunk", IMP_SIZE);
+    IMP_FOR (&l->imp, chunk, task->points.first, task->points.end, term_size(1))
+        views_store(l, f->totals, chunk,
+                    lower_part_total(l, f->stm, chunk, lower_part(l, f->chunks, chunk)));
+}
+
+/* A part that is relayed has one total, so it is one chunk. */
+static void split_nest(Lowering *l, Fork *f)
+{
+    f->chunks = lower_chunks(l, f->stm);
+    Term points = f->chunks.parts ?: lower_operand(l, f->nest->space.at[0]->limit);
+    f->split = lower_split(l, sharing_of(f), points, f->chunks.parts ? 1 : nest_unit(f->nest),
+                           f->work.plain);
+    if (!f->nest->after.body)
+        commons_fix_parts(l, f->commons, f->split, f->work);
+    else if (f->chunks.parts)
+        IMP_IF (&l->imp, term_less(term_size(1), f->split.parts))
+            imp_assign(&l->imp, f->split.parts, f->chunks.parts);
 }
 
 static void fork_nest(Lowering *l, Fork *f, Homes results)
 {
-    int unit = f->nest->step > 0 && f->nest->step <= MOST_LANES ? f->nest->step : 1;
-    f->split = lower_split(l, sharing_of(f), lower_operand(l, f->nest->space.at[0]->limit), unit,
-                           f->work.plain);
+    split_nest(l, f);
     commons_prepare(l, f->commons, f->split, f->work);
     if (f->leaves_it_inside)
         IMP_IF (&l->imp, f->leaves_it_inside)
@@ -206,10 +221,11 @@ static void lower_on_one_core(Lowering *l, const Stm *stm)
 
 /* A nest with fewer points than threads runs in order, and leaves them to the nests inside it. A
  * small one has a second copy for that. In a large one the inner nests always ask for parts, and
- * get one when the outer has forked. */
+ * get one when the outer has forked. The level that forks decides the order in which floats are
+ * accumulated, so if any are, the threads have no say in it. */
 void lower_forked(Lowering *l, const Stm *stm)
 {
-    enum { MANY_POINTS = 256, SMALL_BODY = 150 };
+    enum { FEW_POINTS = 8, MANY_POINTS = 256, SMALL_BODY = 150 };
     Fork f = {stm, exp_nest(&stm->exp)};
     Operand width = f.nest->space.at[0]->limit;
     if ((stm->attributes & ATTRIBUTE_SEQUENTIAL) || f.nest->space.count > 1 ||
@@ -225,7 +241,8 @@ void lower_forked(Lowering *l, const Stm *stm)
     Homes results = homes_declare(l, stm_totals(stm));
     bool may_be_few = has_inner && (width.var || width.constant.integer < MANY_POINTS) &&
                       !(stm->attributes & ATTRIBUTE_SEQUENTIAL_INNER);
-    Term is_few = term_less(lower_operand(l, width), term_threads());
+    Term is_few = term_less(lower_operand(l, width),
+                            stm_combines_floats(stm) ? term_size(FEW_POINTS) : term_threads());
     if (may_be_few && body_size(f.nest->body) > SMALL_BODY && f.commons.count == 0)
         f.leaves_it_inside = is_few;
     if (may_be_few && !f.leaves_it_inside) {

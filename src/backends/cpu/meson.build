@@ -1,4 +1,5 @@
 sources += files(
+  'chunks.c',
   'contention.c',
   'cpu.c',
   'fork.c',

@@ -7,6 +7,8 @@ typedef struct {
     const Nest *nest;
     FoldState state;
     Terms identities;
+    Terms totals; /* what is reduced into: the running values, or beside a scan's, its chunk's */
+    Term is_totalled;
     bool by_lanes; /* the folds take one lane after another */
     LanesList
         sums; /* for a commutative reduction, each lane's running value; or else empty lists */
@@ -117,6 +119,14 @@ static Homes homes_of_lanes(LanesList list)
     return homes;
 }
 
+static void reduce_lanes(Stepper *s, Fold fold, Terms totals, LanesList sums, LanesList fed)
+{
+    if (sums.at[0].count > 0)
+        homes_assign(s->l, homes_of_lanes(sums), homes_of_lanes(combine(s->l, fold.op, sums, fed)));
+    else
+        fold_lanes(s->l, fold, totals, fed, s->nest->step);
+}
+
 /* Gives the running values, if it is a scan. */
 static LanesList feed_at_once(Stepper *s, Lanes active)
 {
@@ -130,14 +140,12 @@ static LanesList feed_at_once(Stepper *s, Lanes active)
             PUSH(fed, LANES_APPLY(&l->imp, SCALAR_SELECT, active,
                                   lower_lanes(l, s->nest->body->results.at[i]),
                                   SLICE(s->identities, i, i + 1)));
-        Terms running = SLICE(s->state.running, first, end);
+        if (s->totals.count > 0)
+            IMP_IF (&l->imp, s->is_totalled)
+                reduce_lanes(s, fold, SLICE(s->totals, first, end), sums, fed);
         if (s->nest->after.body)
-            APPEND(scanned,
-                   scan_lanes(l, fold, running, SLICE(s->identities, first, end), fed, lanes));
-        else if (sums.at[0].count > 0)
-            homes_assign(l, homes_of_lanes(sums), homes_of_lanes(combine(l, fold.op, sums, fed)));
-        else
-            fold_lanes(l, fold, running, fed, lanes);
+            APPEND(scanned, scan_lanes(l, fold, SLICE(s->state.running, first, end),
+                                       SLICE(s->identities, first, end), fed, lanes));
         first = end;
     }
     return scanned;
@@ -215,7 +223,7 @@ static void start_sums(Stepper *s)
     EACH (fold, s->nest->folds) {
         EACH_INDEX (i, fold.neutral) {
             Lanes identity = SLICE(s->identities, s->sums.count, s->sums.count + 1), sum = {0};
-            if (fold.commutative && !s->by_lanes && !s->nest->after.body)
+            if (fold.commutative && !s->by_lanes && s->totals.count > 0)
                 EACH (piece, lanes_spread_out(imp, identity, s->nest->step))
                     PUSH(sum, imp_let(imp, "sum", piece));
             PUSH(s->sums, sum);
@@ -229,8 +237,9 @@ static void finish_sums(Stepper *s)
     EACH (fold, s->nest->folds) {
         int end = first + fold.neutral.count;
         if (s->sums.at[first].count > 0)
-            fold_lanes(s->l, fold, SLICE(s->state.running, first, end), SLICE(s->sums, first, end),
-                       s->nest->step);
+            IMP_IF (&s->l->imp, s->is_totalled)
+                fold_lanes(s->l, fold, SLICE(s->totals, first, end), SLICE(s->sums, first, end),
+                           s->nest->step);
         first = end;
     }
 }
@@ -255,7 +264,13 @@ static bool is_light(const Nest *nest)
 void lower_run_in_steps(Lowering *l, const Stm *stm, Term first, Term end, FoldState state)
 {
     const Nest *nest = exp_nest(&stm->exp);
-    Stepper s = {l, stm, nest, state, lower_identities(l, nest->folds)};
+    Stepper s = {l,
+                 stm,
+                 nest,
+                 state,
+                 lower_identities(l, nest->folds),
+                 nest->after.body ? state.totals : state.running,
+                 state.is_totalled ?: term_truth(true)};
     Term step = term_size(nest->step), index = term_variable(nest->space.at[0]->name, IMP_SIZE);
     start_sums(&s);
     if (is_light(nest)) {

@@ -15,12 +15,18 @@ Term term_threads(void)
     return TERM_CALL_OF(IMP_SIZE, "kz_threads", &CONTEXT);
 }
 
+Term split_units(Split split)
+{
+    return term_div_up(split.points, term_size(split.unit));
+}
+
 Split lower_split(Lowering *l, const char *sharing, Term points, int unit, Term work)
 {
-    points = imp_name(&l->imp, "points", points);
+    Split split = {sharing, imp_name(&l->imp, "points", points), unit};
     Term parts = TERM_CALL_OF(IMP_SIZE, "kz_parts", &CONTEXT, term_symbol(IMP_STATUS, sharing),
-                              term_div_up(points, term_size(unit)), work);
-    return (Split){sharing, points, unit, imp_let(&l->imp, "parts", parts)};
+                              split_units(split), work);
+    split.parts = imp_let(&l->imp, "parts", parts);
+    return split;
 }
 
 static Term part_start(Lowering *l, Split split, const char *hint, Term part)
@@ -30,14 +36,24 @@ static Term part_start(Lowering *l, Split split, const char *hint, Term part)
                                 split.parts, part));
 }
 
+IndexRange lower_parts(Lowering *l, Split split, IndexRange parts)
+{
+    Term first = part_start(l, split, "first", parts.first);
+    return (IndexRange){first, part_start(l, split, "end", parts.end)};
+}
+
+IndexRange lower_part(Lowering *l, Split split, Term part)
+{
+    return lower_parts(l, split, (IndexRange){part, term_add(part, term_size(1))});
+}
+
 Task *task_open(Lowering *l, Split split)
 {
     Task *task = NEW(Task, *l, split, NEW(Routine, ROUTINE_TASK));
     *l =
         (Lowering){l->generator, &machine_cpu, .homes = l->homes, .loop_depth = 1, .used = l->used};
     routine_open(l, task->routine);
-    task->first = part_start(l, split, "first", &PART);
-    task->end = part_start(l, split, "end", term_add(&PART, term_size(1)));
+    task->points = lower_part(l, split, &PART);
     return task;
 }
 

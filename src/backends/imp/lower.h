@@ -68,6 +68,8 @@ typedef struct {
     void (*op)(Lowering *l, const Stm *stm);
     /* As lower_run, for a nest with a step. Only a CPU has those. */
     void (*run_in_steps)(Lowering *l, const Stm *stm, Term first, Term end, FoldState state);
+    /* Optional: runs all the points of a nest with totals, if it has its own way to group them. */
+    bool (*fold_in_chunks)(Lowering *l, const Stm *stm, Terms running);
 } Machine;
 
 /* A tuning parameter of the program's own. `kind` is a KzParamKind. */
@@ -223,7 +225,8 @@ Terms lower_operator(Lowering *l, Lambda op, Terms left, Terms right);
 void lower_combination(Lowering *l, Combination combination);
 void lower_accumulate(Lowering *l, const Accumulate *accumulate);
 
-/* Variables that hold the neutral elements of all the nest's folds. */
+/* Variables that hold these values; and the neutral elements of all the nest's folds. */
+Terms lower_running(Lowering *l, Terms values);
 Terms lower_neutral(Lowering *l, const Nest *nest);
 
 /* Whether a bin of a sub-histogram still has the bits that it started with. It is not merged then,
@@ -251,6 +254,9 @@ struct FoldState {
     Histograms histograms;
     bool dry;      /* feed the folds, and do no more */
     Views outputs; /* if there are any, the places for the mapped values instead of their arrays */
+    /* If there are any: while `is_totalled`, a scan also feeds these, just as a reduction would. */
+    Terms totals;
+    Term is_totalled;
 };
 
 /* Gives the folds what the body of a nest without a step has given. */

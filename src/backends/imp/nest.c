@@ -49,12 +49,17 @@ void lower_accumulate(Lowering *l, const Accumulate *accumulate)
 
 /* ---- Folds ---- */
 
-Terms lower_neutral(Lowering *l, const Nest *nest)
+Terms lower_running(Lowering *l, Terms values)
 {
     Terms running = {0};
-    EACH (neutral, lower_operands(l, nest_neutral(nest)))
-        PUSH(running, imp_let(&l->imp, "running", neutral));
+    EACH (value, values)
+        PUSH(running, imp_let(&l->imp, "running", value));
     return running;
+}
+
+Terms lower_neutral(Lowering *l, const Nest *nest)
+{
+    return lower_running(l, lower_operands(l, nest_neutral(nest)));
 }
 
 Term term_untouched(Terms values, Terms initial)
@@ -146,6 +151,9 @@ void lower_point_end(Lowering *l, const Stm *stm, Homes results, FoldState state
     EACH (home, TAKE(results, nest_fed_count(nest)))
         PUSH(fed, home.value);
     lower_feed(l, nest, fed, state);
+    if (state.totals.count > 0)
+        IMP_IF (&l->imp, state.is_totalled)
+            lower_fold_step(l, nest, state.totals, fed);
     if (state.dry)
         return;
     if (nest->after.body) {

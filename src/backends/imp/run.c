@@ -179,7 +179,9 @@ static void lower_segment(Lowering *l, const Stm *stm, Interior interior, Terms 
     Vars totals = stm_totals(stm);
     FoldState state = {totals.count > 0 ? lower_neutral(l, nest) : (Terms){0},
                        lower_histograms(l, nest)};
-    lower_run(l, stm, interior, term_size(0), lower_operand(l, LAST(nest->space)->limit), state);
+    if (!l->machine->fold_in_chunks || !l->machine->fold_in_chunks(l, stm, state.running))
+        lower_run(l, stm, interior, term_size(0), lower_operand(l, LAST(nest->space)->limit),
+                  state);
     EACH_INDEX (i, totals) {
         if (segment.count == 0)
             lower_bind(l, totals.at[i], (Home){state.running.at[i]});

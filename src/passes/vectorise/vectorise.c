@@ -112,13 +112,25 @@ static void require(Version *version, const Lore *lore, Operand less, Operand mo
     version->test = test.stms;
 }
 
-/* Lanes across a nest with loops inside need enough points for every core. */
+/* Lanes across a nest with loops inside need points to fill them; and if long nests inside could
+ * keep many cores busy instead, points for those too. The versions sum in different orders, so the
+ * number of cores that there really are has no say. */
 static void require_points(Version *version, const Lore *lore, const Stm *stm, const Survey *s)
 {
+    enum { MANY_CORES = 16, LONG_NEST = 1024 };
     Builder test = {lore, version->test};
-    bool is_shared = stm->exp.op.info != &op_serial && s->widths.count > 0;
-    Operand cores = is_shared ? emit_tunable(&test, TUNABLE_CORES) : operand_size(1);
-    Operand enough = emit_binary(&test, SCALAR_MUL, cores, operand_size(version->nest.step / 2));
+    VarSet outside = {0};
+    var_set_add_all(&outside, stm_free_vars(stm));
+    Operand are_short = operand_bool(true);
+    EACH (width, stm->exp.op.info == &op_serial ? (Operands){0} : s->widths) {
+        Operand is_short = width.var && !var_set_has(&outside, width.var)
+                               ? operand_bool(false)
+                               : emit_binary(&test, SCALAR_LT, width, operand_size(LONG_NEST));
+        are_short = emit_binary(&test, SCALAR_AND, are_short, is_short);
+    }
+    int64_t half = version->nest.step / 2;
+    Operand enough =
+        emit_select(&test, are_short, operand_size(half), operand_size(MANY_CORES * half));
     version->test = test.stms;
     require(version, lore, enough, version->nest.space.at[0]->limit);
 }

@@ -1,0 +1,51 @@
+/* How a nest is cut up where that must depend on its sizes alone, with threads or without. `work`
+ * is about how many simple operations all of it takes. */
+#ifndef KZ_PARTS_H
+#define KZ_PARTS_H
+
+#include "scalar.h"
+
+enum {
+    KZ_LEAST_WORK = 1 << 14,   /* several times what it costs to hand a part over */
+    KZ_RELAY_POINTS = 1 << 14, /* that a relayed part goes over twice, so they must stay in cache */
+    KZ_MOST_PARTS = 1 << 30,
+};
+
+/* Where a part begins: a multiple of `unit`, or else the end. */
+KZ_INLINE int64_t kz_part_start(int64_t points, int64_t unit, int64_t parts, int64_t part)
+{
+    if (part == 0 || part >= parts)
+        return part == 0 ? 0 : points;
+    int64_t units = points / unit;
+    return (units / parts * part + kz_min_i64(part, units % parts)) * unit;
+}
+
+/* For a fold over floats: enough for any team, if each is worth handing over. */
+KZ_INLINE int64_t kz_chunks(int64_t points, double work)
+{
+    enum { ENOUGH = 512 };
+    if (work < 2 * KZ_LEAST_WORK || points < 2)
+        return 1;
+    int64_t most =
+        kz_max_i64(kz_min_i64(points, ENOUGH), kz_min_i64(points / KZ_RELAY_POINTS, KZ_MOST_PARTS));
+    return work < (double)most * KZ_LEAST_WORK ? (int64_t)(work / KZ_LEAST_WORK) : most;
+}
+
+/* For parts that each clear and merge a copy of some elements. If too few could afford that to keep
+ * a team busy, it gives `otherwise`. */
+KZ_INLINE int64_t kz_fixed_parts(int64_t points, double work, int64_t elements, int64_t otherwise)
+{
+    enum { MOST = 64, FEWEST = 16, WORK_PER_ELEMENT = 16, MOST_ELEMENTS = 1 << 23 };
+    int64_t parts = MOST;
+    while (parts > 1 && work < (double)parts * KZ_LEAST_WORK)
+        parts /= 2;
+    for (parts = kz_max_i64(kz_min_i64(parts, points), 1);; parts /= 2) {
+        double copied = (double)(parts - 1) * (double)elements;
+        if (copied * WORK_PER_ELEMENT <= work && copied <= MOST_ELEMENTS)
+            return parts;
+        if (parts / 2 < FEWEST)
+            return otherwise;
+    }
+}
+
+#endif
