@@ -1,6 +1,7 @@
 sources += files(
   'hoist_checks.c',
   'inline.c',
+  'keep_assertions.c',
   'pipeline.c',
   'remove_checks.c',
   'report.c',

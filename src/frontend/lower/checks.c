@@ -1,5 +1,5 @@
 /* What can fail at run time. A check is an assertion, and lives only as long as some statement
- * holds its certificate. */
+ * holds its certificate. The pass keep-assertions sees to that for the source's own. */
 #include "frontend/lower/lower.h"
 
 #include <string.h>
@@ -128,6 +128,8 @@ const Staged *lower_assertion(Lowering *l, Frame *frame, Term *term)
     Operand condition = lower_scalar(l, frame, term->parts.at[0]);
     Message message = LIST(Message, {format("Assertion is false: %s", term->text)});
     Operands certificates = guard(l, condition, message);
+    EACH (certificate, certificates)
+        ((Stm *)certificate.var->definition)->attributes |= ATTRIBUTE_REQUIRED;
     int first = l->b->stms.count;
     const Staged *value = lower_term(l, frame, term->parts.at[1]);
     EACH (stm, DROP(l->b->stms, first))
