@@ -1,4 +1,5 @@
 sources += files(
+  'guard_work.c',
   'hoist_checks.c',
   'inline.c',
   'keep_assertions.c',

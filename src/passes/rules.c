@@ -7,7 +7,8 @@
 
 const char RULE_SHARE[] = "share-equal", RULE_HOIST[] = "hoist", RULE_PROVE[] = "prove-assertion",
            RULE_CHEAPEN[] = "cheapen-by-range", RULE_PULL[] = "pull-map",
-           RULE_MERGE[] = "merge-nests", RULE_SHORT_CIRCUIT[] = "short-circuit";
+           RULE_MERGE[] = "merge-nests", RULE_SKIP[] = "skip-unneeded",
+           RULE_SHORT_CIRCUIT[] = "short-circuit";
 
 struct RuleControl rule_control = {.fuel = INT64_MAX};
 
@@ -19,7 +20,7 @@ Strings rule_names(void)
             if (names.count == 0 || !string_equal(LAST(names), rule->name))
                 PUSH(names, rule->name);
     return CONCAT(names, LIST(Strings, RULE_SHARE, RULE_HOIST, RULE_PROVE, RULE_CHEAPEN, RULE_PULL,
-                              RULE_MERGE, RULE_SHORT_CIRCUIT));
+                              RULE_MERGE, RULE_SKIP, RULE_SHORT_CIRCUIT));
 }
 
 bool rule_permitted(const char *rule)

@@ -9,7 +9,7 @@
 
 /* The rules that are in no table of the simplifier's. */
 extern const char RULE_SHARE[], RULE_HOIST[], RULE_PROVE[], RULE_CHEAPEN[], RULE_PULL[],
-    RULE_MERGE[], RULE_SHORT_CIRCUIT[];
+    RULE_MERGE[], RULE_SKIP[], RULE_SHORT_CIRCUIT[];
 
 Strings rule_names(void);
 

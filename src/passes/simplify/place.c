@@ -2,6 +2,7 @@
 #include "ir/tables/wise.h"
 #include "passes/rules.h"
 #include "passes/simplify/simplifier.h"
+#include "passes/simplify/trips.h"
 
 /* Whether its arrays can serve several readers, or several iterations. */
 static bool gives_shareable(Simplifier *s, const Stm *stm)
@@ -13,7 +14,7 @@ static bool gives_shareable(Simplifier *s, const Stm *stm)
     return true;
 }
 
-static bool is_movable(Simplifier *s, const Stm *stm)
+bool simplifier_is_movable(Simplifier *s, const Stm *stm)
 {
     return !(stm_hazards(stm) & HAZARD_DISTINCT) && stm_consumed(stm).count == 0 &&
            !(s->arrays_placed && stm_has_bodies(stm)) && gives_shareable(s, stm);
@@ -129,7 +130,7 @@ static bool may_leave(const Simplifier *s, const Stm *stm, const Scope *scope)
 }
 
 /* It leaves a branch only to leave a loop too, or so that the arms may agree on a size. */
-static Scope *destination(Simplifier *s, const Stm *stm, int depth)
+static Scope *outermost_scope(Simplifier *s, const Stm *stm, int depth)
 {
     bool sizing = stm->pattern.count == 1 && simplifier_fact(s, stm->pattern.at[0])->use.sizing;
     Scope *best = s->scope;
@@ -140,10 +141,28 @@ static Scope *destination(Simplifier *s, const Stm *stm, int depth)
     return best;
 }
 
+static bool runs_once(const Scope *scope)
+{
+    return scope->depth <= 1 || (!scope->may_not_run && runs_once(scope->parent));
+}
+
+/* Lengthy work stops short of a repetition that may take no steps, and waits for a guard. One
+ * sweep over an array that exists anyway goes on, if nothing would repeat it. */
+static Scope *destination(Simplifier *s, const Stm *stm, int depth)
+{
+    Scope *best = outermost_scope(s, stm, depth), *scope = s->scope;
+    while (scope != best && !(scope->may_not_run && stm_needs_guard(stm, scope->trip_counts)))
+        scope = scope->parent;
+    if (scope == best || (runs_once(best) && stm_is_one_sweep(stm)))
+        return best;
+    s->awaits_guard = simplifier_fact(s, stm->pattern.at[0])->awaits_guard = true;
+    return scope;
+}
+
 const Stm *simplifier_place(Simplifier *s, const Stm *stm)
 {
     Scope *scope = s->scope;
-    if (is_movable(s, stm)) {
+    if (simplifier_is_movable(s, stm)) {
         Scan scan = scan_stm(s, stm);
         const Available *candidates = id_map_get(&s->available, (int64_t)scan.hash);
         const Stm *equal = rule_permitted(RULE_SHARE) ? find_equal(s, candidates, stm) : NULL;

@@ -1,5 +1,5 @@
-/* The state of one round of simplification, shared by the driver's two halves: rewriting
- * (simplify.c) and the placing of what no rule rewrites (place.c). */
+/* The state of one round of simplification, shared by the driver's parts: rewriting (simplify.c),
+ * and the placing of what no rule rewrites (place.c, guarded_hoist.c). */
 #pragma once
 
 #include "ir/copy.h"
@@ -21,6 +21,8 @@ typedef struct Scope {
     int ops;               /* how many Ops enclose it */
     const Lore *admitting; /* whose Ops may stand in it */
     Stms hoisted;          /* out of the body that is open inside it */
+    bool may_not_run;      /* of a repetition, as for stm_needs_guard */
+    Operands trip_counts;
     bool closed;
 } Scope;
 
@@ -28,6 +30,7 @@ typedef struct Scope {
 typedef struct {
     int depth; /* of the scope that binds it */
     Use use;
+    bool awaits_guard; /* its statement would leave its loop or nest, if that were sure to run */
 } Fact;
 
 typedef VEC(const Rule *) Rules;
@@ -49,6 +52,8 @@ struct Simplifier {
     int rewriting; /* how many replacements are being simplified, one inside another */
     int64_t fuel;  /* how many more rules may apply */
     bool changed;
+    bool guards_work;  /* this round may hoist under a guard, */
+    bool awaits_guard; /* and has met work that needs it */
 };
 
 /* The pointer is good until the next call. */
@@ -57,3 +62,6 @@ Fact *simplifier_fact(Simplifier *s, const Var *var);
 /* Adds a finished statement to the program, as far out as it can go, or finds an equal one that is
  * in scope. Returns the statement whose pattern now stands for it. */
 const Stm *simplifier_place(Simplifier *s, const Stm *stm);
+
+/* Whether it may be merged with another, or run once in place of many times. */
+bool simplifier_is_movable(Simplifier *s, const Stm *stm);

@@ -4,6 +4,7 @@
 #include "passes/rules.h"
 #include "passes/simplify/channels.h"
 #include "passes/simplify/simplifier.h"
+#include "passes/simplify/trips.h"
 
 /* Both only guard against rules that fail to make progress. */
 enum { MOST_ROUNDS = 12, FUEL_PER_VARIABLE = 64 };
@@ -237,6 +238,11 @@ static const Body *simplify_body(Copier *c, const Body *body)
             scope->admitting = outer->admitting->inner;
         }
     }
+    if (stm) {
+        scope->trip_counts = copy_operands(c, exp_trip_counts(&stm->exp));
+        scope->may_not_run = scope->trip_counts.count > 0 || stm->exp.kind == EXP_ACCUMULATE ||
+                             (stm->exp.kind == EXP_LOOP && body == stm->exp.loop.body);
+    }
     s->scope = scope;
     body = copy_body(c, body);
     scope->closed = true;
@@ -336,7 +342,7 @@ static void simplify_stm(Copier *c, const Stm *stm)
 RuleSets rule_sets_standard(void)
 {
     return LIST(RuleSets, &scalar_rules, &control_rules, &unrolling_rules, &index_rules,
-                &array_rules, &nest_rules);
+                &array_rules, &nest_rules, &hoisting_rules);
 }
 
 static void install(Simplifier *s, const Lore *lore)
@@ -349,12 +355,19 @@ static void install(Simplifier *s, const Lore *lore)
                 PUSH(s->rules[rule->kind], rule);
 }
 
-static const Program *simplify_once(const Program *program, SimplifyOptions options, bool *changed)
+/* What one round tells the next. */
+typedef struct {
+    bool changed, awaits_guard, guards_work;
+} Progress;
+
+static const Program *simplify_once(const Program *program, SimplifyOptions options,
+                                    Progress *progress)
 {
     Builder builder = {lore_with(lore_without_derived(program->lore), &table_wise)};
-    Simplifier *s = NEW(Simplifier, .options = options, .usage = program_usage(program),
-                        .first_id = var_new(NULL, type_scalar(PRIM_UNIT))->id,
-                        .scope = NEW(Scope, .admitting = builder.lore));
+    Simplifier *s =
+        NEW(Simplifier, .options = options, .usage = program_usage(program),
+            .first_id = var_new(NULL, type_scalar(PRIM_UNIT))->id,
+            .scope = NEW(Scope, .admitting = builder.lore), .guards_work = progress->guards_work);
     s->fuel = FUEL_PER_VARIABLE * (s->usage->vars.count + 1000L);
     install(s, builder.lore);
     copier_init(&s->copier, &builder);
@@ -369,16 +382,25 @@ static const Program *simplify_once(const Program *program, SimplifyOptions opti
     EACH (function, program->functions)
         if (usage_calls(s->usage, function))
             PUSH(result->functions, copy_function(&s->copier, function));
-    *changed = s->changed;
+    *progress = (Progress){s->changed, s->awaits_guard, s->guards_work};
     return result;
+}
+
+static const Program *simplify_fully(const Program *program, SimplifyOptions options,
+                                     Progress *progress)
+{
+    progress->changed = true;
+    for (int round = 0; progress->changed && round < MOST_ROUNDS; round++)
+        program = simplify_once(program, options, progress);
+    return program;
 }
 
 const Program *program_simplify(const Program *program, SimplifyOptions options)
 {
-    bool changed = true;
-    for (int round = 0; changed && round < MOST_ROUNDS; round++)
-        program = simplify_once(program, options, &changed);
-    return program;
+    Progress progress = {0};
+    program = simplify_fully(program, options, &progress);
+    progress.guards_work = progress.awaits_guard;
+    return progress.guards_work ? simplify_fully(program, options, &progress) : program;
 }
 
 static const Program *simplify(const Program *program)

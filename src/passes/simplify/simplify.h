@@ -2,7 +2,8 @@
  *
  * A round copies the live part of the program. Each statement is rebuilt from simplified parts and
  * offered to the rules for its kind. If none applies it is merged with an equal statement, or else
- * hoisted as far as it can go. Rounds repeat until one rewrites nothing.
+ * hoisted as far as it can go. Rounds repeat until one rewrites nothing. Only then is lengthy work
+ * hoisted under a guard, where the rules could no longer see through it.
  *
  * A rule emits its replacement with the ordinary builder and names the results. The driver then
  * coerces them to the pattern's types, certifies them, and simplifies the replacement in turn. If
@@ -41,12 +42,13 @@ typedef struct {
 typedef VEC(const RuleSet *) RuleSets;
 
 extern const RuleSet scalar_rules, control_rules, unrolling_rules, index_rules, array_rules,
-    nest_rules;
+    nest_rules, hoisting_rules;
 
 RuleSets rule_sets_standard(void);
 
 typedef struct {
     RuleSets extra; /* tried after the standard ones */
+    bool fused;     /* of `soacs`: fusion is over */
 } SimplifyOptions;
 
 /* The result carries the table `wise`. */
