@@ -74,6 +74,16 @@ bool slice_is_contiguous(Operands shape, Slice slice)
     return true;
 }
 
+/* An array that the last trip made, or an earlier one that only passed it on, is not a view. */
+static bool loop_gives_dense(const Loop *loop, int position, const VarSet *params)
+{
+    Operand result = operand_origin(loop->body->results.at[position]);
+    EACH_INDEX (i, loop->params)
+        if (result.var == loop->params.at[i])
+            return array_is_dense(loop->body->results.at[i], params);
+    return array_is_dense(result, params);
+}
+
 bool array_is_dense(Operand array, const VarSet *params)
 {
     array = operand_origin(array);
@@ -83,5 +93,7 @@ bool array_is_dense(Operand array, const VarSet *params)
     if (exp->kind == EXP_INDEX)
         return slice_is_contiguous(operand_shape(exp->index.array), exp->index.slice) &&
                array_is_dense(exp->index.array, params);
+    if (exp->kind == EXP_LOOP)
+        return loop_gives_dense(&exp->loop, var_position(array.var), params);
     return exp->kind != EXP_PERMUTE && exp->kind != EXP_BRANCH;
 }

@@ -2,7 +2,8 @@
  *
  * A fresh array gets a region of its own, unless it is to become a row of a nest's result: then it
  * is made right there. A view shares its source's region. Arrays enter and leave functions, and
- * go round loops, in dense form, so that what is inside is compiled for one layout. */
+ * as a rule go round loops (loop_layout.h), in dense form, so that what is inside is compiled for
+ * one layout. */
 #include "ir/copy.h"
 #include "ir/nest.h"
 #include "ir/origin.h"
@@ -10,6 +11,7 @@
 #include "ir/slope.h"
 #include "ir/tables/aliases.h"
 #include "ir/tables/ranges.h"
+#include "passes/memory/loop_layout.h"
 #include "passes/memory/place.h"
 #include "passes/memory/short_circuit.h"
 #include "passes/pass.h"
@@ -32,41 +34,55 @@ static Operand emit_dense(Allocator *a, Operand value)
                                            : value;
 }
 
-/* ---- Boundaries at which arrays are dense ---- */
+/* ---- Boundaries at which the layout is decided beforehand ---- */
 
-/* Places each variable that is not yet placed, and returns them all after the new regions and
- * offsets. */
-static Vars with_unknown_places(const Allocator *a, Vars vars, bool at_start)
+static Operand push_unknown(Vars *leading, const char *name, Type type)
+{
+    PUSH(*leading, var_new(name, type));
+    return operand_of(LAST(*leading));
+}
+
+/* Places each variable that is not yet placed, and returns them all after the new regions, offsets
+ * and strides. Those for which `strided` has no entry are dense. */
+static Vars with_unknown_layouts(const Allocator *a, Vars vars, bool at_start, Bools strided)
 {
     Vars leading = {0};
-    EACH (var, vars) {
+    EACH_INDEX (i, vars) {
+        Var *var = vars.at[i];
         if (!type_needs_memory(var->type) || operand_lmad(operand_of(var)))
             continue;
-        Lmad lmad = {operand_of(var_new("region", type_region(a->space))), operand_size(0)};
-        PUSH(leading, lmad.region.var);
-        if (!at_start) {
-            lmad.offset = operand_of(var_new("offset", type_scalar(PRIM_I64)));
-            PUSH(leading, lmad.offset.var);
-        }
+        Lmad lmad = {push_unknown(&leading, "region", type_region(a->space)), operand_size(0)};
+        if (!at_start)
+            lmad.offset = push_unknown(&leading, "offset", type_scalar(PRIM_I64));
+        while (i < strided.count && strided.at[i] && lmad.strides.count < var->type.shape.count)
+            PUSH(lmad.strides, push_unknown(&leading, "stride", type_scalar(PRIM_I64)));
         var_place(var, lmad);
     }
     return CONCAT(leading, vars);
 }
 
+static Vars with_unknown_places(const Allocator *a, Vars vars, bool at_start)
+{
+    return with_unknown_layouts(a, vars, at_start, (Bools){0});
+}
+
 /* The values for all of such a list, given those for its original variables. */
 static Operands emit_with_places(Allocator *a, Vars vars, Operands values)
 {
-    Operands leading = {0}, dense = CLONE(values);
+    Operands leading = {0}, placed = CLONE(values);
     int count = vars.count - values.count;
     EACH_INDEX (i, values) {
         const Lmad *wanted = operand_lmad(operand_of(vars.at[count + i]));
         if (!wanted || leading.count == count || wanted->region.var != vars.at[leading.count])
             continue;
-        dense.at[i] = emit_dense(a, values.at[i]);
-        PUSH(leading, operand_lmad(dense.at[i])->region);
-        PUSH(leading, operand_lmad(dense.at[i])->offset);
+        if (wanted->strides.count == 0)
+            placed.at[i] = emit_dense(a, values.at[i]);
+        const Lmad *lmad = operand_lmad(placed.at[i]);
+        APPEND(leading, LIST(Operands, lmad->region, lmad->offset));
+        if (wanted->strides.count > 0)
+            APPEND(leading, emit_strides(a->copier.builder, *lmad, operand_shape(placed.at[i])));
     }
-    return CONCAT(leading, dense);
+    return CONCAT(leading, placed);
 }
 
 static const Body *allocate_body_for(Copier *c, const Body *body, Vars vars)
@@ -87,11 +103,12 @@ static void allocate_loop(Allocator *a, const Stm *stm)
     Copier *c = &a->copier;
     const Loop *old = &stm->exp.loop;
     Operands initial = copy_operands(c, old->initial);
+    Bools strided = loop_strided_params(old, c);
     Vars params = copy_binders(c, old->params, POINT_LAMBDA_PARAM);
     EACH_INDEX (i, params)
         if (type_needs_memory(params.at[i]->type) && loop_keeps_in_place(old, i))
             var_place(params.at[i], *operand_lmad(initial.at[i]));
-    Loop loop = {with_unknown_places(a, params, false)};
+    Loop loop = {with_unknown_layouts(a, params, false, strided)};
     loop.initial = emit_with_places(a, loop.params, initial);
     if (old->condition)
         loop.condition = copy_body(c, old->condition);
@@ -148,8 +165,7 @@ static Operand join_operands(Join *join, Operands by_feeder, const char *name)
         return by_feeder.at[0];
     EACH_INDEX (i, by_feeder)
         PUSH(join->feeders.at[i].leading, by_feeder.at[i]);
-    PUSH(join->leading, var_new(name, operand_type(by_feeder.at[0])));
-    return operand_of(LAST(join->leading));
+    return push_unknown(&join->leading, name, operand_type(by_feeder.at[0]));
 }
 
 static Operands join_strides(Builder *b, Join *join, int position)

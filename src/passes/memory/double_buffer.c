@@ -39,9 +39,10 @@ static void trace(Sources *sources, const VarSet *outside, Operand region)
     }
 }
 
-/* A parameter that needs a second buffer. All three are positions among the parameters. */
+/* A parameter that needs a second buffer. The numbers are positions among the parameters. */
 typedef struct {
     int array, region, offset;
+    Ints strides;
     Sources sources; /* of its next value */
 } Carried;
 
@@ -59,6 +60,8 @@ static Carrieds moving_arrays(const Bufferer *d, const Loop *loop)
                                                                     : d->kernel_depth > 0;
         Carried carried = {i, vars_find(loop->params, lmad->region.var),
                            vars_find(loop->params, lmad->offset.var)};
+        EACH (stride, lmad->strides)
+            PUSH(carried.strides, vars_find(loop->params, stride.var));
         if (fixed && carried.region >= 0 && carried.offset >= 0)
             PUSH(moving, carried);
     }
@@ -92,6 +95,11 @@ static void move_carried(Builder *b, Carried carried, Operands values)
     values.at[carried.array] = copy;
     values.at[carried.region] = operand_lmad(copy)->region;
     values.at[carried.offset] = operand_lmad(copy)->offset;
+    if (carried.strides.count == 0)
+        return;
+    Operands strides = emit_strides(b, *operand_lmad(copy), operand_shape(copy));
+    EACH_INDEX (i, strides)
+        values.at[carried.strides.at[i]] = strides.at[i];
 }
 
 static void buffer_loop(Bufferer *d, const Stm *stm)

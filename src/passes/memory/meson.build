@@ -3,6 +3,7 @@ sources += files(
   'double_buffer.c',
   'expand.c',
   'fit.c',
+  'loop_layout.c',
   'overlap.c',
   'place.c',
   'privatise.c',
