@@ -25,7 +25,7 @@ static bool asserts(const Stm *stm, void *keeper)
 {
     if (stm->exp.kind == EXP_CALL)
         return string_map_get(&((Keeper *)keeper)->asserting, stm->exp.call.function);
-    return stm->attributes & ATTRIBUTE_REQUIRED;
+    return stm->exp.kind == EXP_ASSERT && stm->attributes & ATTRIBUTE_REQUIRED;
 }
 
 static Vars with_token(Vars vars)

@@ -8,7 +8,7 @@
 const char RULE_SHARE[] = "share-equal", RULE_HOIST[] = "hoist", RULE_PROVE[] = "prove-assertion",
            RULE_CHEAPEN[] = "cheapen-by-range", RULE_PULL[] = "pull-map",
            RULE_MERGE[] = "merge-nests", RULE_SKIP[] = "skip-unneeded",
-           RULE_SHORT_CIRCUIT[] = "short-circuit";
+           RULE_FLATTEN[] = "flatten-ragged", RULE_SHORT_CIRCUIT[] = "short-circuit";
 
 struct RuleControl rule_control = {.fuel = INT64_MAX};
 
@@ -20,13 +20,17 @@ Strings rule_names(void)
             if (names.count == 0 || !string_equal(LAST(names), rule->name))
                 PUSH(names, rule->name);
     return CONCAT(names, LIST(Strings, RULE_SHARE, RULE_HOIST, RULE_PROVE, RULE_CHEAPEN, RULE_PULL,
-                              RULE_MERGE, RULE_SKIP, RULE_SHORT_CIRCUIT));
+                              RULE_MERGE, RULE_SKIP, RULE_FLATTEN, RULE_SHORT_CIRCUIT));
+}
+
+bool rule_disabled(const char *rule)
+{
+    return rule_control.disabled.count > 0 && string_map_get(&rule_control.disabled, rule);
 }
 
 bool rule_permitted(const char *rule)
 {
-    return rule_control.applied < rule_control.fuel &&
-           !(rule_control.disabled.count > 0 && string_map_get(&rule_control.disabled, rule));
+    return rule_control.applied < rule_control.fuel && !rule_disabled(rule);
 }
 
 void rule_applied(const char *rule, const Stm *stm, const Body *replacement)

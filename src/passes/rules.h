@@ -9,11 +9,14 @@
 
 /* The rules that are in no table of the simplifier's. */
 extern const char RULE_SHARE[], RULE_HOIST[], RULE_PROVE[], RULE_CHEAPEN[], RULE_PULL[],
-    RULE_MERGE[], RULE_SKIP[], RULE_SHORT_CIRCUIT[];
+    RULE_MERGE[], RULE_SKIP[], RULE_FLATTEN[], RULE_SHORT_CIRCUIT[];
 
 Strings rule_names(void);
 
 bool rule_permitted(const char *rule);
+
+/* For a choice that must be the same throughout a pass, and so takes no fuel. */
+bool rule_disabled(const char *rule);
 
 /* `replacement` is null if the statement was moved, or became part of another. */
 void rule_applied(const char *rule, const Stm *stm, const Body *replacement);

@@ -2,6 +2,7 @@
 
 #include "ir/origin.h"
 #include "ir/tables/aliases.h"
+#include "passes/rules.h"
 
 bool operand_varies(const IdMap *varying, Operand operand)
 {
@@ -94,7 +95,7 @@ static bool nest_takes_maps(const Extractor *x, const IdMap *varying, const Stm 
     bool ragged = any_varies(varying, space_shape(nest->space));
     bool accumulates_early =
         nest->accumulators.count > 0 && !nest_is_map(nest) && !nest->after.body;
-    if (ragged && (nest_is_histogram(nest) || accumulates_early))
+    if (ragged && (nest_is_histogram(nest) || accumulates_early || rule_disabled(RULE_FLATTEN)))
         return false;
     return !(stm->attributes & (ATTRIBUTE_SEQUENTIAL | ATTRIBUTE_SEQUENTIAL_OUTER)) &&
            arrays_are_storable(varying, stm->pattern, ragged) && folds_fit_kernel(x, varying, nest);
