@@ -87,20 +87,25 @@ def partition2 [n] 'a (p1: a -> bool) (p2: a -> bool) (as: [n]a)
 -- a flag at the start of each, their offsets, all of them joined, and the other values.
 def flatmap [n] 'a 'b 'c (f: a -> ?[k].([k]b, c)) (as: [n]a)
             : ?[m].([n]i64, [m]bool, [n]i64, [m]b, [n]c) =
-  let measured = map (\a -> let [k] (_: [k]b, other) = f a in (k, other)) as
+  -- `f` runs twice: to measure the segments, and to place them.
+  let measured = map (\a -> let [k] (_: [k]b, other) = f a in (#[repeatable] intrinsics.opaque k, other)) as
   let lengths = map (.0) measured
   let offsets = exscan (+) 0 lengths
   let m = reduce_comm (+) 0 lengths
   let starts = map2 (\count offset -> if count == 0 then -1 else offset) lengths offsets
-  let place (joined: *intrinsics.acc ([m]b)) (a: a, offset: i64) : intrinsics.acc ([m]b) =
+  -- Should a length differ after all, its segment still fills its own slots and no others.
+  let place (joined: *intrinsics.acc ([m]b)) (a: a, offset: i64, count: i64) : intrinsics.acc ([m]b) =
     let [k] (segment: [k]b, _) = f a
-    let write (joined: *intrinsics.acc ([m]b)) (j: i64, x: b) = intrinsics.acc_write joined (offset + j) x
-    in intrinsics.acc_stream joined write (intrinsics.regroup (intrinsics.iota k, segment) : [k](i64, b))
+    let given = #[repeatable] intrinsics.opaque k
+    let element j =
+      #[unsafe] if j < given then segment[j] else (#[blank] (intrinsics.scratch 1 : [1]b))[0]
+    let write (joined: *intrinsics.acc ([m]b)) (j: i64) = intrinsics.acc_write joined (offset + j) (element j)
+    in intrinsics.acc_stream joined write (intrinsics.iota count)
   in ( lengths
      , spread m false starts (intrinsics.replicate n true)
      , offsets
      , intrinsics.scatter_stream (intrinsics.scratch m) place
-                                 (intrinsics.regroup (as, offsets) : [n](a, i64))
+                                 (intrinsics.regroup (as, offsets, lengths) : [n](a, i64, i64))
      , map (.1) measured
      )
 

@@ -379,7 +379,8 @@ typedef enum {
     /* On a branch: the first arm is the usual one, and a quicker way to what the other gives.
      * The other may be run whatever the selector is, and so can assume nothing of it. */
     ATTRIBUTE_SHORTCUT = 2048,
-    ATTRIBUTE_REQUIRED = 4096, /* on an assertion of the source, until keep-assertions */
+    ATTRIBUTE_REQUIRED = 4096,   /* on an assertion of the source, until keep-assertions */
+    ATTRIBUTE_REPEATABLE = 8192, /* on an `opaque`, until order-repeatable */
 } Attribute;
 
 /* The name of bit i. */

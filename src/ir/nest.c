@@ -94,6 +94,14 @@ Lambda lambda_of_scalar_op(ScalarOp op, Prim prim)
     return (Lambda){params, body_close(&b, (Stms){0}, LIST(Operands, result))};
 }
 
+bool operands_have_float(Operands values)
+{
+    EACH (value, values)
+        if (prim_is_float(operand_prim(value)))
+            return true;
+    return false;
+}
+
 bool operator_is_straight(Lambda lambda)
 {
     EACH (param, lambda.params)

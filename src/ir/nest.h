@@ -118,5 +118,8 @@ Lambda lambda_of_scalar_op(ScalarOp op, Prim prim);
 /* Likewise for one component of an operator over tuples, whatever the others do. */
 bool operator_component_is(Lambda lambda, int component, ScalarOp *op);
 
+/* Whether the order in which such values are combined can show in the result. */
+bool operands_have_float(Operands values);
+
 /* Whether the operator only computes, with no branch, loop or array. */
 bool operator_is_straight(Lambda lambda);

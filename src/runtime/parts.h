@@ -24,7 +24,7 @@ KZ_INLINE int64_t kz_part_start(int64_t points, int64_t unit, int64_t parts, int
 KZ_INLINE int64_t kz_chunks(int64_t points, double work)
 {
     enum { ENOUGH = 512 };
-    if (work < 2 * KZ_LEAST_WORK || points < 2)
+    if (__builtin_expect(work < 2 * KZ_LEAST_WORK || points < 2, true))
         return 1;
     int64_t most =
         kz_max_i64(kz_min_i64(points, ENOUGH), kz_min_i64(points / KZ_RELAY_POINTS, KZ_MOST_PARTS));

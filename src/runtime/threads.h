@@ -34,6 +34,13 @@ typedef enum {
     KZ_RELAYED, /* parts begin in order, and take turns at one step */
 } KzSharing;
 
+/* Whether the C compiler may round one expression in two ways. */
+#if defined __FAST_MATH__ || defined __ASSOCIATIVE_MATH__
+#define KZ_LOOSE_FLOATS true
+#else
+#define KZ_LOOSE_FLOATS false
+#endif
+
 /* How many threads a fork would have. Within a task that is 1. */
 KZ_API int64_t kz_threads(KzContext *context);
 
@@ -41,7 +48,7 @@ KZ_API int64_t kz_threads(KzContext *context);
  * unless each part gets as much work as the program's first tuning parameter says. */
 KZ_API int64_t kz_parts(KzContext *context, KzSharing sharing, int64_t points, double work);
 
-/* Runs every part. If some fail, it reports the first of them. */
+/* Runs every part, in order if there is one thread. If some fail, it reports the first of them. */
 KZ_API int kz_fork(KzContext *context, KzSharing sharing, KzTask *task, const KzCapture *captured,
                    int64_t parts);
 

@@ -10,14 +10,6 @@
  * matter whether there is a fork, nor at which level of a nest. */
 #include "backends/cpu/cpu.h"
 
-bool operands_have_float(Operands values)
-{
-    EACH (value, values)
-        if (prim_is_float(operand_prim(value)))
-            return true;
-    return false;
-}
-
 int nest_unit(const Nest *nest)
 {
     return nest->step > 0 && nest->step <= MOST_LANES ? nest->step : 1;

@@ -94,8 +94,6 @@ Task *task_close(Lowering *l, Task *task);
 
 /* ---- chunks.c ---- */
 
-bool operands_have_float(Operands values);
-
 /* A nest is cut only at multiples of this. */
 int nest_unit(const Nest *nest);
 

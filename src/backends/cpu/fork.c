@@ -55,12 +55,23 @@ static const Body *body_replaying(const Nest *nest, Vars stashes)
     return body_close(&b, (Stms){0}, results);
 }
 
-static bool is_worth_stashing(const Fork *f)
+static bool computes_float(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_APPLY && operands_have_float(operands_of(stm->pattern));
+}
+
+/* A heavy body is not worth running twice. Nor may a filter's be, which must write just what it has
+ * counted, if the C compiler's flags let its floats come out two ways. */
+static Term wants_stash(const Fork *f)
 {
     EACH (result, f->nest->body->results)
         if (operand_type(result).kind != (f->nest->step ? KIND_VECTOR : KIND_NUMBER))
-            return false;
-    return f->work.is_heavy;
+            return term_truth(false);
+    if (!f->work.is_heavy && f->nest->accumulators.count > 0 &&
+        body_contains(f->nest->body, computes_float, NULL))
+        return term_symbol(IMP_TRUTH, "KZ_LOOSE_FLOATS");
+    return term_truth(f->work.is_heavy);
 }
 
 /* The reduction that gives a part's totals, and stashes the body's results. */
@@ -75,9 +86,11 @@ static const Stm *stm_totalling(const Fork *f, Vars stashes)
     return NEW(Stm, CONCAT(stm_totals(f->stm), stashes), exp_kernel(nest));
 }
 
-/* Waits for the totals of the parts before, and hands them on with its own. */
-static void relay_totals(Lowering *l, const Fork *f, Terms running, Terms own)
+/* Totals a part, waits for the totals of those before, and hands them on with its own. */
+static void relay_totals(Lowering *l, const Fork *f, IndexRange points, Vars stashes, Terms running)
 {
+    Terms own = lower_running(l, lower_identities(l, f->nest->folds));
+    run_part(l, stm_totalling(f, stashes), points, own);
     lower_try(l, "kz_await_turn", LIST(Terms, &PART));
     terms_assign(l, running, views_load(l, f->totals, term_size(0)));
     Terms sum = lower_running(l, running);
@@ -92,17 +105,20 @@ static void scan_part(Lowering *l, const Fork *f, const Task *task)
     Terms running = lower_neutral(l, f->nest);
     Term is_relayed = term_less(term_size(1), f->split.parts);
     IndexRange points = f->chunks.parts ? lower_parts(l, f->chunks, task->points) : task->points;
-    Vars stashes = {0};
-    IMP_IF (&l->imp, is_relayed) {
-        EACH (result, is_worth_stashing(f) ? f->nest->body->results : (Operands){0})
-            PUSH(stashes, stash_for(l, f->nest, result, points));
-        Terms own = lower_running(l, lower_identities(l, f->nest->folds));
-        run_part(l, stm_totalling(f, stashes), points, own);
-        relay_totals(l, f, running, own);
-        if (stashes.count > 0)
+    Term wanted = wants_stash(f), is_stashed = term_and(is_relayed, wanted);
+    if (!term_is(wanted, false)) {
+        IMP_IF (&l->imp, is_stashed) {
+            Vars stashes = {0};
+            EACH (result, f->nest->body->results)
+                PUSH(stashes, stash_for(l, f->nest, result, points));
+            relay_totals(l, f, points, stashes, running);
             run_part(l, stm_with_body(f->stm, body_replaying(f->nest, stashes)), points, running);
+        }
     }
-    IMP_IF (&l->imp, stashes.count > 0 ? term_not(is_relayed) : term_truth(true)) {
+    IMP_IF (&l->imp, term_not(is_stashed)) {
+        if (!term_is(wanted, true))
+            IMP_IF (&l->imp, is_relayed)
+                relay_totals(l, f, points, (Vars){0}, running);
         if (f->chunks.parts)
             scan_chunks(l, f->stm, f->chunks, task->points, running);
         else

@@ -64,6 +64,15 @@ static LanesList every_nth(Lowering *l, LanesList values, int lanes, int first, 
     return chosen;
 }
 
+/* running = op(running, values), on numbers. */
+static void fold_numbers(Lowering *l, Fold fold, Terms running, LanesList values)
+{
+    Terms next = {0};
+    EACH (value, combine(l, fold.op, lanes_of_numbers(running), values))
+        PUSH(next, value.at[0]);
+    terms_assign(l, running, next);
+}
+
 /* Halves the lanes until one is left. To keep their order, it pairs each with its neighbour. */
 static void fold_lanes(Lowering *l, Fold fold, Terms running, LanesList values, int lanes)
 {
@@ -72,10 +81,7 @@ static void fold_lanes(Lowering *l, Fold fold, Terms running, LanesList values, 
         values =
             combine(l, fold.op, left, every_nth(l, values, lanes, step == 1 ? lanes / 2 : 1, step));
     }
-    Terms next = {0};
-    EACH (value, combine(l, fold.op, lanes_of_numbers(running), values))
-        PUSH(next, value.at[0]);
-    terms_assign(l, running, next);
+    fold_numbers(l, fold, running, values);
 }
 
 /* The lanes moved up by some distance, with the identity in those that are left empty. */
@@ -89,9 +95,17 @@ static Lanes shifted(Lowering *l, Lanes value, Term identity, int lanes, int dis
     return lanes_shuffle(&l->imp, CONCAT(before, value), positions);
 }
 
-/* Gives the running value at each lane. Each round doubles the lanes that one accounts for. */
-static LanesList scan_lanes(Lowering *l, Fold fold, Terms running, Terms identities,
-                            LanesList values, int lanes)
+static Terms last_lanes(Lowering *l, LanesList values, int lanes)
+{
+    Terms last = {0};
+    EACH (value, values)
+        PUSH(last, lanes_at(lanes_spread_out(&l->imp, value, lanes), lanes - 1));
+    return last;
+}
+
+/* Each round doubles the lanes that one accounts for. The last lane ends up with the very tree that
+ * fold_lanes makes of an operator that does not commute. */
+static LanesList scan_lanes(Lowering *l, Fold fold, Terms identities, LanesList values, int lanes)
 {
     for (int distance = 1; distance < lanes; distance *= 2) {
         LanesList earlier = {0};
@@ -99,13 +113,6 @@ static LanesList scan_lanes(Lowering *l, Fold fold, Terms running, Terms identit
             PUSH(earlier, shifted(l, values.at[i], identities.at[i], lanes, distance));
         values = combine(l, fold.op, earlier, values);
     }
-    values = combine(l, fold.op, lanes_of_numbers(running), values);
-    Terms last = {0};
-    EACH_SLOT (value, values) {
-        *value = lanes_spread_out(&l->imp, *value, lanes);
-        PUSH(last, lanes_at(*value, lanes - 1));
-    }
-    terms_assign(l, running, last);
     return values;
 }
 
@@ -119,12 +126,21 @@ static Homes homes_of_lanes(LanesList list)
     return homes;
 }
 
-static void reduce_lanes(Stepper *s, Fold fold, Terms totals, LanesList sums, LanesList fed)
+/* Scans one fold, whose values begin at `first`, and gives the running value at each lane. */
+static LanesList scan_step(Stepper *s, Fold fold, int first, LanesList fed)
 {
-    if (sums.at[0].count > 0)
-        homes_assign(s->l, homes_of_lanes(sums), homes_of_lanes(combine(s->l, fold.op, sums, fed)));
-    else
-        fold_lanes(s->l, fold, totals, fed, s->nest->step);
+    Lowering *l = s->l;
+    int end = first + fold.neutral.count, lanes = s->nest->step;
+    Terms running = SLICE(s->state.running, first, end);
+    LanesList own = scan_lanes(l, fold, SLICE(s->identities, first, end), fed, lanes),
+              scanned = {0};
+    if (s->totals.count > 0 && !fold.commutative)
+        fold_numbers(l, fold, SLICE(s->totals, first, end),
+                     lanes_of_numbers(last_lanes(l, own, lanes)));
+    EACH (value, combine(l, fold.op, lanes_of_numbers(running), own))
+        PUSH(scanned, lanes_spread_out(&l->imp, value, lanes));
+    terms_assign(l, running, last_lanes(l, scanned, lanes));
+    return scanned;
 }
 
 /* Gives the running values, if it is a scan. */
@@ -132,7 +148,7 @@ static LanesList feed_at_once(Stepper *s, Lanes active)
 {
     Lowering *l = s->l;
     LanesList scanned = {0};
-    int first = 0, lanes = s->nest->step;
+    int first = 0;
     EACH (fold, s->nest->folds) {
         int end = first + fold.neutral.count;
         LanesList fed = {0}, sums = SLICE(s->sums, first, end);
@@ -140,12 +156,12 @@ static LanesList feed_at_once(Stepper *s, Lanes active)
             PUSH(fed, LANES_APPLY(&l->imp, SCALAR_SELECT, active,
                                   lower_lanes(l, s->nest->body->results.at[i]),
                                   SLICE(s->identities, i, i + 1)));
-        if (s->totals.count > 0)
-            IMP_IF (&l->imp, s->is_totalled)
-                reduce_lanes(s, fold, SLICE(s->totals, first, end), sums, fed);
+        if (sums.at[0].count > 0)
+            homes_assign(l, homes_of_lanes(sums), homes_of_lanes(combine(l, fold.op, sums, fed)));
         if (s->nest->after.body)
-            APPEND(scanned, scan_lanes(l, fold, SLICE(s->state.running, first, end),
-                                       SLICE(s->identities, first, end), fed, lanes));
+            APPEND(scanned, scan_step(s, fold, first, fed));
+        else if (sums.at[0].count == 0)
+            fold_lanes(l, fold, SLICE(s->totals, first, end), fed, s->nest->step);
         first = end;
     }
     return scanned;
@@ -261,6 +277,8 @@ static bool is_light(const Nest *nest)
            !body_contains(nest->body, has_own_loop, nest->count);
 }
 
+/* A nest is cut only between steps, so a partial step is its last. That step's masks are then the
+ * same in every run, and the C compiler makes them once for all rows. */
 void lower_run_in_steps(Lowering *l, const Stm *stm, Term first, Term end, FoldState state)
 {
     const Nest *nest = exp_nest(&stm->exp);
@@ -274,14 +292,15 @@ void lower_run_in_steps(Lowering *l, const Stm *stm, Term first, Term end, FoldS
     Term step = term_size(nest->step), index = term_variable(nest->space.at[0]->name, IMP_SIZE);
     start_sums(&s);
     if (is_light(nest)) {
-        Term rest = imp_name(&l->imp, "rest", term_mod(term_sub(end, first), step));
-        Term whole = imp_name(&l->imp, "whole", term_sub(end, rest));
-        bool has_whole = first->kind != TERM_CONSTANT || !term_is(whole, first->constant.integer);
-        if (has_whole)
-            IMP_FOR (&l->imp, index, first, whole, step)
+        Term limit = lower_operand(l, nest->space.at[0]->limit);
+        Term rest = imp_name(&l->imp, "rest", term_mod(limit, step));
+        Term whole = imp_name(&l->imp, "whole", term_sub(limit, rest));
+        Term stop = end == limit ? whole : imp_name(&l->imp, "stop", term_min(whole, end));
+        if (!term_is(whole, 0))
+            IMP_FOR (&l->imp, index, first, stop, step)
                 run_step(&s, index, step);
         if (!term_is(rest, 0))
-            IMP_IF (&l->imp, term_less(term_size(0), rest))
+            IMP_IF (&l->imp, term_less(whole, end))
                 run_step(&s, whole, rest);
     } else {
         IMP_FOR (&l->imp, index, first, end, step)

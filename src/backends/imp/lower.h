@@ -254,7 +254,8 @@ struct FoldState {
     Histograms histograms;
     bool dry;      /* feed the folds, and do no more */
     Views outputs; /* if there are any, the places for the mapped values instead of their arrays */
-    /* If there are any: while `is_totalled`, a scan also feeds these, just as a reduction would. */
+    /* If there are any, a scan feeds these too, just as a reduction would. It need not do so
+     * unless `is_totalled`. */
     Terms totals;
     Term is_totalled;
 };

@@ -9,8 +9,10 @@ sources += files(
   'neutral.c',
   'plan.c',
   'ragged.c',
+  'repeatable.c',
   'resident.c',
   'shape.c',
+  'split_scans.c',
   'thread.c',
   'vector_folds.c',
 )

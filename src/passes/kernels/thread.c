@@ -25,11 +25,14 @@ static bool host_knows(const Fitting *f, Operands values)
     return true;
 }
 
-/* Agrees with what `expand` can repeat on the host. */
+/* Agrees with what `expand` can repeat on the host. That sizes a thread's arrays, so it must give
+ * what the device gives, which the functions of two maths libraries need not. */
 static bool host_can_compute(const Fitting *f, const Exp *exp)
 {
     if (exp->kind == EXP_APPLY)
-        return host_knows(f, exp->apply.arguments);
+        return host_knows(f, exp->apply.arguments) &&
+               !(scalar_op_has(exp->apply.op, TRAIT_COSTLY) &&
+                 operands_have_float(exp->apply.arguments));
     if (exp->kind == EXP_CONVERT)
         return host_knows(f, LIST(Operands, exp->convert.value));
     return exp->kind == EXP_USE && host_knows(f, LIST(Operands, exp->use.value));
