@@ -158,6 +158,8 @@ static Operands emit_doubling_step(Builder *b, LoneFold lone, Operand reach, Ope
 
 Operands emit_fold_by_doubling(Builder *b, LoneFold lone)
 {
+    if (nest_folds_arrays(&(Nest){.folds = {&lone.fold, 1}}))
+        lone.fold.op = operator_guarded(b, lone.fold);
     Operands initial = CONCAT(LIST(Operands, operand_size(1)), lone.inputs);
     Loop loop = {vars_like(initial), initial};
     Operand reach = operand_of(loop.params.at[0]);

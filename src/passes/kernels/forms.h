@@ -60,6 +60,9 @@ FoldEmitter emit_interchanged;
 /* The operator on elements, which has no body if this is not one map over its operands' rows. */
 Lambda element_operator(Builder *builder, Lambda op);
 
+/* The fold's operator, but that two neutral elements give a third untouched (neutral.c). */
+Lambda operator_guarded(Builder *builder, Fold fold);
+
 /* A `soacs` nest as a map for its body, its folds one by one, and a map for its `after`. */
 Operands emit_fission(Builder *builder, const Nest *nest, FoldEmitter *emit_fold);
 

@@ -63,9 +63,25 @@ static Operand emit_is_nan(Builder *b, Operand value)
     return emit_unary(b, SCALAR_NOT, emit_binary(b, SCALAR_EQ, value, value));
 }
 
+static Operand emit_same(Builder *b, Operand value, Operand neutral);
+
+static Operand emit_same_rows(Builder *b, Operand array, Operand neutral)
+{
+    Fold all = {lambda_of_scalar_op(SCALAR_AND, PRIM_BOOL), LIST(Operands, operand_bool(true)),
+                true};
+    Nest nest = {LIST(Vars, var_counter("i", operand_shape(array).at[0])), LIST(Folds, all)};
+    Stms outer = body_open(b);
+    Operands rows = emit_index_each(b, LIST(Operands, array, neutral), operands_of(nest.space));
+    Operand same = emit_same(b, rows.at[0], rows.at[1]);
+    nest.body = body_close(b, outer, LIST(Operands, same));
+    return emit_value(b, exp_soac(nest));
+}
+
 /* Equality, under which a NaN is the same as any other. */
 static Operand emit_same(Builder *b, Operand value, Operand neutral)
 {
+    if (operand_is_array(value))
+        return emit_same_rows(b, value, neutral);
     Operand equal = emit_binary(b, SCALAR_EQ, value, neutral);
     if (!prim_is_float(operand_prim(neutral)))
         return equal;
@@ -87,7 +103,7 @@ static Operand emit_all_neutral(Builder *b, Operands values, Operands neutral)
 }
 
 /* Arithmetic alone cannot fail, so it gets no branch, which would keep it out of vectors. */
-static Lambda operator_guarded(Builder *b, Fold fold)
+Lambda operator_guarded(Builder *b, Fold fold)
 {
     Vars params = vars_like(operands_of(fold.op.params));
     Operands arguments = operands_of(params), results = {0};
@@ -107,7 +123,7 @@ static Lambda operator_guarded(Builder *b, Fold fold)
     return (Lambda){params, body_close(b, outer, results)};
 }
 
-/* A fold over arrays runs in sequence or by doubling, and neither adds neutral elements. */
+/* A fold over arrays runs in sequence, or by doubling, which guards it then. */
 static void guard_stm(Copier *c, const Stm *stm)
 {
     Exp exp = copy_exp(c, &stm->exp);

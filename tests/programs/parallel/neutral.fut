@@ -36,3 +36,10 @@ entry bins n =
   ( map (.1) (reduce_by_index [(0, 0), (0, 0), (0, 9)] mean (0, 0) (replicate n 0) (replicate n (1, 2)))
   , map (.1) (reduce_by_index [(0, 0), (0, 0), (0, 9)] checked_max (0, 0) (replicate n 0) (replicate n (1, 2)))
   )
+
+-- ==
+-- entry: centre
+-- input { [1f32, 0, 0, 1] [[1f32, 4], [0f32, 0], [0f32, 0], [3f32, 8]] } output { [2f32, 6] }
+entry centre [n] [d] (weights: [n]f32) (points: [n][d]f32) =
+  let merge (v, p) (w, q) = (v + w, map2 (\a b -> (mean (v, a) (w, b)).1) p q)
+  in (reduce merge (0, replicate d 0) (zip weights points)).1
