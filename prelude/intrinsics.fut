@@ -48,6 +48,9 @@ module type intrinsics = {
   val sin 'a : a -> *a
   val cos 'a : a -> *a
   val tan 'a : a -> *a
+  val sinpi 'a : a -> *a
+  val cospi 'a : a -> *a
+  val tanpi 'a : a -> *a
   val asin 'a : a -> *a
   val acos 'a : a -> *a
   val atan 'a : a -> *a

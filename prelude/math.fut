@@ -230,9 +230,6 @@ local module floating (Bits: integral) (P: {type t val epsilon : t})
   def from_fraction (above: i64) (below: i64) = i64 above / i64 below
   def recip (x: t) = i32 1 / x
   def rsqrt (x: t) = recip (sqrt x)
-  def sinpi (x: t) = sin (pi * x)
-  def cospi (x: t) = cos (pi * x)
-  def tanpi (x: t) = tan (pi * x)
   def asinpi (x: t) = asin x / pi
   def acospi (x: t) = acos x / pi
   def atanpi (x: t) = atan x / pi

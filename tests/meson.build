@@ -14,6 +14,7 @@ test_environment = environment({
 in_shell = {'env': test_environment, 'depends': kenaz, 'timeout': 900}
 
 subdir('unit')
+subdir('elementary')
 subdir('fuzz')
 subdir('passes')
 subdir('debugging')
@@ -47,6 +48,7 @@ endif
 
 through_kenaz_test = ['test', '--no-terminal', '--concurrency=1', '--timeout=300']
 programs = [meson.current_source_dir() / 'programs', meson.project_source_root() / 'examples']
+arithmetic = ['--oracle=evaluator', meson.current_source_dir() / 'arithmetic']
 small = ['--dataset=small', '--oracle=evaluator']
 workloads = small + ['--exclude=gradient', meson.project_source_root() / 'bench']
 
@@ -72,6 +74,7 @@ foreach name, machine : machines
   endif
   test('programs-' + name, kenaz, args: run + programs, kwargs: early)
   test('workloads-' + name, kenaz, args: run + workloads, kwargs: early)
+  test('arithmetic-' + name, kenaz, args: run + arithmetic, kwargs: on_it)
   test('executables-' + name, find_program('cli/executables'), args: machine, kwargs: on_it)
   test('library-' + name, find_program('library/library'), args: machine, kwargs: on_it)
   test('server-' + name, find_program('library/server'), args: machine, kwargs: on_it)
@@ -129,5 +132,18 @@ test('races', find_program('env'), kwargs: in_shell, suite: 'multicore',
        '--backend=multicore', '--runner=setarch -R', '--pass-option=--num-threads=3',
        '--pass-option=--param=default_threshold=1'])
 
-test('lanes-with-fast-math', find_program('env'), kwargs: in_shell, suite: 'c',
-     args: ['CFLAGS=-O1 -ffast-math', kenaz] + through_kenaz_test + ['--oracle=evaluator', files('lanes/masks.fut')])
+# A host's flags may allow the C compiler liberties with floats. It must take none.
+without_avx512 = host_machine.cpu_family() == 'x86_64' ? ' -mno-avx512f' : ''
+everything = files('arithmetic/high_products.fut', 'arithmetic/one_value.fut', 'arithmetic/same_bits.fut')
+without_nans = files('arithmetic/one_value.fut', 'lanes/masks.fut')
+foreach name, way : {
+  'gcc': ['gcc', '-O3 -march=native' + without_avx512, '256', everything],
+  'gcc-baseline': ['gcc', '-O2', '128', everything],
+  'gcc-fast-math': ['gcc', '-O1 -ffast-math -march=native', '128', without_nans],
+  'clang': ['clang', '-O3 -march=native', '512', everything],
+  'clang-fast-math': ['clang', '-O2 -ffast-math -march=native', '256', files('arithmetic/one_value.fut')],
+}
+  test('arithmetic-' + name, find_program('env'), kwargs: in_shell, suite: 'c',
+       args: ['CC=' + way[0], 'CFLAGS=' + way[1], kenaz] + through_kenaz_test + [
+         '--oracle=evaluator', '--pass-compiler-option=--vector-bits=' + way[2], way[3]])
+endforeach

@@ -1,5 +1,6 @@
 #include "backends/backend.h"
 
+#include "backends/c/elementary.h"
 #include "backends/c/spelling.h"
 #include "backends/cpu/cpu.h"
 #include "backends/gpu/gpu.h"
@@ -13,12 +14,14 @@ bool target_is_gpu(Target target)
     return target == TARGET_OPENCL || target == TARGET_CUDA;
 }
 
-static const char *device_headers(Target target)
+static const char *device_source(const Device *device)
 {
     Text text = {0};
-    EACH (file, LIST(Strings, target == TARGET_CUDA ? "device/cuda.h" : "device/opencl.h",
-                     "scalar.h", "device/common.h"))
+    EACH (file, LIST(Strings, device->is_cuda ? "device/cuda.h" : "device/opencl.h", "scalar.h",
+                     "device/common.h"))
         text_format(&text, "%s\n", embedded_file(format("src/runtime/%s", file)));
+    instances_print(&text, device->instances);
+    text_put(&text, text_string(&device->source));
     return text_string(&text);
 }
 
@@ -33,7 +36,6 @@ static Generator *generate(const Program *program, Target target)
     if (target_is_gpu(target)) {
         bool is_cuda = target == TARGET_CUDA;
         g->device = NEW(Device, is_cuda ? &dialect_cuda : &dialect_opencl, is_cuda);
-        text_put(&g->device->source, device_headers(target));
     }
     activity.pass = "generate";
     lower_program(g);
@@ -49,7 +51,7 @@ GeneratedCode backend_generated_code(const Program *program, Target target)
         print_routine(&host, &dialect_host, routine);
     GeneratedCode code = {text_string(&host)};
     if (g->device)
-        code.kernels = text_string(&g->device->source) + strlen(device_headers(target));
+        code.kernels = text_string(&g->device->source);
     return code;
 }
 
@@ -67,7 +69,7 @@ static void print_strings(Text *text, const char *name, Strings strings)
 static void print_device(Text *text, const Device *device)
 {
     Strings lines = {0};
-    EACH (line, string_split(text_string(&device->source), "\n"))
+    EACH (line, string_split(device_source(device), "\n"))
         PUSH(lines, format("%s\n", line));
     print_strings(text, "kz_kernel_source", lines);
     text_put(text, "static const KzKernel kz_kernels[] = {\n");
@@ -140,6 +142,10 @@ HostCode backend_host_code(const Program *program, Target target)
     const Generator *g = generate(program, target);
     const Device *device = g->device;
     Text text = {0};
+    Instances instances = {0};
+    EACH (routine, g->routines)
+        instances_add(&instances, routine);
+    instances_print(&text, instances);
     EACH (routine, g->routines)
         print_prototype(&text, &dialect_host, routine);
     text_put(&text, "\n");

@@ -10,6 +10,7 @@ const Checked *frontend_check(const char *path);
 
 typedef struct {
     bool safe;            /* ignore #[unsafe] */
+    bool fast_math;       /* as if #[fast_math] stood on everything */
     Strings entry_points; /* top-level functions to treat as entry points too */
 } LowerOptions;
 

@@ -381,6 +381,7 @@ typedef enum {
     ATTRIBUTE_SHORTCUT = 2048,
     ATTRIBUTE_REQUIRED = 4096,   /* on an assertion of the source, until keep-assertions */
     ATTRIBUTE_REPEATABLE = 8192, /* on an `opaque`, until order-repeatable */
+    ATTRIBUTE_FAST_MATH = 16384, /* on arithmetic, until form-multiply-adds */
 } Attribute;
 
 /* The name of bit i. */

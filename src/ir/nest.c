@@ -80,6 +80,32 @@ bool operator_component_is(Lambda lambda, int component, ScalarOp *op)
             operands_equal(exp->apply.arguments, LIST(Operands, right, left)));
 }
 
+bool operator_adds(Lambda lambda, int component)
+{
+    ScalarOp op;
+    EACH_INDEX (i, lambda.body->results)
+        if (!operator_component_is(lambda, i, &op) || (i == component && op != SCALAR_ADD))
+            return false;
+    return true;
+}
+
+Operands emit_feeding(Copier *c, Lambda op, Operands running, Operands fed)
+{
+    Operands next = {0};
+    EACH_INDEX (i, fed) {
+        const Exp *product = operand_definition(fed.at[i], EXP_APPLY);
+        if (!product || product->apply.op != SCALAR_SUMMAND || !operator_adds(op, i))
+            return copy_apply(c, op, CONCAT(running, fed));
+    }
+    EACH_INDEX (i, fed) {
+        const Stm *product = fed.at[i].var->definition;
+        Apply mad = {SCALAR_MAD, CONCAT(product->exp.apply.arguments, SLICE(running, i, i + 1))};
+        APPEND(next,
+               emit_certified(c->builder, product->certificates, (Exp){EXP_APPLY, .apply = mad}));
+    }
+    return next;
+}
+
 bool lambda_is_scalar_op(Lambda lambda, ScalarOp *op)
 {
     return lambda.params.count == 2 && lambda.body->stms.count == 1 &&

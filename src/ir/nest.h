@@ -121,5 +121,12 @@ bool operator_component_is(Lambda lambda, int component, ScalarOp *op);
 /* Whether the order in which such values are combined can show in the result. */
 bool operands_have_float(Operands values);
 
+/* Whether it adds that component, and does one operation for each of the others. */
+bool operator_adds(Lambda lambda, int component);
+
+/* Applies a fold's operator to its running values and to those that a point feeds it. If those are
+ * all summands, it does so by `mad`. */
+Operands emit_feeding(Copier *copier, Lambda op, Operands running, Operands fed);
+
 /* Whether the operator only computes, with no branch, loop or array. */
 bool operator_is_straight(Lambda lambda);

@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+#define KZ_REAL_BITS 32
+#define KZ_VECTOR_BYTES 0
+#include "runtime/elementary/elementary.h"
+#define KZ_REAL_BITS 64
+#define KZ_VECTOR_BYTES 0
+#include "runtime/elementary/elementary.h" /* NOLINT(readability-duplicate-include) */
+
 const char *const PRIM_NAMES[] = {"unit", "bool", "i8",  "i16", "i32",
                                   "i64",  "f16",  "f32", "f64", NULL};
 const char *const CONVERSION_NAMES[] = {"signed", "unsigned", "bits", NULL};
@@ -49,12 +56,23 @@ int scalar_op_arity(ScalarOp op)
 
 bool scalar_op_has(ScalarOp op, ScalarTrait trait)
 {
-    return FACTS[op].traits & (int)trait;
+    return (FACTS[op].traits & (int)trait) == (int)trait;
 }
 
 bool scalar_op_accepts(ScalarOp op, Prim prim)
 {
     return FACTS[op].domain >> prim & 1;
+}
+
+bool scalar_op_is_elementary(ScalarOp op, Prim prim)
+{
+    return scalar_op_has(op, TRAIT_ELEMENTARY) && prim_is_float(prim);
+}
+
+bool scalar_op_swaps(ScalarOp op, Prim prim)
+{
+    bool chooses = op == SCALAR_MIN || op == SCALAR_MAX;
+    return scalar_op_has(op, TRAIT_COMMUTES) && !(chooses && prim_is_float(prim));
 }
 
 Scalar scalar_of_integer(Prim prim, int64_t value)
@@ -77,7 +95,7 @@ Scalar scalar_of_real(Prim prim, double value)
     if (prim == PRIM_F64)
         scalar.real = value;
     else
-        scalar.single = prim == PRIM_F16 ? kz_narrow_f16((float)value) : (float)value;
+        scalar.single = prim == PRIM_F16 ? kz_narrow_f16(kz_odd_f32(value)) : (float)value;
     return scalar;
 }
 
@@ -147,6 +165,9 @@ Scalar scalar_apply(ScalarOp op, const Scalar *arguments)
 #define APPLIER_ROW(NAME, name, ...) apply_##name,
     static Scalar (*const APPLIERS[])(Prim, Prim, const Scalar *) = {SCALAR_OPS(APPLIER_ROW)};
     Prim prim = arguments[scalar_op_arity(op) - 1].prim;
+    if (prim == PRIM_F16 && scalar_op_has(op, TRAIT_OWN_F16))
+        return scalar_of_real(prim, op == SCALAR_FMA ? kz_fma_f16(ARGUMENTS_3(single))
+                                                     : kz_nextafter_f16(ARGUMENTS_2(single)));
     return APPLIERS[op](prim, scalar_op_has(op, TRAIT_TEST) ? PRIM_BOOL : prim, arguments);
 }
 

@@ -50,14 +50,16 @@ void scalar_store(Scalar scalar, void *address);
 /* X(NAME, name, arity, domain, traits). All arguments have one type, which lies in the domain and
  * is the result's too, except that a test gives a bool and select takes one first. `div` and
  * `mod` of integers round down, `quot` and `rem` towards zero. A `u` marks the unsigned twin.
- * In `mulz` and `divz` zero beats infinity and NaN; no back end sees those (passes/ad/zeros.c). */
+ * In `mulz` and `divz` zero beats infinity and NaN; no back end sees those (passes/ad/zeros.c).
+ * `mad` is `fma` on a machine that has one, and otherwise rounds twice. A `summand` is a product
+ * that a sum may take unrounded (passes/multiply_add.c). */
 #define SCALAR_OPS(X)                              \
     X(ADD, add, 2, NUMERIC, TRAIT_COMMUTES)        \
     X(SUB, sub, 2, NUMERIC, 0)                     \
     X(MUL, mul, 2, NUMERIC, TRAIT_COMMUTES)        \
     X(DIV, div, 2, NUMERIC, TRAIT_COSTLY)          \
     X(MOD, mod, 2, NUMERIC, TRAIT_COSTLY)          \
-    X(POW, pow, 2, NUMERIC, TRAIT_COSTLY)          \
+    X(POW, pow, 2, NUMERIC, TRAIT_ELEMENTARY)      \
     X(MIN, min, 2, NUMERIC, TRAIT_COMMUTES)        \
     X(MAX, max, 2, NUMERIC, TRAIT_COMMUTES)        \
     X(NEG, neg, 1, NUMERIC, 0)                     \
@@ -92,36 +94,41 @@ void scalar_store(Scalar scalar, void *address);
     X(TRUNC, trunc, 1, FLOAT, 0)                   \
     X(ROUND, round, 1, FLOAT, 0)                   \
     X(COPYSIGN, copysign, 2, FLOAT, 0)             \
-    X(FMA, fma, 3, FLOAT, 0)                       \
+    X(FMA, fma, 3, FLOAT, TRAIT_OWN_F16)           \
+    X(MAD, mad, 3, FLOAT, 0)                       \
+    X(SUMMAND, summand, 2, FLOAT, TRAIT_COMMUTES)  \
     X(MULZ, mulz, 2, FLOAT, TRAIT_COMMUTES)        \
     X(DIVZ, divz, 2, FLOAT, TRAIT_COSTLY)          \
     X(SQRT, sqrt, 1, FLOAT, TRAIT_COSTLY)          \
-    X(CBRT, cbrt, 1, FLOAT, TRAIT_COSTLY)          \
-    X(EXP, exp, 1, FLOAT, TRAIT_COSTLY)            \
-    X(LOG, log, 1, FLOAT, TRAIT_COSTLY)            \
-    X(LOG2, log2, 1, FLOAT, TRAIT_COSTLY)          \
-    X(LOG10, log10, 1, FLOAT, TRAIT_COSTLY)        \
-    X(LOG1P, log1p, 1, FLOAT, TRAIT_COSTLY)        \
-    X(SIN, sin, 1, FLOAT, TRAIT_COSTLY)            \
-    X(COS, cos, 1, FLOAT, TRAIT_COSTLY)            \
-    X(TAN, tan, 1, FLOAT, TRAIT_COSTLY)            \
-    X(ASIN, asin, 1, FLOAT, TRAIT_COSTLY)          \
-    X(ACOS, acos, 1, FLOAT, TRAIT_COSTLY)          \
-    X(ATAN, atan, 1, FLOAT, TRAIT_COSTLY)          \
-    X(SINH, sinh, 1, FLOAT, TRAIT_COSTLY)          \
-    X(COSH, cosh, 1, FLOAT, TRAIT_COSTLY)          \
-    X(TANH, tanh, 1, FLOAT, TRAIT_COSTLY)          \
-    X(ASINH, asinh, 1, FLOAT, TRAIT_COSTLY)        \
-    X(ACOSH, acosh, 1, FLOAT, TRAIT_COSTLY)        \
-    X(ATANH, atanh, 1, FLOAT, TRAIT_COSTLY)        \
+    X(CBRT, cbrt, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(EXP, exp, 1, FLOAT, TRAIT_ELEMENTARY)        \
+    X(LOG, log, 1, FLOAT, TRAIT_ELEMENTARY)        \
+    X(LOG2, log2, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(LOG10, log10, 1, FLOAT, TRAIT_ELEMENTARY)    \
+    X(LOG1P, log1p, 1, FLOAT, TRAIT_ELEMENTARY)    \
+    X(SIN, sin, 1, FLOAT, TRAIT_ELEMENTARY)        \
+    X(COS, cos, 1, FLOAT, TRAIT_ELEMENTARY)        \
+    X(TAN, tan, 1, FLOAT, TRAIT_ELEMENTARY)        \
+    X(SINPI, sinpi, 1, FLOAT, TRAIT_ELEMENTARY)    \
+    X(COSPI, cospi, 1, FLOAT, TRAIT_ELEMENTARY)    \
+    X(TANPI, tanpi, 1, FLOAT, TRAIT_ELEMENTARY)    \
+    X(ASIN, asin, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(ACOS, acos, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(ATAN, atan, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(SINH, sinh, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(COSH, cosh, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(TANH, tanh, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(ASINH, asinh, 1, FLOAT, TRAIT_ELEMENTARY)    \
+    X(ACOSH, acosh, 1, FLOAT, TRAIT_ELEMENTARY)    \
+    X(ATANH, atanh, 1, FLOAT, TRAIT_ELEMENTARY)    \
     X(TGAMMA, tgamma, 1, FLOAT, TRAIT_COSTLY)      \
     X(LGAMMA, lgamma, 1, FLOAT, TRAIT_COSTLY)      \
-    X(ERF, erf, 1, FLOAT, TRAIT_COSTLY)            \
-    X(ERFC, erfc, 1, FLOAT, TRAIT_COSTLY)          \
-    X(ATAN2, atan2, 2, FLOAT, TRAIT_COSTLY)        \
-    X(HYPOT, hypot, 2, FLOAT, TRAIT_COSTLY)        \
+    X(ERF, erf, 1, FLOAT, TRAIT_ELEMENTARY)        \
+    X(ERFC, erfc, 1, FLOAT, TRAIT_ELEMENTARY)      \
+    X(ATAN2, atan2, 2, FLOAT, TRAIT_ELEMENTARY)    \
+    X(HYPOT, hypot, 2, FLOAT, TRAIT_ELEMENTARY)    \
     X(LDEXP, ldexp, 2, FLOAT, TRAIT_COSTLY)        \
-    X(NEXTAFTER, nextafter, 2, FLOAT, TRAIT_COSTLY)
+    X(NEXTAFTER, nextafter, 2, FLOAT, TRAIT_COSTLY | TRAIT_OWN_F16)
 
 #define SCALAR_OP_ENUMERATOR(NAME, ...) SCALAR_##NAME,
 typedef enum { SCALAR_OPS(SCALAR_OP_ENUMERATOR) } ScalarOp;
@@ -129,7 +136,9 @@ typedef enum { SCALAR_OPS(SCALAR_OP_ENUMERATOR) } ScalarOp;
 typedef enum {
     TRAIT_COMMUTES = 1,
     TRAIT_TEST = 2,
-    TRAIT_COSTLY = 4, /* not worth computing twice, or on the off chance */
+    TRAIT_COSTLY = 4,                    /* not worth computing twice, or on the off chance */
+    TRAIT_ELEMENTARY = 8 | TRAIT_COSTLY, /* on floats, a function of runtime/elementary/ */
+    TRAIT_OWN_F16 = 16,                  /* on f16 it is more than that on f32, rounded */
 } ScalarTrait;
 
 extern const char *const SCALAR_OP_NAMES[];
@@ -137,6 +146,10 @@ extern const char *const SCALAR_OP_NAMES[];
 int scalar_op_arity(ScalarOp op);
 bool scalar_op_has(ScalarOp op, ScalarTrait trait);
 bool scalar_op_accepts(ScalarOp op, Prim prim);
+bool scalar_op_is_elementary(ScalarOp op, Prim prim);
+
+/* Whether swapping the arguments keeps every bit. Of two zeros, `min` and `max` give the second. */
+bool scalar_op_swaps(ScalarOp op, Prim prim);
 
 /* Whether some constant leaves every other operand exactly as it is, and which. */
 bool scalar_op_identity(ScalarOp op, Prim prim, Scalar *identity);

@@ -164,7 +164,8 @@ static void inline_stm(Copier *c, const Stm *stm)
             PUSH(attributed.exp.assertion.message, inliner->sites.at[inliner->sites.count - i]);
     unsigned inherited = inliner->attributes;
     attributed.attributes |= inherited;
-    inliner->attributes = stm->exp.kind == EXP_OP ? 0 : inherited & ~ATTRIBUTE_UNROLL;
+    inliner->attributes =
+        inherited & (stm->exp.kind == EXP_OP ? ATTRIBUTE_FAST_MATH : ~ATTRIBUTE_UNROLL);
     copy_stm(c, &attributed);
     inliner->attributes = inherited;
 }

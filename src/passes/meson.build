@@ -3,6 +3,7 @@ sources += files(
   'hoist_checks.c',
   'inline.c',
   'keep_assertions.c',
+  'multiply_add.c',
   'pipeline.c',
   'remove_checks.c',
   'report.c',

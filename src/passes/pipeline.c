@@ -7,9 +7,10 @@
 
 /* clang-format off */
 static const Pass *const SEQ_PIPELINE[] = {
-    &pass_inline, &pass_keep_assertions, &pass_order_repeatable,
+    &pass_inline, &pass_keep_assertions, &pass_form_multiply_adds, &pass_order_repeatable,
     &pass_simplify, &pass_remove_checks, &pass_simplify, &pass_hoist_checks,
-    &pass_differentiate, &pass_accumulate_rows, &pass_fuse, &pass_guard_work,
+    &pass_differentiate, &pass_accumulate_rows,
+    &pass_find_summands, &pass_fuse, &pass_guard_work,
     &pass_split_scans, &pass_guard_neutral,
     &pass_split_edges, &pass_extract_cpu, &pass_simplify, &pass_collapse, &pass_vectorise,
     &pass_allocate_host, &pass_double_buffer, &pass_privatise, &pass_simplify,
@@ -17,10 +18,10 @@ static const Pass *const SEQ_PIPELINE[] = {
 };
 
 static const Pass *const GPU_PIPELINE[] = {
-    &pass_inline, &pass_keep_assertions, &pass_order_repeatable,
+    &pass_inline, &pass_keep_assertions, &pass_form_multiply_adds, &pass_order_repeatable,
     &pass_simplify, &pass_remove_checks, &pass_simplify, &pass_hoist_checks,
     &pass_differentiate, &pass_interchange_folds, &pass_accumulate_rows,
-    &pass_fuse, &pass_guard_work,
+    &pass_find_summands, &pass_fuse, &pass_guard_work,
     &pass_split_scans, &pass_guard_neutral,
     &pass_extract_gpu, &pass_simplify, &pass_keep_on_device, &pass_split_edges, &pass_lay_out,
     &pass_simplify,

@@ -367,11 +367,12 @@ static nvrtcResult run_nvrtc(KzContext *context, nvrtcProgram program, bool as_p
     const KzBuffer *extra = &context->config->build_options;
     int count = 0, registers = REGISTERS_PER_BLOCK / context->sizes.block_threads;
     char target[48], ration[48];
-    const char *options[4 + extra->length];
+    const char *options[5 + extra->length];
     sprintf(target, "--gpu-architecture=%s_%d", as_ptx ? "compute" : "sm",
             best_architecture(context->driver));
     sprintf(ration, "--maxrregcount=%d", registers);
     options[count++] = target;
+    options[count++] = "--fmad=false";
     options[count++] = "-DKZ_CPU_DEVICE=0";
     options[count++] = context->general ? "-DKZ_GENERAL=1" : "-DKZ_GENERAL=0";
     if (registers < MOST_REGISTERS)

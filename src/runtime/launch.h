@@ -6,6 +6,9 @@
 #ifndef KZ_LAUNCH_H
 #define KZ_LAUNCH_H
 
+/* A `mad` on the host must round as one in a kernel does. */
+#define KZ_DRIVES_DEVICE
+
 #include "generated.h"
 
 /* clang-format off */

@@ -129,7 +129,7 @@ static KzNumberVerdict parse_real(const Numeral *numeral, KzElement element, uin
     double value;
     if (!parse_short_decimal(numeral->text, element, &value)) {
         char *end;
-        value = element == KZ_F64 ? strtod(numeral->text, &end) : strtof(numeral->text, &end);
+        value = element == KZ_F32 ? strtof(numeral->text, &end) : strtod(numeral->text, &end);
         if (*end)
             return KZ_NUMBER_MALFORMED;
     }
@@ -137,8 +137,8 @@ static KzNumberVerdict parse_real(const Numeral *numeral, KzElement element, uin
         value = -value;
     *bits = (uint64_t)(element == KZ_F64   ? kz_to_bits_f64(value)
                        : element == KZ_F32 ? kz_to_bits_f32((float)value)
-                                           : kz_to_bits_f16((float)value));
-    bool infinite = isinf(element == KZ_F16 ? kz_narrow_f16((float)value) : value);
+                                           : kz_to_bits_f16(kz_odd_f32(value)));
+    bool infinite = isinf(element == KZ_F16 ? kz_narrow_f16(kz_odd_f32(value)) : value);
     return infinite && numeral->text[0] != 'i' ? KZ_NUMBER_OUT_OF_RANGE : KZ_NUMBER_FINE;
 }
 

@@ -4,15 +4,30 @@
  *
  * Every operation is total. Integers wrap, division by zero gives zero (programs assert against
  * it first), and shift counts are masked. An f16 is a float that is rounded after each operation,
- * and is stored as its 16 bits. */
+ * and is stored as its 16 bits. elementary/ has exp, sin and their kin. */
 #ifndef KZ_SCALAR_H
 #define KZ_SCALAR_H
 
 #ifndef KZ_INLINE
+/* Each operation rounds once, in the order written, whatever flags this is built with. Under
+ * -ffast-math gcc still takes some liberties with NaN. */
+#ifdef __clang__
+#pragma float_control(precise, on)
+#ifdef __FAST_MATH__ /* which would contract in spite of the pragma for that */
+#pragma float_control(except, on)
+#endif
+#pragma clang fp contract(off)
+#elif defined __GNUC__
+#pragma GCC optimize("no-fast-math", "no-math-errno", "fp-contract=off")
+#endif
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #define KZ_INLINE static inline __attribute__((unused))
+#define KZ_ALWAYS_INLINED __attribute__((always_inline))
+#define KZ_RARE static __attribute__((noinline, unused))
+#define KZ_TABLE static const
 #define KZ_HAS_F64 1
 #define KZ_MATH_f32(function) function##f
 #define KZ_WIDE_HIGH_PRODUCT(a, b) (__extension__(unsigned __int128)(a) * (b) >> 64)
@@ -20,6 +35,12 @@
 #define KZ_LEADING_ZEROS(x) __builtin_clzll(x)
 #ifdef __F16C__
 #define KZ_HAS_F16C
+#endif
+#if defined __FMA__ || defined __FP_FAST_FMA || defined __ARM_FEATURE_FMA || \
+    defined KZ_DRIVES_DEVICE
+#define KZ_FUSES 1
+#else
+#define KZ_FUSES 0
 #endif
 #endif
 #define KZ_MATH_f64(function) function
@@ -40,7 +61,8 @@ KZ_INLINE uint64_t kz_product_high(uint64_t a, uint64_t b)
     KZ_TEST(le, N, T, a <= b) \
     KZ_INLINE T kz_select_##N(bool c, T a, T b) { return c ? a : b; }
 
-/* T is the type, U its unsigned twin, and W an unsigned type that C does not promote. */
+/* T is the type, U its unsigned twin, and W an unsigned type that C does not promote. A high
+ * product is always shifted by 32, since gcc 12 vectorises a shift by 16 with the wrong sign. */
 #define KZ_INTEGER(N, T, U, W, BITS) \
     KZ_ORDERED(N, T) \
     KZ_TEST(ult, N, T, (U)a < (U)b) \
@@ -73,7 +95,7 @@ KZ_INLINE uint64_t kz_product_high(uint64_t a, uint64_t b)
     KZ_BINARY(ashr, N, T, a >> ((W)b % (8 * sizeof(W)))) \
     KZ_BINARY(lshr, N, T, (W)(U)a >> ((W)b % (8 * sizeof(W)))) \
     KZ_BINARY(umulhi, N, T, (BITS) == 64 ? kz_product_high((U)a, (U)b) \
-                                         : (uint64_t)(U)a * (U)b >> (BITS) % 64) \
+                                         : ((uint64_t)(U)a << (32 - (BITS) % 64)) * (U)b >> 32) \
     KZ_BINARY(mulhi, N, T, (W)kz_umulhi_##N(a, b) - (a < 0 ? (W)b : 0) - (b < 0 ? (W)a : 0)) \
     KZ_INLINE T kz_pow_##N(T a, T b) \
     { \
@@ -99,6 +121,7 @@ KZ_INLINE uint64_t kz_product_high(uint64_t a, uint64_t b)
     KZ_BINARY(add, N, T, a + b) \
     KZ_BINARY(sub, N, T, a - b) \
     KZ_BINARY(mul, N, T, a * b) \
+    KZ_BINARY(summand, N, T, a * b) \
     KZ_BINARY(div, N, T, a / b) \
     KZ_BINARY(mulz, N, T, a * b != a * b && (a == 0 || b == 0) ? 0 : a * b) \
     KZ_BINARY(divz, N, T, a / b != a / b && (a == 0 || 1 / b == 0) ? 0 : a / b) \
@@ -106,18 +129,11 @@ KZ_INLINE uint64_t kz_product_high(uint64_t a, uint64_t b)
     KZ_BINARY(min, N, T, a < b || b != b ? a : b) \
     KZ_BINARY(max, N, T, a > b || b != b ? a : b) \
     KZ_BINARY(ldexp, N, T, KZ_MATH_##N(ldexp)(a, (int)kz_max_##N(-9999, kz_min_##N(b, 9999)))) \
-    KZ_LIBRARY_1(sqrt, N, T) KZ_LIBRARY_1(cbrt, N, T) KZ_LIBRARY_1(exp, N, T) \
-    KZ_LIBRARY_1(log, N, T) KZ_LIBRARY_1(log2, N, T) KZ_LIBRARY_1(log10, N, T) \
-    KZ_LIBRARY_1(log1p, N, T) KZ_LIBRARY_1(sin, N, T) KZ_LIBRARY_1(cos, N, T) \
-    KZ_LIBRARY_1(tan, N, T) KZ_LIBRARY_1(asin, N, T) KZ_LIBRARY_1(acos, N, T) \
-    KZ_LIBRARY_1(atan, N, T) KZ_LIBRARY_1(sinh, N, T) KZ_LIBRARY_1(cosh, N, T) \
-    KZ_LIBRARY_1(tanh, N, T) KZ_LIBRARY_1(asinh, N, T) KZ_LIBRARY_1(acosh, N, T) \
-    KZ_LIBRARY_1(atanh, N, T) KZ_LIBRARY_1(tgamma, N, T) KZ_LIBRARY_1(lgamma, N, T) \
-    KZ_LIBRARY_1(erf, N, T) KZ_LIBRARY_1(erfc, N, T) KZ_LIBRARY_1(floor, N, T) \
-    KZ_LIBRARY_1(ceil, N, T) KZ_LIBRARY_1(trunc, N, T) KZ_LIBRARY_2(pow, N, T) \
-    KZ_LIBRARY_2(atan2, N, T) KZ_LIBRARY_2(hypot, N, T) KZ_LIBRARY_2(nextafter, N, T) \
-    KZ_LIBRARY_2(copysign, N, T) \
+    KZ_LIBRARY_1(sqrt, N, T) KZ_LIBRARY_1(floor, N, T) KZ_LIBRARY_1(ceil, N, T) \
+    KZ_LIBRARY_1(trunc, N, T) KZ_LIBRARY_1(tgamma, N, T) KZ_LIBRARY_1(lgamma, N, T) \
+    KZ_LIBRARY_2(nextafter, N, T) KZ_LIBRARY_2(copysign, N, T) \
     KZ_INLINE T kz_fma_##N(T a, T b, T c) { return KZ_MATH_##N(fma)(a, b, c); } \
+    KZ_INLINE T kz_mad_##N(T a, T b, T c) { return KZ_FUSES ? kz_fma_##N(a, b, c) : a * b + c; } \
     KZ_INLINE I kz_to_bits_##N(T a) { union { T real; I bits; } u; u.real = a; return u.bits; } \
     KZ_INLINE T kz_from_bits_##N(I a) { union { T real; I bits; } u; u.bits = a; return u.real; } \
     KZ_INLINE int32_t kz_to_int_##N(T a) \
@@ -196,6 +212,37 @@ KZ_INLINE int16_t kz_to_bits_f16(float value)
 KZ_INLINE float kz_narrow_f16(float value)
 {
     return kz_from_bits_f16(kz_to_bits_f16(value));
+}
+
+/* Of the two floats around an inexact value, the one whose last bit is set, given the nearer and a
+ * number with the sign of the rest. That makes the same f16 as the value itself would. */
+KZ_INLINE float kz_to_odd(float nearest, float rest)
+{
+    int32_t bits = kz_to_bits_f32(nearest);
+    if (!(kz_abs_f32(rest) > 0) || nearest == 0 || bits & 1)
+        return nearest;
+    return kz_from_bits_f32((rest < 0) == (nearest < 0) ? bits + 1 : bits - 1);
+}
+
+#if KZ_HAS_F64
+KZ_INLINE float kz_odd_f32(double value)
+{
+    return kz_to_odd((float)value, (float)kz_sign_f64(value - (float)value));
+}
+#endif
+
+/* The product is exact in an f32, and so is what the sum loses. */
+KZ_INLINE float kz_fma_f16(float a, float b, float c)
+{
+    float product = a * b, sum = product + c, taken = sum - product;
+    return kz_to_odd(sum, (product - (sum - taken)) + (c - taken));
+}
+
+KZ_INLINE float kz_nextafter_f16(float a, float b)
+{
+    if (a == 0 || !(a < b || a > b))
+        return a == b || b != b ? b : a != a ? a : kz_copysign_f32(1.0F / 16777216, b);
+    return kz_from_bits_f16((int16_t)(kz_to_bits_f16(a) + ((a < b) == (a > 0) ? 1 : -1)));
 }
 
 #endif

@@ -157,13 +157,6 @@ KZ_FROM_4(f32, float) KZ_FROM_8(f64, double)
 
 /* ---- Arithmetic ---- */
 
-/* Keeps arithmetic before it apart from that after, even under -ffast-math. */
-#if defined __FAST_MATH__ || defined __ASSOCIATIVE_MATH__
-#define KZ_FENCE(a) KZ_WITH(__typeof__(a), result_ = (a); __asm__("" : "+m"(result_)))
-#else
-#define KZ_FENCE(a) (a)
-#endif
-
 /* A function of scalar.h, lane by lane. `call` has the arguments as KZ_IN(T, a). */
 #define KZ_BY_LANES(V, call) KZ_WITH(V, KZ_EACH_LANE(result_) result_[lane_] = (KZ_LANE_OF(V))(call))
 #define KZ_IN(T, a) ((T)(a)[lane_])
@@ -205,24 +198,14 @@ KZ_FROM_4(f32, float) KZ_FROM_8(f64, double)
 #define KZ_FMA(B, W, V, a, b, c, plainly) KZ_IF(B, KZ_IN_AVX)(KZ_WITH(V, result_ = (c); \
     __asm__("vfmadd231" KZ_OF(W, KZ_REAL) " %2, %1, %0" : "+v"(result_) : "v"(a), "v"(b))), plainly)
 
-/* ---- glibc's libmvec, which -lm links. Its errors are at most 4 units in the last place. ---- */
-
-#if defined __GLIBC__ && !defined KZ_NO_LIBMVEC
-#define KZ_SINCE_22 KZ_YES
+/* As kz_mad_f32 or kz_mad_f64 in each lane. */
+#if KZ_FUSES
+#define KZ_MAD(B, W, V, a, b, c) KZ_FMA(B, W, V, a, b, c, KZ_BY_LANES(V, (W) == 4 \
+    ? kz_fma_f32(KZ_IN(float, a), KZ_IN(float, b), KZ_IN(float, c)) \
+    : kz_fma_f64(KZ_IN(double, a), KZ_IN(double, b), KZ_IN(double, c))))
 #else
-#define KZ_SINCE_22 KZ_NO
+#define KZ_MAD(B, W, V, a, b, c) ((a) * (b) + (c))
 #endif
-#if defined __GLIBC__ && !defined KZ_NO_LIBMVEC && __GLIBC_MINOR__ >= 35
-#define KZ_SINCE_35 KZ_YES
-#else
-#define KZ_SINCE_35 KZ_NO
-#endif
-
-/* `symbol` is in the x86 vector function ABI, and glibc 2.`minor` is the first to have it. */
-#define KZ_LIBMVEC_1(B, W, V, minor, symbol, a, plainly) KZ_SINCE_##minor(KZ_IF(B, KZ_IN_LEAST)( \
-    KZ_WITH(V, extern V symbol(V) __attribute__((const)); result_ = symbol(a)), plainly), plainly)
-#define KZ_LIBMVEC_2(B, W, V, minor, symbol, a, b, plainly) KZ_SINCE_##minor(KZ_IF(B, KZ_IN_LEAST)( \
-    KZ_WITH(V, extern V symbol(V, V) __attribute__((const)); result_ = symbol(a, b)), plainly), plainly)
 
 /* clang-format on */
 

@@ -7,8 +7,9 @@
 
 int main(void)
 {
-    static const char *const OPTIONS[] = {"--gpu-architecture=sm_90", "-DKZ_CPU_DEVICE=0",
-                                          "-DKZ_GENERAL=0", "--ptxas-options=-v"};
+    static const char *const OPTIONS[] = {"--gpu-architecture=sm_90", "--fmad=false",
+                                          "-DKZ_CPU_DEVICE=0", "-DKZ_GENERAL=0",
+                                          "--ptxas-options=-v"};
     KzBuffer source = {0}, log = {0};
     nvrtcProgram program;
     size_t log_bytes = 0, code_bytes = 0;

@@ -166,6 +166,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
         else if (strcmp(options[i], "--gpu-architecture=compute_90") == 0)
             program->is_virtual = true;
         else if (strcmp(options[i], "--gpu-architecture=sm_90") != 0 &&
+                 strcmp(options[i], "--fmad=false") != 0 &&
                  !starts_with(options[i], "--maxrregcount="))
             return NVRTC_ERROR_INVALID_OPTION;
     }

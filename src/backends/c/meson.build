@@ -4,6 +4,7 @@ sources += files(
   'api_types.c',
   'assemble.c',
   'boundary.c',
+  'elementary.c',
   'print.c',
   'spelling.c',
 )

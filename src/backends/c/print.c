@@ -90,8 +90,11 @@ static const char *operator_of(Term term)
 {
     static const char *const ANY[] = {[SCALAR_EQ] = "==", [SCALAR_LT] = "<", [SCALAR_LE] = "<=",
                                       [SCALAR_AND] = "&", [SCALAR_OR] = "|", [SCALAR_XOR] = "^"};
-    static const char *const FLOAT[] = {
-        [SCALAR_ADD] = "+", [SCALAR_SUB] = "-", [SCALAR_MUL] = "*", [SCALAR_DIV] = "/"};
+    static const char *const FLOAT[] = {[SCALAR_ADD] = "+",
+                                        [SCALAR_SUB] = "-",
+                                        [SCALAR_MUL] = "*",
+                                        [SCALAR_DIV] = "/",
+                                        [SCALAR_SUMMAND] = "*"};
     if (term->kind != TERM_APPLY)
         return term->kind == TERM_INFIX ? term->text : NULL;
     if (prim_is_float(term->type.prim) && (int)term->op < COUNT_OF(FLOAT))
@@ -130,6 +133,15 @@ static const char *suffix_of(Prim prim)
     return PRIM_NAMES[prim == PRIM_F16 ? PRIM_F32 : prim];
 }
 
+/* In runtime/scalar.h or runtime/elementary/. */
+static const char *function_of(ScalarOp op, ImpType type)
+{
+    const char *suffix = type.kind == IMP_VECTOR            ? vector_type_name(type) + strlen("kz_")
+                         : scalar_op_has(op, TRAIT_OWN_F16) ? PRIM_NAMES[type.prim]
+                                                            : suffix_of(type.prim);
+    return format("kz_%s_%s", SCALAR_OP_NAMES[op], suffix);
+}
+
 static void print_index(Printer *p, Term term)
 {
     bool is_one = term->kind == TERM_CONSTANT || term->kind == TERM_INFIX ||
@@ -156,7 +168,7 @@ static void print_apply(Printer *p, Term term)
         put(p, "!");
         print_factor(p, x[0]);
     } else {
-        text_format(p->text, "kz_%s_%s", SCALAR_OP_NAMES[term->op], suffix_of(x[0]->type.prim));
+        put(p, function_of(term->op, x[0]->type));
         print_list(p, "(", term->arguments, ")");
     }
 }
@@ -181,8 +193,8 @@ static void print_convert(Printer *p, Term term)
         if (is_unsigned && prim_is_integer(from))
             before = format("%s(u%s)", before, C_TYPES[from]);
         if (to == PRIM_F16) {
-            before = format("kz_narrow_f16(%s", before);
-            after = ")";
+            before = format("kz_narrow_f16(%s(", from == PRIM_F64 ? "kz_odd_f32" : before);
+            after = "))";
         }
     }
     put(p, before);

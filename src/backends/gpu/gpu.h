@@ -3,6 +3,7 @@
  * takes as parameters whichever of the host's variables it mentions. */
 #pragma once
 
+#include "backends/c/elementary.h"
 #include "backends/c/print.h"
 #include "backends/imp/lower.h"
 
@@ -18,6 +19,7 @@ typedef struct Device {
     const Dialect *dialect;
     bool is_cuda; /* has warps, and lets the blocks of one launch signal to each other */
     Text source;
+    Instances instances; /* of the elementary functions that the source calls */
     VEC(KernelInfo) kernels;
     StringMap numbers;   /* of kernels, by their text */
     StringMap functions; /* a Kernel for each function that threads call, by name */

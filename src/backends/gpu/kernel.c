@@ -166,6 +166,7 @@ static void note_f64(Term term, bool declared, void *device)
 void device_define(Device *device, const Routine *routine)
 {
     steps_each_term(routine->body, note_f64, device);
+    instances_add(&device->instances, routine);
     print_routine(&device->source, device->dialect, routine);
 }
 

@@ -250,7 +250,9 @@ Step *imp_emit(Imp *imp, Step step)
 static Term declare(Imp *imp, const char *hint, ImpType type, Term value)
 {
     type.is_index = false;
-    Term variable = term_variable(hint, type);
+    struct Term *variable = (struct Term *)term_variable(hint, type);
+    if (value->kind == TERM_APPLY && value->op == SCALAR_SUMMAND)
+        variable->summand = value;
     if (term_is_erased(variable))
         return term_constant((Scalar){0});
     imp_emit(imp, (Step){STEP_DECLARE, variable, value});

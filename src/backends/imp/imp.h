@@ -49,6 +49,7 @@ struct Term {
         struct {
             int id;
             bool is_output; /* a parameter that points to the caller's variable */
+            Term summand;   /* its value, if that is a `summand`; otherwise null */
         };
         Scalar constant;
         ScalarOp op;

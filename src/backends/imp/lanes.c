@@ -223,14 +223,6 @@ Lanes lanes_iota(Imp *imp, Prim prim, int count)
     return lanes_listed(imp, prim, numbers);
 }
 
-Lanes lanes_fenced(Imp *imp, Lanes value)
-{
-    Lanes result = {0};
-    EACH (piece, value)
-        PUSH(result, imp_let(imp, "fenced", TERM_CALL_OF(piece->type, "KZ_FENCE", piece)));
-    return result;
-}
-
 Term lanes_at(Lanes value, int position)
 {
     ImpType type = value.at[0]->type;

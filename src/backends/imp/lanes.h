@@ -43,9 +43,6 @@ Lanes lanes_iota(Imp *imp, Prim prim, int count);
 /* The lanes at these positions. No piece of the result may draw on more than two. */
 Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions);
 
-/* The same value, of which a C compiler may assume nothing. */
-Lanes lanes_fenced(Imp *imp, Lanes value);
-
 Term lanes_at(Lanes value, int position);
 Term lanes_any(Imp *imp, Lanes mask);
 

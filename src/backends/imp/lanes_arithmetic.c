@@ -1,5 +1,4 @@
-/* The scalar operations on vectors. Each gives what runtime/scalar.h gives, lane by lane, except
- * that the library's functions may round otherwise. */
+/* The scalar operations on vectors. Each gives what runtime/scalar.h gives, lane by lane. */
 #include "backends/imp/lanes.h"
 
 #include <math.h>
@@ -120,34 +119,6 @@ static Term integer_piece(Imp *imp, ScalarOp op, Terms arguments)
     }
 }
 
-/* The minor version of glibc that first had it in libmvec, or 0. */
-static int libmvec_since(ScalarOp op)
-{
-    if (op == SCALAR_EXP || op == SCALAR_LOG || op == SCALAR_SIN || op == SCALAR_COS ||
-        op == SCALAR_POW)
-        return 22;
-    bool lacks = op == SCALAR_MOD || op == SCALAR_TGAMMA || op == SCALAR_LGAMMA ||
-                 op == SCALAR_LDEXP || op == SCALAR_NEXTAFTER;
-    return scalar_op_has(op, TRAIT_COSTLY) && !lacks ? 35 : 0;
-}
-
-static Term library_piece(ScalarOp op, Terms x)
-{
-    ImpType type = x.at[0]->type;
-    int bytes = type.lanes * prim_bytes(type.prim);
-    if (!libmvec_since(op))
-        return by_lanes(op, x);
-    const char *name = format("_ZGV%cN%d%s_%s%s",
-                              bytes == 64   ? 'e'
-                              : bytes == 32 ? 'd'
-                                            : 'b',
-                              type.lanes, x.count == 2 ? "vv" : "v", SCALAR_OP_NAMES[op],
-                              type.prim == PRIM_F32 ? "f" : "");
-    Terms arguments = CONCAT(LIST(Terms, term_size(libmvec_since(op)), symbol(name)), x);
-    return term_sized(type, format("KZ_LIBMVEC_%d", x.count),
-                      CONCAT(arguments, LIST(Terms, by_lanes(op, x))));
-}
-
 static Term real_piece(Imp *imp, ScalarOp op, Terms arguments)
 {
     const Term *x = arguments.at;
@@ -166,6 +137,10 @@ static Term real_piece(Imp *imp, ScalarOp op, Terms arguments)
         return term_sized(type, "KZ_SQRT", LIST(Terms, x[0], plainly));
     case SCALAR_FMA:
         return term_sized(type, "KZ_FMA", CONCAT(arguments, LIST(Terms, plainly)));
+    case SCALAR_MAD:
+        return term_sized(type, "KZ_MAD", arguments);
+    case SCALAR_SUMMAND:
+        return term_apply(op, arguments);
     case SCALAR_ROUND:
     case SCALAR_FLOOR:
     case SCALAR_CEIL:
@@ -174,7 +149,7 @@ static Term real_piece(Imp *imp, ScalarOp op, Terms arguments)
         return term_sized(type, "KZ_ROUND", LIST(Terms, term_size(mode), x[0], plainly));
     }
     default:
-        return library_piece(op, arguments);
+        return scalar_op_is_elementary(op, type.prim) ? term_apply(op, arguments) : plainly;
     }
 }
 

@@ -188,6 +188,29 @@ static bool lower_in_lanes(Lowering *l, const Stm *stm, Operands operands)
     return has_lanes;
 }
 
+/* In a fold's operator, adds the summand that a parameter stands for without rounding it. */
+static bool lower_unrounded_sum(Lowering *l, const Stm *stm)
+{
+    Operands x = stm->exp.apply.arguments;
+    for (int i = 0; stm->exp.apply.op == SCALAR_ADD && i < x.count; i++) {
+        if (!x.at[i].var || x.at[i].var->definition)
+            continue;
+        Lanes a = {0}, b = {0}, pieces = lower_lanes(l, x.at[i]);
+        EACH (piece, pieces) {
+            if (piece->kind == TERM_VARIABLE && piece->summand) {
+                PUSH(a, piece->summand->arguments.at[0]);
+                PUSH(b, piece->summand->arguments.at[1]);
+            }
+        }
+        if (a.count < pieces.count)
+            continue;
+        Lanes sum = LANES_APPLY(&l->imp, SCALAR_MAD, a, b, lower_lanes(l, x.at[!i]));
+        lower_bind_lanes(l, stm->pattern.at[0], sum);
+        return true;
+    }
+    return false;
+}
+
 static void lower_stm(Lowering *l, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
@@ -200,15 +223,12 @@ static void lower_stm(Lowering *l, const Stm *stm)
     case EXP_OPAQUE:
         if (operand_type(exp->use.value).kind == KIND_NUMBER)
             return define(l, stm, lower_operand(l, exp->use.value));
-        if (operand_type(exp->use.value).kind == KIND_VECTOR) {
-            Lanes value = lower_lanes(l, exp->use.value);
-            return lower_bind_lanes(l, stm->pattern.at[0],
-                                    exp->kind == EXP_OPAQUE ? lanes_fenced(&l->imp, value) : value);
-        }
+        if (operand_type(exp->use.value).kind == KIND_VECTOR)
+            return lower_bind_lanes(l, stm->pattern.at[0], lower_lanes(l, exp->use.value));
         return homes_assign(l, homes_declare(l, stm->pattern),
                             LIST(Homes, lower_home(l, exp->use.value)));
     case EXP_APPLY:
-        if (!lower_in_lanes(l, stm, exp->apply.arguments))
+        if (!lower_unrounded_sum(l, stm) && !lower_in_lanes(l, stm, exp->apply.arguments))
             define(l, stm, l->machine->apply(l, stm));
         return;
     case EXP_CONVERT:

@@ -18,7 +18,7 @@ static const Constant *lower_constant(Output *output, const Symbol *symbol)
     Lowering l = lowering_new(output, symbol->location);
     l.constant = symbol;
     constant = NEW(Constant, .frame = frame_new(NULL));
-    constant->value = lower_term(&l, constant->frame, symbol->definition->body);
+    constant->value = lower_definition_body(&l, constant->frame, symbol->definition);
     bind_unknowns(&l, constant->frame, (Symbols){0}, symbol->scheme.ty, constant->value);
     EACH (leaf, staged_leaves(constant->value))
         operand_suggest_name(leaf, plain_name(symbol->text));
@@ -49,7 +49,7 @@ static const Staged *run_body(Lowering *l, const Definition *definition, Frame *
     Trace call = {l->b->location, outer};
     if (!location_in_prelude(definition->location))
         l->trace = &call;
-    const Staged *result = lower_term(l, frame, definition->body);
+    const Staged *result = lower_definition_body(l, frame, definition);
     l->trace = outer;
     return result;
 }
@@ -81,7 +81,7 @@ const Staged *unfold_closure(Lowering *l, const Closure *closure)
     Frame *frame = enter(l, closure);
     if (closure->definition->recursive)
         return call_instance(l, closure, frame);
-    return lower_term(l, frame, closure->definition->body);
+    return lower_definition_body(l, frame, closure->definition);
 }
 
 static const Builtin *builtin_named(Output *output, const char *name)

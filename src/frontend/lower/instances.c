@@ -189,15 +189,16 @@ static void define_instance(Lowering *l, Instance *instance, const Definition *d
                             Frame *frame)
 {
     if (!definition->recursive) {
-        instance->result = own_result(l, lower_term(l, frame, definition->body), definition->fresh);
+        instance->result =
+            own_result(l, lower_definition_body(l, frame, definition), definition->fresh);
         function_finish(l, instance->function, staged_leaves(instance->result));
         return infer_uniqueness(instance->function);
     }
     Receiver results = declare_results(l, instance, definition, frame);
     Closure self = {CLOSURE_DEFINED, .definition = definition, .instance = instance};
     frame_bind(frame, definition->symbol, staged_function(self));
-    Operands leaves =
-        staged_leaves(own_result(l, lower_term(l, frame, definition->body), definition->fresh));
+    Operands leaves = staged_leaves(
+        own_result(l, lower_definition_body(l, frame, definition), definition->fresh));
     Operands fitted = receiver_fit(l->b, results, leaves);
     instance->function->body = body_close(l->b, (Stms){0}, fitted);
 }

@@ -47,6 +47,9 @@ Lowering lowering_new(Output *output, Location location);
 
 const Staged *lower_term(Lowering *l, Frame *frame, Term *term);
 
+/* Likewise, under the definition's #[fast_math] if it has that. */
+const Staged *lower_definition_body(Lowering *l, Frame *frame, const Definition *definition);
+
 /* For terms of primitive type. */
 Operand lower_scalar(Lowering *l, Frame *frame, Term *term);
 

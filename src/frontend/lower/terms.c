@@ -8,6 +8,7 @@
 Lowering lowering_new(Output *output, Location location)
 {
     Builder *builder = NEW(Builder, output->lore, .location = location);
+    builder->attributes = output->options.fast_math ? ATTRIBUTE_FAST_MATH : 0;
     return (Lowering){output, builder, .finished = &output->functions};
 }
 
@@ -88,6 +89,16 @@ unsigned attribute_bit(const char *text)
         if (string_equal(text, ATTRIBUTE_NAMES[i]))
             return 1U << i & ~ATTRIBUTE_WARN;
     return 0;
+}
+
+const Staged *lower_definition_body(Lowering *l, Frame *frame, const Definition *definition)
+{
+    unsigned outer = l->b->attributes;
+    EACH (attribute, definition->attributes)
+        l->b->attributes |= attribute_bit(attribute) & ATTRIBUTE_FAST_MATH;
+    const Staged *value = lower_term(l, frame, definition->body);
+    l->b->attributes = outer;
+    return value;
 }
 
 /* Only the shape of what the leaf was remains in use. */

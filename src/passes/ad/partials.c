@@ -142,6 +142,12 @@ static Operand unary_partial(Builder *b, ScalarOp op, Operand x, Operand r, Oper
         return negated(b, times(b, d, emit_unary(b, SCALAR_SIN, x)));
     case SCALAR_TAN:
         return times(b, d, shifted(b, times(b, r, r), 1));
+    case SCALAR_SINPI:
+        return times(b, d, times(b, like(x, M_PI), emit_unary(b, SCALAR_COSPI, x)));
+    case SCALAR_COSPI:
+        return times(b, d, times(b, like(x, -M_PI), emit_unary(b, SCALAR_SINPI, x)));
+    case SCALAR_TANPI:
+        return times(b, d, times(b, like(x, M_PI), shifted(b, times(b, r, r), 1)));
     case SCALAR_ASIN:
         return over(b, d, root(b, complement(b, x)));
     case SCALAR_ACOS:
@@ -201,6 +207,7 @@ static Operand binary_partial(Builder *b, const Apply *apply, Operand r, bool fi
         return first ? d : negated(b, d);
     case SCALAR_MUL:
     case SCALAR_FMA:
+    case SCALAR_MAD:
         return times(b, d, first ? y : x);
     case SCALAR_DIV:
         return first ? over(b, d, y) : negated(b, times(b, over(b, d, y), r));

@@ -75,7 +75,7 @@ static Operands emit_fold_steps(Copier *c, Folds folds, Operands states, Operand
             Accumulate update = {state, TAKE(*results, fold.rank), values, copy_lambda(c, fold.op)};
             APPEND(next, emit(c->builder, (Exp){EXP_ACCUMULATE, .accumulate = update}));
         } else {
-            APPEND(next, copy_apply(c, fold.op, CONCAT(state, values)));
+            APPEND(next, emit_feeding(c, fold.op, state, values));
         }
         *results = DROP(*results, fold.rank + count);
     }

@@ -85,8 +85,8 @@ static bool computes_same(const Exp *a, const Exp *b)
     Operands x = a->apply.arguments, y = b->apply.arguments;
     return a->apply.op == b->apply.op &&
            (operands_equal(x, y) ||
-            (scalar_op_has(a->apply.op, TRAIT_COMMUTES) && operand_equal(x.at[0], y.at[1]) &&
-             operand_equal(x.at[1], y.at[0])));
+            (scalar_op_swaps(a->apply.op, operand_prim(x.at[0])) &&
+             operand_equal(x.at[0], y.at[1]) && operand_equal(x.at[1], y.at[0])));
 }
 
 /* A certificate that were dropped might take its assertion with it. */

@@ -37,7 +37,7 @@ static bool to_binary(Rewrite *rw, ScalarOp op, Operand a, Operand b)
 static bool constant_to_right(Rewrite *rw, const Exp *exp)
 {
     const Operand *x = exp->apply.arguments.at;
-    return scalar_op_has(exp->apply.op, TRAIT_COMMUTES) && !x[0].var &&
+    return scalar_op_swaps(exp->apply.op, operand_prim(x[0])) && !x[0].var &&
            to_binary(rw, exp->apply.op, x[1], x[0]);
 }
 

@@ -83,20 +83,14 @@ static Operand real(double value)
     return operand_constant(scalar_of_real(PRIM_F64, value));
 }
 
-/* The sums with the pivot mean nothing if a C compiler is let loose to reassociate them. */
-static Operand emit_fenced(Builder *b, Operand vector)
-{
-    return emit_value(b, (Exp){EXP_OPAQUE, .opaque = {vector}});
-}
-
 static Operand emit_pivoted(Builder *b, Operand value)
 {
-    return emit_fenced(b, emit_binary(b, SCALAR_ADD, emit_fenced(b, value), real(PIVOT)));
+    return emit_binary(b, SCALAR_ADD, value, real(PIVOT));
 }
 
 static Operand emit_unpivoted(Builder *b, Operand value)
 {
-    return emit_fenced(b, emit_binary(b, SCALAR_SUB, value, real(PIVOT)));
+    return emit_binary(b, SCALAR_SUB, value, real(PIVOT));
 }
 
 static Operand emit_to_real(Builder *b, Operand integer)
@@ -122,7 +116,9 @@ static Operand emit_small_division(Builder *b, ScalarOp op, Operand dividend, Op
                         ? emit_binary(b, SCALAR_DIV, x, y)
                         : emit_binary(b, SCALAR_MUL, x, emit_binary(b, SCALAR_DIV, real(1), y));
     Operand quotient = emit_unpivoted(b, emit_pivoted(b, guess));
-    Operand rest = emit_binary(b, SCALAR_SUB, x, emit_binary(b, SCALAR_MUL, quotient, y));
+    Operand minus_y = emit_unary(b, SCALAR_NEG, y);
+    Operand rest = emit_value(
+        b, (Exp){EXP_APPLY, .apply = {SCALAR_MAD, LIST(Operands, quotient, minus_y, x)}});
 
     bool truncates = op == SCALAR_QUOT || op == SCALAR_REM;
     bool is_unsigned = op == SCALAR_UDIV || op == SCALAR_UMOD;
@@ -188,11 +184,11 @@ static bool keeps_creeping(ScalarOp op, Wides x)
     return (left && creeps(x.at[0])) || (either && creeps(x.at[1]));
 }
 
-/* A library function is slow on odd arguments, which the lanes outside the mask may well have. */
-static bool is_library_call(ScalarOp op, Prim prim)
+/* Some functions are slow on odd arguments, which the lanes outside the mask may well have. */
+static bool minds_arguments(ScalarOp op, Prim prim)
 {
     return prim_is_float(prim) && scalar_op_has(op, TRAIT_COSTLY) && op != SCALAR_DIV &&
-           op != SCALAR_SQRT;
+           op != SCALAR_SQRT && op != SCALAR_EXP;
 }
 
 bool widen_apply(Widener *w, const Stm *stm)
@@ -205,7 +201,7 @@ bool widen_apply(Widener *w, const Stm *stm)
         return true;
     EACH (wide, x) {
         PUSH(apply.arguments, emit_lanes(w, wide));
-        if (is_library_call(apply.op, prim) && wide.how != WIDE_UNIFORM)
+        if (minds_arguments(apply.op, prim) && wide.how != WIDE_UNIFORM)
             LAST(apply.arguments) = emit_select(b, w->mask, LAST(apply.arguments),
                                                 operand_constant(scalar_of_real(prim, 0.75)));
     }

@@ -220,7 +220,7 @@ static Operands emit_tile(Contraction *t, Operands panels, Operands rows, Operan
         Operands fed = copy_wanted(c, t->term, t->packed, t->term->results);
         EACH (fold, t->fold->folds) {
             Operands own = SLICE(depth.state, next.count, next.count + fold.neutral.count);
-            APPEND(next, emit_apply(b, fold.op, CONCAT(own, TAKE(fed, own.count))));
+            APPEND(next, emit_feeding(copier_new(b), fold.op, own, TAKE(fed, own.count)));
             fed = DROP(fed, own.count);
         }
     }

@@ -15,6 +15,10 @@ extern __shared__ __align__(16) long long kz_shared_memory[];
 #define NAN __int_as_float(0x7fc00000)
 
 #define KZ_INLINE static __device__ __forceinline__
+#define KZ_ALWAYS_INLINED
+#define KZ_RARE static __device__ __noinline__
+#define KZ_TABLE static __device__ const
+#define KZ_FUSES 1
 #define KZ_HAS_F64 1
 #define KZ_HAS_WIDE_ATOMICS 1
 #define KZ_MATH_f32(function) function##f

@@ -1,4 +1,13 @@
 /* What kernels are written with, in OpenCL C 1.2. scalar.h and common.h follow it. */
+#pragma OPENCL FP_CONTRACT OFF
+
+/* Whether fma() is quick. Few compilers say so in the standard way. */
+#if defined FP_FAST_FMAF || defined __NV_CL_C_VERSION || defined __AMDGCN__ || defined __FMA__
+#define KZ_FUSES 1
+#else
+#define KZ_FUSES 0
+#endif
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define KZ_HAS_F64 1
@@ -23,6 +32,9 @@ KZ_INTEGERS(32, int);
 KZ_INTEGERS(64, long);
 
 #define KZ_INLINE static inline
+#define KZ_ALWAYS_INLINED
+#define KZ_RARE static
+#define KZ_TABLE static __constant
 #define KZ_MATH_f32(function) function
 #define KZ_POPCOUNT(x) popcount(x)
 #define KZ_LEADING_ZEROS(x) clz(x)

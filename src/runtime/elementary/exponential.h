@@ -1,0 +1,112 @@
+/* exp, the hyperbolic functions and the error functions. They write x as k ln 2 + r, where k is an
+ * integer and r is at most half of ln 2, so that exp(x) is 2^k exp(r). */
+
+/* Gives r. Its high part is exact, since the high part of ln 2 leaves room for the bits of k. */
+KZ_GENERIC Wide F(exp_reduced)(Real x, Real *k)
+{
+    *k = F(nearest)(x * KZ_LOG2_E_HIGH);
+    return F(wide)(F(mad)(*k, ALL(-KZ_LN2_HIGH), x), *k * -KZ_LN2_LOW);
+}
+
+/* exp(r) - 1 - r.high */
+KZ_GENERIC Real F(exp_tail)(Wide r)
+{
+    Real x = F(rounded)(r);
+    return r.low + x * x * F(exp_polynomial)(x);
+}
+
+/* Past these exp is 0 or infinite. */
+KZ_GENERIC Real F(exp_clamped)(Real x)
+{
+    return F(clamped)(x, BY_FORMAT(-105, -746), BY_FORMAT(89, 710));
+}
+
+KZ_GENERIC Real F(exp)(Real x)
+{
+    Real k;
+    Wide r = F(exp_reduced)(F(exp_clamped)(x), &k);
+    return F(scaled)(1 + (r.high + F(exp_tail)(r)), k);
+}
+
+/* exp(x) / 2^k, with some five bits to spare, normalised. */
+KZ_GENERIC Wide F(wide_exp)(Wide x, Real *k)
+{
+    Wide r = F(exp_reduced)(x.high, k);
+    r = F(ordered_sum)(r.high, r.low + x.low);
+    Wide square = F(product)(r.high, r.high), linear = F(ordered_sum)(ALL(1), r.high);
+    Wide sum = F(plus)(linear, F(times_exactly)(square, ALL(0.5F)));
+    Real cubic = square.high * r.high * F(wide_exp_polynomial)(r.high);
+    return F(ordered_sum)(sum.high, (sum.low + r.low * sum.high) + cubic);
+}
+
+/* ---- Hyperbolic functions ---- */
+
+/* (exp(x) + sign exp(-x)) / 2, for an x that is not negative. */
+KZ_GENERIC Real F(hyperbolic)(Real x, Number sign)
+{
+    Real k;
+    Wide e = F(wide_exp)(F(wide)(F(lesser)(ALL(BY_FORMAT(90, 711)), x), ALL(-0.0F)), &k);
+    Real weight = sign * F(two_to)(-2 * F(lesser)(ALL(32), k));
+    Wide both = F(sum)(e.high, weight / e.high), inverse = F(quotient)(F(wide)(weight, ALL(0)), e);
+    return F(scaled)(both.high + (both.low + (e.low + inverse.low)), k - 1);
+}
+
+KZ_INLINE Real F(cosh)(Real x)
+{
+    return F(hyperbolic)(F(abs)(x), 1);
+}
+
+KZ_INLINE Real F(sinh)(Real x)
+{
+    Real a = F(abs)(x);
+    return F(flipped)(CHOOSE(a < TINY, a, F(hyperbolic)(a, -1)), F(sign_of)(x));
+}
+
+/* With 2 |x| = k ln 2 + r, it is (exp(r) - 2^-k) / (exp(r) + 2^-k). */
+KZ_INLINE Real F(tanh)(Real x)
+{
+    Real a = F(abs)(x), k;
+    Wide e = F(wide_exp)(F(wide)(F(lesser)(ALL(40), a + a), ALL(-0.0F)), &k);
+    Real w = F(two_to)(-k);
+    Wide above = F(ordered_sum)(e.high, -w), below = F(ordered_sum)(e.high, w);
+    above.low += e.low;
+    below.low += e.low;
+    return F(flipped)(CHOOSE(a < TINY, a, F(rounded)(F(quotient)(above, below))), F(sign_of)(x));
+}
+
+/* ---- Error functions ---- */
+
+/* erf(x), for an x of at most a half. */
+KZ_GENERIC Wide F(near_erf)(Real x)
+{
+    return F(wide)(x, x * F(erf_polynomial)(x * x));
+}
+
+/* erfc(x) / 2^k, for an x of at least a half. */
+KZ_GENERIC Wide F(far_erfc)(Real x, Real *k)
+{
+    x = F(lesser)(ALL(BY_FORMAT(10.25F, 27.5)), x);
+    Wide e = F(wide_exp)(F(product)(-x, x), k);
+    e = F(ordered_sum)(e.high, e.low + e.high * F(erfc_polynomial)((x - 3) / (x + 3)));
+    return F(quotient)(e, F(times_real)(F(sum)(x, ALL(0.5F)), ALL(1.625F)));
+}
+
+KZ_INLINE Real F(erf)(Real x)
+{
+    Real a = F(abs)(x), y = F(rounded)(F(near_erf)(a)), k;
+    Mask is_far = a > 0.5F;
+    if (ANY(is_far)) {
+        Wide rest = F(far_erfc)(F(lesser)(ALL(6), a), &k);
+        y = CHOOSE(is_far, F(rounded)(F(plus_real)(ALL(1), F(times_exactly)(rest, -F(two_to)(k)))),
+                   y);
+    }
+    return F(flipped)(y, F(sign_of)(x));
+}
+
+KZ_INLINE Real F(erfc)(Real x)
+{
+    Real a = F(abs)(x), k, far = F(rounded)(F(far_erfc)(a, &k));
+    far = F(scaled)(far, k);
+    Real near = F(rounded)(F(plus_real)(ALL(1), F(near_erf)(-x)));
+    return CHOOSE(a > 0.5F, CHOOSE(x < 0, 2 - far, far), near);
+}
