@@ -42,15 +42,28 @@ Terms lower_part_total(Lowering *l, const Stm *stm, Term part, IndexRange points
     return running;
 }
 
+/* The loop is laid out for the usual case, a short row that is one chunk. */
 static void reduce_chunks(Lowering *l, const Stm *stm, Split chunks, Terms running)
 {
-    Term chunk = term_variable("chunk", IMP_SIZE);
-    IMP_FOR (&l->imp, chunk, term_size(0), chunks.parts, term_size(1)) {
-        Terms total = lower_part_total(l, stm, chunk, lower_part(l, chunks, chunk));
-        IMP_IF (&l->imp, term_less(term_size(0), chunk))
-            lower_fold_step(l, exp_nest(&stm->exp), running, total);
-        IMP_ELSE (&l->imp)
-            terms_assign(l, running, total);
+    Term chunk = imp_zeroed(&l->imp, "chunk", IMP_SIZE), one = term_size(1);
+    Term is_cut = TERM_CALL_OF(IMP_TRUTH, "KZ_UNLIKELY", term_less(one, chunks.parts));
+    IndexRange points = {imp_zeroed(&l->imp, "first", IMP_SIZE),
+                         imp_let(&l->imp, "end", chunks.points)};
+    Terms earlier = lower_running(l, running);
+    IMP_FOREVER (&l->imp) {
+        IMP_IF (&l->imp, is_cut) {
+            IndexRange own = lower_part(l, chunks, chunk);
+            terms_assign(l, LIST(Terms, points.first, points.end), LIST(Terms, own.first, own.end));
+        }
+        terms_assign(l, running, lower_part_total(l, stm, chunk, points));
+        imp_break_if(&l->imp, term_not(is_cut));
+        IMP_IF (&l->imp, term_less(term_size(0), chunk)) {
+            lower_fold_step(l, exp_nest(&stm->exp), earlier, running);
+            terms_assign(l, running, earlier);
+        }
+        terms_assign(l, earlier, running);
+        imp_assign(&l->imp, chunk, term_add(chunk, one));
+        imp_break_if(&l->imp, term_equal(chunk, chunks.parts));
     }
 }
 
