@@ -18,6 +18,9 @@ typedef struct Differentiator Differentiator;
 
 Builder *differentiator_builder(Differentiator *d);
 
+/* Whether a later round may differentiate the code that is being built. */
+bool differentiator_is_nested(const Differentiator *d);
+
 /* Completes `derived`, which has only a name, given a private copy of the function that is called.
  * It sets the parameters and the signature before it builds the body, which may call `derived`. */
 typedef void Deriver(Differentiator *d, Function *derived, const Function *callee, Bools chosen);
@@ -63,7 +66,24 @@ bool convert_varies(const Convert *convert);
 Operand emit_partial(Builder *builder, const Apply *apply, Operand result, int argument,
                      Operand seed);
 
+/* ---- zeros.c ---- */
+
+/* The product and the quotient of the chain rule, in which zero beats infinity and NaN. */
+Operand emit_mulz(Builder *builder, Operand a, Operand b);
+Operand emit_divz(Builder *builder, Operand a, Operand b);
+
+/* Spells those two out in operations that every back end has. */
+const Program *program_expand_zeros(const Program *program);
+
 /* ---- algebra.c ---- */
+
+/* The largest exponent is `bias`, and the least that is normal 1 - bias. */
+typedef struct {
+    int fraction_bits, bias;
+    Prim bits; /* the integers of the same width */
+} FloatFormat;
+
+FloatFormat float_format(Prim prim);
 
 bool operand_is_accumulator(Operand operand);
 bool operand_is_number(Operand operand);

@@ -3,6 +3,13 @@
  */
 #include "passes/ad/ad.h"
 
+FloatFormat float_format(Prim prim)
+{
+    return prim == PRIM_F16   ? (FloatFormat){10, 15, PRIM_I16}
+           : prim == PRIM_F32 ? (FloatFormat){23, 127, PRIM_I32}
+                              : (FloatFormat){52, 1023, PRIM_I64};
+}
+
 bool operand_is_accumulator(Operand operand)
 {
     return operand_type(operand).kind == KIND_ACCUMULATOR;

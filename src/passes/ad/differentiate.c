@@ -15,6 +15,7 @@ struct Differentiator {
     Functions functions; /* of the result */
     StringMap derived;
     VarSet read; /* includes each result of a derivative that is, but for constants */
+    bool nested;
     bool progress;
 };
 
@@ -23,10 +24,15 @@ Builder *differentiator_builder(Differentiator *d)
     return d->copier.builder;
 }
 
+bool differentiator_is_nested(const Differentiator *d)
+{
+    return d->nested;
+}
+
 const Function *derived_function(Differentiator *d, const Call *call, const char *mode,
                                  Bools chosen, Deriver *derive)
 {
-    const char *key = format("%s %s ", call->function, mode);
+    const char *key = format("%s %s %d ", call->function, mode, d->nested);
     EACH (choice, chosen)
         key = format("%s%d", key, choice);
     Function *derived = string_map_get(&d->derived, key);
@@ -78,17 +84,24 @@ typedef struct {
     const Stm *found;
 } Search;
 
+/* The body of the function that the statement calls, the first time that it is met. */
+static const Body *search_enter(Search *search, const Stm *stm)
+{
+    if (stm->exp.kind != EXP_CALL || string_map_get(&search->entered, stm->exp.call.function))
+        return NULL;
+    const Function *callee = program_function(search->program, stm->exp.call.function);
+    string_map_put(&search->entered, callee->name, callee);
+    return callee->body;
+}
+
 /* Whether the statement is a jvp or a vjp, or calls for one. */
 static bool reaches_mode(const Stm *stm, void *context)
 {
     Search *search = context;
     if (is_mode(stm))
         return (search->found = stm);
-    if (stm->exp.kind != EXP_CALL || string_map_get(&search->entered, stm->exp.call.function))
-        return false;
-    const Function *callee = program_function(search->program, stm->exp.call.function);
-    string_map_put(&search->entered, callee->name, callee);
-    return body_contains(callee->body, reaches_mode, search);
+    const Body *called = search_enter(search, stm);
+    return called && body_contains(called, reaches_mode, search);
 }
 
 /* Some jvp or vjp, or null. */
@@ -97,6 +110,17 @@ static const Stm *program_mode(const Program *program)
     Search search = {program};
     program_contains(program, reaches_mode, &search);
     return search.found;
+}
+
+static bool enter_callee(const Stm *stm, void *search)
+{
+    const Body *called = search_enter(search, stm);
+    return called && body_contains(called, enter_callee, search);
+}
+
+static bool enter_differentiated(const Stm *stm, void *search)
+{
+    return is_mode(stm) && stm_contains(stm, enter_callee, search);
 }
 
 /* ---- Expanding ---- */
@@ -117,9 +141,16 @@ static void replace(Copier *c, const Stm *stm, int first, Operands results)
 static void expand_innermost(Copier *c, const Stm *stm)
 {
     Differentiator *d = (Differentiator *)c;
-    if (!is_mode(stm) || body_contains(exp_derivative(&stm->exp)->function.body, reaches_mode,
-                                       &(Search){d->program}))
+    if (!is_mode(stm))
         return copy_stm(c, stm);
+    if (body_contains(exp_derivative(&stm->exp)->function.body, reaches_mode,
+                      &(Search){d->program})) {
+        bool nested = d->nested;
+        d->nested = true;
+        copy_stm(c, stm);
+        d->nested = nested;
+        return;
+    }
     int first = c->builder->stms.count;
     Exp exp = copy_exp(c, &stm->exp);
     const Derivative *derivative = exp_derivative(&exp);
@@ -163,8 +194,13 @@ static const Program *expand(const Program *program, void (*statement)(Copier *,
     d.copier.statement = statement;
     d.copier.body = expand_body;
     const Body *constants = copy_body(&d.copier, program->constants);
-    EACH (function, program->functions)
-        PUSH(d.functions, copy_function(&d.copier, function));
+    Search differentiated = {program};
+    program_contains(program, enter_differentiated, &differentiated);
+    EACH (function, program->functions) {
+        d.nested = string_map_get(&differentiated.entered, function->name);
+        const Function *copy = copy_function(&d.copier, function);
+        PUSH(d.functions, copy);
+    }
     if (statement == expand_innermost && !d.progress)
         user_error(program_mode(program)->location,
                    "this derivative cannot be taken, as the function calls for it again");
@@ -183,6 +219,8 @@ static const Program *expand_round(const Program *program)
 
 static const Program *differentiate(const Program *program)
 {
+    if (!program_contains(program, is_derivative, NULL))
+        return program;
     while (program_contains(program, is_derivative, NULL)) {
         bool remarking = remarks_wanted;
         remarks_wanted = false;
@@ -191,7 +229,7 @@ static const Program *differentiate(const Program *program)
         program = program_settle(expand_round(program));
         program = pass_hoist_checks.run(pass_simplify.run(pass_remove_checks.run(program)));
     }
-    return program;
+    return pass_simplify.run(program_expand_zeros(program));
 }
 
 const Pass pass_differentiate = {"differentiate", "soacs", NULL, differentiate};

@@ -30,7 +30,8 @@ static bool nest_as_lone(const Nest *nest, LoneFold *lone)
 
 typedef enum { FOLD_SUM, FOLD_PRODUCT, FOLD_EXTREME, FOLD_OTHER } FoldKind;
 
-/* A product of integers wraps, so no factor can be divided out of it. */
+/* A product of integers wraps, so no factor can be divided out of it. Nor is one if the quotient
+ * will be differentiated: that would lose the zeros, and cancel where a factor is small. */
 static FoldKind fold_kind(const Sweep *s, Fold fold, ScalarOp *op)
 {
     if (lambda_is_sum(s->builder, fold.op))
@@ -40,7 +41,8 @@ static FoldKind fold_kind(const Sweep *s, Fold fold, ScalarOp *op)
     if (*op == SCALAR_MIN || *op == SCALAR_MAX || *op == SCALAR_UMIN || *op == SCALAR_UMAX)
         return FOLD_EXTREME;
     Operand neutral = fold.neutral.at[0];
-    bool divides = prim_is_float(operand_prim(neutral)) && !var_set_has(s->active, neutral.var);
+    bool divides = prim_is_float(operand_prim(neutral)) && !var_set_has(s->active, neutral.var) &&
+                   !differentiator_is_nested(s->differentiator);
     return *op == SCALAR_MUL && divides ? FOLD_PRODUCT : FOLD_OTHER;
 }
 
@@ -131,12 +133,12 @@ static Operands emit_at_bin(const Binning *g, Tabulation each, Operands arrays)
 }
 
 /* Folds other values into the same bins. */
-static Operand emit_rebinned(const Binning *g, Fold fold, Operands destinations, Operand values)
+static Operands emit_rebinned(const Binning *g, Fold fold, Operands destinations, Operands values)
 {
     fold.rank = g->lone.fold.rank;
     fold.destinations = destinations;
-    Operands inputs = CONCAT(TAKE(g->lone.inputs, fold.rank), LIST(Operands, values));
-    return emit_lone_fold(g->sweep->builder, (LoneFold){fold, g->lone.width, inputs}).at[0];
+    Operands inputs = CONCAT(TAKE(g->lone.inputs, fold.rank), values);
+    return emit_lone_fold(g->sweep->builder, (LoneFold){fold, g->lone.width, inputs});
 }
 
 static void add_tabulated(Sweep *s, Operand target, Tabulation each, Operand element)
@@ -154,31 +156,13 @@ static void reverse_sum(const Binning *g)
     adjoint_add(s, (fold.rank ? fold.destinations : fold.neutral).at[0], (Adjoint){g->adjoint});
 }
 
-static Operand emit_is_zero(Builder *b, Operand x)
-{
-    return emit_binary(b, SCALAR_EQ, x, emit_zeros(b, operand_type(x)));
-}
-
-/* For each element: itself, or one if it is zero; and one if it is zero. */
 static Operands emit_factors(Builder *b, Operand array)
 {
     Tabulation each = tabulation_open(b, operand_shape(array));
-    Operand x = emit_index(b, array, each.indices), zero = emit_is_zero(b, x);
-    Operand factor = emit_select(b, zero, operand_integer(operand_prim(x), 1), x);
-    Operand counted = emit_convert(b, CONVERT_UNSIGNED, PRIM_I64, zero);
-    return tabulation_map(b, each, LIST(Operands, factor, counted));
+    return tabulation_map(b, each, emit_factor(b, emit_index(b, array, each.indices)));
 }
 
-/* The adjoint of a factor, from the bin's: product without zeros, number of zeros, and adjoint. */
-static Operand emit_cofactor(Builder *b, Operand x, Operands bin)
-{
-    Operand zero = emit_is_zero(b, x);
-    Operand own = emit_convert(b, CONVERT_UNSIGNED, PRIM_I64, zero);
-    Operand others = emit_select(b, zero, bin.at[0], emit_binary(b, SCALAR_DIV, bin.at[0], x));
-    Operand share = emit_binary(b, SCALAR_MUL, others, bin.at[2]);
-    return emit_only_if(b, emit_binary(b, SCALAR_EQ, bin.at[1], own), share);
-}
-
+/* The adjoint of a factor is that of its bin, times the bin's product without it. */
 static void reverse_product(const Binning *g)
 {
     Builder *b = g->sweep->builder;
@@ -186,19 +170,18 @@ static void reverse_product(const Binning *g)
     Operands factors = emit_factors(b, g->values), start = {0};
     EACH (destination, fold.destinations)
         start = emit_factors(b, destination);
-    int binned = start.count / 2;
-    Operands bins = LIST(Operands, emit_rebinned(g, fold, TAKE(start, binned), factors.at[0]));
-    PUSH(bins, emit_rebinned(g, fold_of_sum(b, PRIM_I64), DROP(start, binned), factors.at[1]));
+    Operands bins = emit_rebinned(g, fold_of_factors(b, fold.neutral.at[0]), start, factors);
     PUSH(bins, g->adjoint);
 
     Tabulation each = tabulation_open(b, LIST(Operands, g->lone.width));
     Operand x = emit_index(b, g->values, each.indices);
-    add_tabulated(g->sweep, g->values, each, emit_cofactor(b, x, emit_at_bin(g, each, bins)));
+    Operands bin = emit_at_bin(g, each, bins);
+    add_tabulated(g->sweep, g->values, each, emit_cofactor(b, bin, x, LAST(bin)));
     EACH (destination, fold.destinations) {
         each = tabulation_open(b, operand_shape(destination));
         x = emit_index(b, destination, each.indices);
-        add_tabulated(g->sweep, destination, each,
-                      emit_cofactor(b, x, emit_index_each(b, bins, each.indices)));
+        bin = emit_index_each(b, bins, each.indices);
+        add_tabulated(g->sweep, destination, each, emit_cofactor(b, bin, x, LAST(bin)));
     }
 }
 
@@ -221,7 +204,7 @@ static void reverse_extreme_bins(const Binning *g)
     Operands claims =
         tabulation_map(b, each, LIST(Operands, emit_select(b, wins, each.indices.at[0], nobody)));
     Operand winners =
-        emit_rebinned(g, fold_of_op(b, SCALAR_MIN, nobody), TAKE(bins, 1), claims.at[0]);
+        emit_rebinned(g, fold_of_op(b, SCALAR_MIN, nobody), TAKE(bins, 1), claims).at[0];
 
     each = tabulation_open(b, LIST(Operands, g->lone.width));
     pair = emit_at_bin(g, each, LIST(Operands, winners, g->adjoint));
@@ -303,8 +286,8 @@ static Operands emit_linear_recurrence(Sweep *s, LoneFold lone, Operands running
     fold.op.params = vars_like(CONCAT(fold.neutral, fold.neutral));
     const Operand *p = operands_of(fold.op.params).at;
     Stms outer = body_open(b);
-    Operand factor = emit_binary(b, SCALAR_MUL, p[0], p[2]);
-    Operand term = emit_plus(b, p[3], emit_binary(b, SCALAR_MUL, p[2], p[1]));
+    Operand factor = emit_mulz(b, p[0], p[2]);
+    Operand term = emit_plus(b, p[3], emit_mulz(b, p[2], p[1]));
     fold.op.body = body_close(b, outer, LIST(Operands, factor, term));
     return DROP(emit_scan_from_right(b, fold, CONCAT(factors, direct)), 1);
 }

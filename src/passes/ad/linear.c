@@ -35,9 +35,10 @@ static bool apply_is_linear(Degrees *known, const Apply *apply)
     case SCALAR_SUB:
         return first && last;
     case SCALAR_MUL:
+    case SCALAR_MULZ:
         return first != last;
     default:
-        return apply->op == SCALAR_DIV && !last;
+        return (apply->op == SCALAR_DIV || apply->op == SCALAR_DIVZ) && !last;
     }
 }
 

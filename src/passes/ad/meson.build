@@ -10,8 +10,10 @@ sources += files(
   'linear.c',
   'loops.c',
   'partials.c',
+  'product.c',
   'reverse.c',
   'scatter.c',
   'settle.c',
   'sites.c',
+  'zeros.c',
 )

@@ -1,6 +1,9 @@
 /* The derivatives of the scalar operations. Each is a number, so one rule serves both modes. Where
- * an operation chooses between its arguments, the seed is selected rather than multiplied by zero,
- * and a tie goes to the first. */
+ * an operation chooses between its arguments the seed is selected, and a tie goes to the first.
+ *
+ * The seed is multiplied and divided so that zero wins (zeros.c). It meets the factors of a
+ * derivative one at a time, since their product may be out of range while the result is not. A rule
+ * may be differentiated in its turn, so each of its forms must be right all around the point. */
 #include "passes/ad/ad.h"
 
 #include <math.h>
@@ -62,6 +65,35 @@ static Operand over(Builder *b, Operand x, Operand y)
     return emit_binary(b, SCALAR_DIV, x, y);
 }
 
+static Operand minus(Builder *b, Operand x, Operand y)
+{
+    return emit_binary(b, SCALAR_SUB, x, y);
+}
+
+static Operand magnitude(Builder *b, Operand x)
+{
+    return emit_unary(b, SCALAR_ABS, x);
+}
+
+/* |x| < bound */
+static Operand is_under(Builder *b, Operand x, double bound)
+{
+    return emit_binary(b, SCALAR_LT, magnitude(b, x), like(x, bound));
+}
+
+/* Whether 1 still counts for something beside x * x. */
+static Operand is_moderate(Builder *b, Operand x)
+{
+    return is_under(b, x, ldexp(1, float_format(operand_prim(x)).fraction_bits / 2 + 2));
+}
+
+static Operand is_normal(Builder *b, Operand x)
+{
+    Operand least = like(x, ldexp(1, 1 - float_format(operand_prim(x)).bias));
+    Operand large = emit_binary(b, SCALAR_LE, least, magnitude(b, x));
+    return emit_binary(b, SCALAR_AND, large, is_under(b, x, INFINITY));
+}
+
 static Operand negated(Builder *b, Operand x)
 {
     return emit_unary(b, SCALAR_NEG, x);
@@ -77,10 +109,12 @@ static Operand shifted(Builder *b, Operand x, double term)
     return emit_binary(b, SCALAR_ADD, x, like(x, term));
 }
 
-/* 1 - x * x */
+/* 1 - x * x, which near 1 keeps its digits only as a product. */
 static Operand complement(Builder *b, Operand x)
 {
-    return emit_binary(b, SCALAR_SUB, like(x, 1), times(b, x, x));
+    Operand plain = minus(b, like(x, 1), times(b, x, x)), gap = minus(b, like(x, 1), x);
+    Operand product = times(b, gap, shifted(b, x, 1));
+    return emit_select(b, is_under(b, x, 0.5), plain, product);
 }
 
 static Operand root(Builder *b, Operand x)
@@ -96,10 +130,10 @@ static Operand emit_digamma(Builder *b, Operand x)
     static const double SERIES[] = {691.0 / 32760, -1.0 / 132, 1.0 / 240,
                                     -1.0 / 252,    1.0 / 120,  -1.0 / 12};
     Operand reflects = emit_binary(b, SCALAR_LT, x, like(x, 0.5));
-    Operand angle = scaled(b, emit_select(b, reflects, x, like(x, 0.25)), M_PI);
+    Operand angle = scaled(b, minus(b, x, emit_unary(b, SCALAR_ROUND, x)), M_PI);
     Operand cotangent = over(b, like(x, -M_PI), emit_unary(b, SCALAR_TAN, angle));
     Operand total = emit_select(b, reflects, cotangent, like(x, 0));
-    Operand z = emit_select(b, reflects, emit_binary(b, SCALAR_SUB, like(x, 1), x), x);
+    Operand z = emit_select(b, reflects, minus(b, like(x, 1), x), x);
     for (int i = 0; i < STEPS; i++) {
         total = emit_plus(b, total, over(b, like(x, -1), z));
         z = shifted(b, z, 1);
@@ -114,6 +148,32 @@ static Operand emit_digamma(Builder *b, Operand x)
 
 /* ---- The rules, for r = op(x, y) and the seed d ---- */
 
+/* d / (1 + x * x) */
+static Operand atan_partial(Builder *b, Operand x, Operand d)
+{
+    Operand moderate = is_moderate(b, x);
+    d = emit_divz(b, d, emit_select(b, moderate, like(x, 1), x));
+    return emit_divz(b, d, emit_select(b, moderate, shifted(b, times(b, x, x), 1), x));
+}
+
+/* d / sqrt(square), where that is x * x give or take 1. */
+static Operand over_root(Builder *b, Operand x, Operand square, Operand d)
+{
+    Operand moderate = is_moderate(b, x), exact = root(b, square);
+    return emit_divz(b, d, emit_select(b, moderate, exact, magnitude(b, x)));
+}
+
+/* d * (1 - r * r), which cancels as r nears 1. There it is d * sech x * sech x. */
+static Operand tanh_partial(Builder *b, Operand x, Operand r, Operand d)
+{
+    Operand small = is_under(b, x, 1), plain = minus(b, like(x, 1), times(b, r, r));
+    Operand decay = emit_unary(b, SCALAR_EXP, negated(b, magnitude(b, x)));
+    Operand divisor = shifted(b, times(b, decay, decay), 1);
+    Operand sech = over(b, scaled(b, decay, 2), divisor);
+    d = emit_mulz(b, d, emit_select(b, small, plain, sech));
+    return emit_mulz(b, d, emit_select(b, small, like(x, 1), sech));
+}
+
 static Operand unary_partial(Builder *b, ScalarOp op, Operand x, Operand r, Operand d)
 {
     switch (op) {
@@ -122,73 +182,129 @@ static Operand unary_partial(Builder *b, ScalarOp op, Operand x, Operand r, Oper
     case SCALAR_NEG:
         return negated(b, d);
     case SCALAR_ABS:
-        return times(b, d, emit_unary(b, SCALAR_SIGN, x));
+        return emit_mulz(b, d, emit_unary(b, SCALAR_SIGN, x));
     case SCALAR_SQRT:
-        return over(b, d, scaled(b, r, 2));
+        return emit_divz(b, d, scaled(b, r, 2));
     case SCALAR_CBRT:
-        return over(b, d, scaled(b, times(b, r, r), 3));
+        return emit_divz(b, d, scaled(b, times(b, r, r), 3));
     case SCALAR_EXP:
-        return times(b, d, r);
+        return emit_mulz(b, d, r);
     case SCALAR_LOG:
-        return over(b, d, x);
+        return emit_divz(b, d, x);
     case SCALAR_LOG2:
+        return scaled(b, emit_divz(b, d, x), M_LOG2E);
     case SCALAR_LOG10:
-        return over(b, d, scaled(b, x, op == SCALAR_LOG2 ? M_LN2 : M_LN10));
+        return emit_divz(b, scaled(b, d, M_LOG10E), x);
     case SCALAR_LOG1P:
-        return over(b, d, shifted(b, x, 1));
+        return emit_divz(b, d, shifted(b, x, 1));
     case SCALAR_SIN:
-        return times(b, d, emit_unary(b, SCALAR_COS, x));
+        return emit_mulz(b, d, emit_unary(b, SCALAR_COS, x));
     case SCALAR_COS:
-        return negated(b, times(b, d, emit_unary(b, SCALAR_SIN, x)));
+        return negated(b, emit_mulz(b, d, emit_unary(b, SCALAR_SIN, x)));
     case SCALAR_TAN:
-        return times(b, d, shifted(b, times(b, r, r), 1));
+        return emit_plus(b, d, emit_mulz(b, emit_mulz(b, d, r), r));
     case SCALAR_SINPI:
-        return times(b, d, times(b, like(x, M_PI), emit_unary(b, SCALAR_COSPI, x)));
+        return emit_mulz(b, d, scaled(b, emit_unary(b, SCALAR_COSPI, x), M_PI));
     case SCALAR_COSPI:
-        return times(b, d, times(b, like(x, -M_PI), emit_unary(b, SCALAR_SINPI, x)));
+        return emit_mulz(b, d, scaled(b, emit_unary(b, SCALAR_SINPI, x), -M_PI));
     case SCALAR_TANPI:
-        return times(b, d, times(b, like(x, M_PI), shifted(b, times(b, r, r), 1)));
+        return scaled(b, unary_partial(b, SCALAR_TAN, x, r, d), M_PI);
     case SCALAR_ASIN:
-        return over(b, d, root(b, complement(b, x)));
+        return emit_divz(b, d, root(b, complement(b, x)));
     case SCALAR_ACOS:
-        return negated(b, over(b, d, root(b, complement(b, x))));
+        return negated(b, emit_divz(b, d, root(b, complement(b, x))));
     case SCALAR_ATAN:
-        return over(b, d, shifted(b, times(b, x, x), 1));
+        return atan_partial(b, x, d);
     case SCALAR_SINH:
-        return times(b, d, emit_unary(b, SCALAR_COSH, x));
+        return emit_mulz(b, d, emit_unary(b, SCALAR_COSH, x));
     case SCALAR_COSH:
-        return times(b, d, emit_unary(b, SCALAR_SINH, x));
+        return emit_mulz(b, d, emit_unary(b, SCALAR_SINH, x));
     case SCALAR_TANH:
-        return times(b, d, complement(b, r));
+        return tanh_partial(b, x, r, d);
     case SCALAR_ASINH:
+        return over_root(b, x, shifted(b, times(b, x, x), 1), d);
     case SCALAR_ACOSH:
-        return over(b, d, root(b, shifted(b, times(b, x, x), op == SCALAR_ASINH ? 1 : -1)));
+        return over_root(b, x, minus(b, like(x, 0), complement(b, x)), d);
     case SCALAR_ATANH:
-        return over(b, d, complement(b, x));
+        return emit_divz(b, d, complement(b, x));
     case SCALAR_TGAMMA:
-        return times(b, d, times(b, r, emit_digamma(b, x)));
+        d = emit_mulz(b, d, r);
+        return emit_mulz(b, d, emit_digamma(b, x));
     case SCALAR_LGAMMA:
-        return times(b, d, emit_digamma(b, x));
+        return emit_mulz(b, d, emit_digamma(b, x));
     case SCALAR_ERF:
     case SCALAR_ERFC: {
         Operand bell = emit_unary(b, SCALAR_EXP, negated(b, times(b, x, x)));
-        return times(b, d, scaled(b, bell, op == SCALAR_ERF ? M_2_SQRTPI : -M_2_SQRTPI));
+        return emit_mulz(b, d, scaled(b, bell, op == SCALAR_ERF ? M_2_SQRTPI : -M_2_SQRTPI));
     }
     default:
         internal_error("%s has no derivative", SCALAR_OP_NAMES[op]);
     }
 }
 
-/* x ** 0 is flat even at zero, and so is 0 ** y. */
-static Operand power_slope(Builder *b, Operand x, Operand y, Operand r, bool in_base)
+/* d * y * x ** (y - 1). If y is under 1/2, that power may be out of range while r is not. */
+static Operand base_partial(Builder *b, Operand x, Operand y, Operand r, Operand d)
 {
-    Operand zero = like(x, 0), one = like(x, 1);
-    if (!in_base) {
-        Operand base = emit_select(b, emit_binary(b, SCALAR_LE, x, zero), one, x);
-        return times(b, r, emit_unary(b, SCALAR_LOG, base));
-    }
-    Operand exponent = emit_select(b, emit_binary(b, SCALAR_EQ, y, zero), one, y);
-    return times(b, y, emit_binary(b, SCALAR_POW, x, shifted(b, exponent, -1)));
+    Operand power = emit_binary(b, SCALAR_POW, x, shifted(b, y, -1));
+    Operand direct = emit_mulz(b, emit_mulz(b, d, power), y);
+    if (!prim_is_float(operand_prim(x)))
+        return direct;
+    Operand by_ratio = emit_mulz(b, emit_mulz(b, emit_divz(b, d, x), r), y);
+    Operand strays = emit_binary(b, SCALAR_LT, y, like(y, 0.5));
+    strays = emit_binary(b, SCALAR_AND, strays, is_normal(b, r));
+    strays = emit_binary(b, SCALAR_AND, strays, emit_unary(b, SCALAR_NOT, is_normal(b, power)));
+    return emit_select(b, strays, by_ratio, direct);
+}
+
+/* d * r * log x, but 0 ** y is flat. */
+static Operand exponent_partial(Builder *b, Operand x, Operand r, Operand d)
+{
+    Operand base = emit_select(b, emit_binary(b, SCALAR_LE, x, like(x, 0)), like(x, 1), x);
+    d = emit_mulz(b, d, r);
+    return emit_mulz(b, d, emit_unary(b, SCALAR_LOG, base));
+}
+
+/* A point of the plane as `scale` times (x, y), whose squares then add up to between 1 and 2. */
+typedef struct {
+    Operand scale, x, y, square;
+} Direction;
+
+static Operand coordinate(Builder *b, Operand x, Operand scale)
+{
+    Operand infinite = emit_binary(b, SCALAR_EQ, magnitude(b, x), like(x, INFINITY));
+    Operand sign = emit_unary(b, SCALAR_SIGN, x);
+    return emit_select(b, infinite, sign, emit_divz(b, x, scale));
+}
+
+static Direction direction_of(Builder *b, Operand x, Operand y)
+{
+    Direction to = {magnitude(b, x)};
+    to.scale = emit_binary(b, SCALAR_MAX, to.scale, magnitude(b, y));
+    to.x = coordinate(b, x, to.scale);
+    to.y = coordinate(b, y, to.scale);
+    to.square = times(b, to.x, to.x);
+    to.square = emit_plus(b, to.square, times(b, to.y, to.y));
+    return to;
+}
+
+/* d * x / hypot(x, y) */
+static Operand hypot_partial(Builder *b, Direction to, bool first, Operand d)
+{
+    return emit_mulz(b, d, emit_divz(b, first ? to.x : to.y, root(b, to.square)));
+}
+
+/* d * y / (x * x + y * y), or the same with -x on top. */
+static Operand atan2_partial(Builder *b, Direction to, bool first, Operand d)
+{
+    Operand share = emit_divz(b, first ? to.y : negated(b, to.x), to.square);
+    return emit_divz(b, emit_mulz(b, d, share), to.scale);
+}
+
+/* -d * trunc(x / y), for the very quotient that left r. */
+static Operand modulus_partial(Builder *b, Operand x, Operand y, Operand r, Operand d)
+{
+    Operand rest = over(b, r, y);
+    return emit_mulz(b, d, emit_unary(b, SCALAR_ROUND, minus(b, rest, over(b, x, y))));
 }
 
 static Operand chosen(Builder *b, Operand condition, bool if_true, Operand d)
@@ -206,31 +322,31 @@ static Operand binary_partial(Builder *b, const Apply *apply, Operand r, bool fi
     case SCALAR_SUB:
         return first ? d : negated(b, d);
     case SCALAR_MUL:
+    case SCALAR_MULZ:
     case SCALAR_FMA:
     case SCALAR_MAD:
-        return times(b, d, first ? y : x);
+        return emit_mulz(b, d, first ? y : x);
     case SCALAR_DIV:
-        return first ? over(b, d, y) : negated(b, times(b, over(b, d, y), r));
+    case SCALAR_DIVZ:
+        return first ? emit_divz(b, d, y) : negated(b, emit_mulz(b, emit_divz(b, d, y), r));
     case SCALAR_MOD:
-        return first ? d : times(b, d, over(b, emit_binary(b, SCALAR_SUB, r, x), y));
+        return first ? d : modulus_partial(b, x, y, r, d);
     case SCALAR_POW:
-        return times(b, d, power_slope(b, x, y, r, first));
+        return first ? base_partial(b, x, y, r, d) : exponent_partial(b, x, r, d);
     case SCALAR_MIN:
     case SCALAR_MAX:
     case SCALAR_UMIN:
     case SCALAR_UMAX:
         return chosen(b, emit_binary(b, SCALAR_EQ, x, r), first, d);
     case SCALAR_COPYSIGN:
-        return times(b, d, emit_binary(b, SCALAR_COPYSIGN, like(x, 1), times(b, x, r)));
+        d = times(b, d, emit_binary(b, SCALAR_COPYSIGN, like(x, 1), x));
+        return times(b, d, emit_binary(b, SCALAR_COPYSIGN, like(x, 1), y));
     case SCALAR_LDEXP:
         return emit_binary(b, SCALAR_LDEXP, d, y);
     case SCALAR_HYPOT:
-        return times(b, d, over(b, first ? x : y, r));
-    case SCALAR_ATAN2: {
-        Operand square = times(b, x, x);
-        square = emit_plus(b, square, times(b, y, y));
-        return times(b, d, over(b, first ? y : negated(b, x), square));
-    }
+        return hypot_partial(b, direction_of(b, x, y), first, d);
+    case SCALAR_ATAN2:
+        return atan2_partial(b, direction_of(b, x, y), first, d);
     default:
         internal_error("%s has no derivative", SCALAR_OP_NAMES[apply->op]);
     }

@@ -109,6 +109,13 @@ const Stm *passage_choose(Sweep *s, Demand *demand, Passage passage);
 const Body *restate_folds(Sweep *s, const Stm *stm);
 void reverse_fold(Sweep *s, const Stm *stm);
 
+/* product.c: products that neither overflow nor underflow. A factor is several numbers. */
+Operands emit_factor(Builder *builder, Operand x);
+Fold fold_of_factors(Builder *builder, Operand neutral);
+
+/* product / x * seed, where x is one of the factors, even zero. */
+Operand emit_cofactor(Builder *builder, Operands product, Operand x, Operand seed);
+
 /* scatter.c */
 const Body *restate_overwrites(Sweep *s, const Stm *stm);
 const Body *restate_histogram(Sweep *s, LoneFold lone);
