@@ -21,6 +21,11 @@ static Vars with_vjp_signature(const void *data)
     return vars_like(((const Derivative *)data)->function.body->results);
 }
 
+static Vars recall_signature(const void *data)
+{
+    return with_vjp_signature(data);
+}
+
 static Vars jvp_signature(const void *data)
 {
     return CONCAT(with_vjp_signature(data), with_vjp_signature(data));
@@ -63,6 +68,7 @@ static void refuse_evaluation(Evaluator *evaluator, const Stm *stm, Value *resul
 const OpInfo op_jvp = DERIVATIVE_OP(jvp);
 const OpInfo op_vjp = DERIVATIVE_OP(vjp);
 const OpInfo op_with_vjp = DERIVATIVE_OP(with_vjp);
+const OpInfo op_recall = DERIVATIVE_OP(recall);
 
 const Derivative *exp_derivative(const Exp *exp)
 {

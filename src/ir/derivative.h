@@ -17,5 +17,9 @@ typedef struct {
  */
 extern const OpInfo op_jvp, op_vjp, op_with_vjp;
 
-/* The payload of any of the three, and otherwise null. */
+/* A with_vjp that lasts for one round of the pass. Its function gives values that were kept, in
+ * place of the point, which is the same values computed again. */
+extern const OpInfo op_recall;
+
+/* The payload of any of these, and otherwise null. */
 const Derivative *exp_derivative(const Exp *exp);

@@ -229,3 +229,26 @@ IdMap accumulator_roots(const Stm *stm)
         flow_stm(&(Flow){inherit_root, &roots}, stm);
     return roots;
 }
+
+/* ---- Versions ---- */
+
+static bool takes_over(const Exp *exp)
+{
+    return exp_has(exp, NATURE_IN_PLACE) || exp->kind == EXP_USE || exp->kind == EXP_COERCE ||
+           exp_bodies(exp).count > 0;
+}
+
+static void inherit_storage(Flow *flow, Var *from, Var *to)
+{
+    if (var_set_has(flow->state, from) && from->type.shape.count == to->type.shape.count &&
+        (!to->definition || takes_over(&to->definition->exp)))
+        var_set_add(flow->state, to);
+}
+
+VarSet array_versions(Var *array, Stms stms)
+{
+    VarSet versions = {0};
+    var_set_add(&versions, array);
+    flow_stms(&(Flow){inherit_storage, &versions}, stms);
+    return versions;
+}

@@ -56,6 +56,9 @@ OperandSlots exp_moved_slots(Exp *exp);
  * succeeds. Those that it opens itself have no entry. */
 IdMap accumulator_roots(const Stm *stm);
 
+/* The array, and what the statements make of it by changing it in place or handing it on. */
+VarSet array_versions(Var *array, Stms stms);
+
 /* ---- partials.c ---- */
 
 /* Whether the result of a scalar operation has a derivative in this argument that is not zero. */
@@ -88,6 +91,9 @@ FloatFormat float_format(Prim prim);
 bool operand_is_accumulator(Operand operand);
 bool operand_is_number(Operand operand);
 
+/* A constant with the model's type of element. */
+Operand constant_like(Operand model, double value);
+
 /* A number or an array, even for an accumulator's type. */
 Operand emit_filled(Builder *builder, Type type, Scalar element);
 Operand emit_zeros(Builder *builder, Type type);
@@ -102,8 +108,15 @@ Var *emit_renamed(Builder *builder, Operand value);
 /* An accumulator of this type that nothing will close. What is written to it is dead code. */
 Operand emit_sink(Builder *builder, Type type);
 
+/* Overwrites an element or a row. */
+Operand emit_write(Builder *builder, Operand accumulator, Operands indices, Operand value);
+
 /* Adds a number to an element. */
 Operand emit_add_into(Builder *builder, Operand accumulator, Operands indices, Operand value);
+
+/* An integer as an i64; and as one that is not negative. */
+Operand emit_as_size(Builder *builder, Operand integer);
+Operand emit_as_count(Builder *builder, Operand integer);
 
 /* Whether the indices are within the outer dimensions of the shape. */
 Operand emit_within(Builder *builder, Operands indices, Operands shape);

@@ -20,6 +20,11 @@ bool operand_is_number(Operand operand)
     return operand_type(operand).kind == KIND_NUMBER;
 }
 
+Operand constant_like(Operand model, double value)
+{
+    return operand_constant(scalar_of_real(operand_prim(model), value));
+}
+
 static ScalarOp addition_of(Prim prim)
 {
     return prim == PRIM_BOOL ? SCALAR_OR : SCALAR_ADD;
@@ -67,11 +72,27 @@ Operand emit_sink(Builder *b, Type type)
     return emit_value(b, (Exp){EXP_OPEN, .open = {emit_blank(b, type)}});
 }
 
+Operand emit_write(Builder *b, Operand accumulator, Operands indices, Operand value)
+{
+    Accumulate write = {LIST(Operands, accumulator), indices, LIST(Operands, value)};
+    return emit_value(b, (Exp){EXP_ACCUMULATE, .accumulate = write});
+}
+
 Operand emit_add_into(Builder *b, Operand accumulator, Operands indices, Operand value)
 {
     Accumulate add = {LIST(Operands, accumulator), indices, LIST(Operands, value),
                       fold_of_sum(b, operand_prim(value)).op};
     return emit_value(b, (Exp){EXP_ACCUMULATE, .accumulate = add});
+}
+
+Operand emit_as_size(Builder *b, Operand integer)
+{
+    return emit_convert(b, CONVERT_SIGNED, PRIM_I64, integer);
+}
+
+Operand emit_as_count(Builder *b, Operand integer)
+{
+    return emit_binary(b, SCALAR_MAX, emit_as_size(b, integer), operand_size(0));
 }
 
 Operand emit_within(Builder *b, Operands indices, Operands shape)

@@ -186,6 +186,11 @@ static void drop_pullback(Copier *c, const Stm *stm)
     replace(c, stm, first, copy_apply(c, custom->function, copy_operands(c, custom->point)));
 }
 
+static void drop_recall(Copier *c, const Stm *stm)
+{
+    (exp_as_op(&stm->exp, &op_recall) ? drop_pullback : copy_stm)(c, stm);
+}
+
 static const Program *expand(const Program *program, void (*statement)(Copier *, const Stm *))
 {
     Differentiator d = {.program = program};
@@ -212,9 +217,7 @@ static const Program *expand_round(const Program *program)
 {
     if (program_mode(program))
         program = expand(program, expand_innermost);
-    if (!program_mode(program))
-        program = expand(program, drop_pullback);
-    return pass_simplify.run(program);
+    return pass_simplify.run(expand(program, program_mode(program) ? drop_recall : drop_pullback));
 }
 
 static const Program *differentiate(const Program *program)

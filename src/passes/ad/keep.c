@@ -85,15 +85,14 @@ static void keep_stm(Copier *c, const Stm *stm)
 
 /* ---- The map that the way back sees ---- */
 
-/* Has the kept value, and hands its adjoint to the one that is computed. */
-static Operand emit_recalled(Builder *b, Operand computed, Operand kept)
+Operand emit_recalled(Builder *b, Operand computed, Operand kept)
 {
     Derivative recall = {LIST(Operands, computed)};
     recall.function =
         (Lambda){vars_like(recall.point), body_close(b, body_open(b), LIST(Operands, kept))};
     Vars params = vars_like(LIST(Operands, kept, kept));
     recall.pullback = (Lambda){params, body_close(b, body_open(b), operands_of(DROP(params, 1)))};
-    return emit_value(b, exp_op(&op_with_vjp, &recall));
+    return emit_value(b, exp_op(&op_recall, &recall));
 }
 
 static void recall_stm(Copier *c, const Stm *stm)

@@ -24,9 +24,10 @@ static Vars loop_sizes(const Loop *loop)
     return sizes;
 }
 
-static Loop loop_renamed(Copier *copier, const Loop *loop)
+Loop loop_renamed(Copier *copier, const Loop *loop)
 {
-    Loop copy = {copy_binders(copier, loop->params, POINT_LAMBDA_PARAM), loop->initial};
+    Loop copy = {.initial = copy_operands(copier, loop->initial)};
+    copy.params = copy_binders(copier, loop->params, POINT_LAMBDA_PARAM);
     if (loop->condition)
         copy.condition = copy_body(copier, loop->condition);
     else
@@ -34,31 +35,42 @@ static Loop loop_renamed(Copier *copier, const Loop *loop)
     return copy;
 }
 
-static Operand add_param(Loop *loop, Operand initial)
+Operand loop_add_param(Loop *loop, Operand initial)
 {
     APPEND(loop->params, vars_like(LIST(Operands, initial)));
     PUSH(loop->initial, initial);
     return operand_of(LAST(loop->params));
 }
 
+Loop loop_rehearsed(Copier *copier, const Loop *loop)
+{
+    Loop rehearsal = loop_renamed(copier, loop);
+    EACH_SLOT (initial, rehearsal.initial)
+        if (operand_is_accumulator(*initial))
+            *initial = emit_sink(copier->builder, operand_type(*initial));
+    return rehearsal;
+}
+
+Operands emit_spared_loop(Builder *b, Loop loop, int count)
+{
+    const Stm *stm = stm_detached(b, (Exp){EXP_LOOP, .loop = loop});
+    emit_sparing(b, stm);
+    return TAKE_LAST(operands_of(stm->pattern), count);
+}
+
 /* Runs the loop for nothing but its number of iterations, and the largest value of each size. */
 static Operands emit_rehearsal(Builder *b, const Loop *loop, Vars sizes)
 {
     Copier *copier = copier_new(b);
-    Loop rehearsal = loop_renamed(copier, loop);
-    EACH_INDEX (i, loop->params)
-        if (is_accumulator(loop->params.at[i]))
-            (rehearsal.initial = CLONE(rehearsal.initial)).at[i] =
-                emit_sink(b, operand_type(loop->initial.at[i]));
+    Loop rehearsal = loop_rehearsed(copier, loop);
     Stms outer = body_open(b);
-    Operand done = add_param(&rehearsal, operand_size(0));
+    Operand done = loop_add_param(&rehearsal, operand_size(0));
     Operands measures = LIST(Operands, emit_binary(b, SCALAR_ADD, done, operand_size(1)));
     EACH (size, copy_operands(copier, operands_of(sizes)))
-        PUSH(measures, emit_binary(b, SCALAR_MAX, add_param(&rehearsal, operand_size(0)), size));
+        PUSH(measures,
+             emit_binary(b, SCALAR_MAX, loop_add_param(&rehearsal, operand_size(0)), size));
     rehearsal.body = body_close(b, outer, CONCAT(copy_inline(copier, loop->body), measures));
-    const Stm *stm = stm_detached(b, (Exp){EXP_LOOP, .loop = rehearsal});
-    emit_sparing(b, stm);
-    return TAKE_LAST(operands_of(stm->pattern), measures.count);
+    return emit_spared_loop(b, rehearsal, measures.count);
 }
 
 /* A tape needs its length in advance. */
@@ -110,6 +122,13 @@ static Vars update_chain(const Loop *loop, int position, const VarSet *outside)
     return fits ? chain : (Vars){0};
 }
 
+bool loop_is_undoable(const Stm *stm, int position)
+{
+    VarSet outside = {0};
+    var_set_add_all(&outside, stm_free_vars(stm));
+    return update_chain(&stm->exp.loop, position, &outside).count > 0;
+}
+
 static Checkpoint plan_checkpoint(const Stm *stm)
 {
     const Loop *loop = &stm->exp.loop;
@@ -140,15 +159,12 @@ static Operands update_positions(const Loop *loop, const Stm *update)
     return positions;
 }
 
-static Operand emit_as_size(Builder *b, Operand integer)
+/* A limit from before trimming is likelier to be the same for all the points of a nest. */
+Operand emit_tape_length(const Sweep *s, const Loop *loop)
 {
-    return emit_convert(b, CONVERT_SIGNED, PRIM_I64, integer);
-}
-
-/* As an i64 that is not negative. */
-static Operand emit_trip_count(Builder *b, const Loop *loop)
-{
-    return emit_binary(b, SCALAR_MAX, emit_as_size(b, loop->counter->limit), operand_size(0));
+    Operand limit = loop->counter->limit;
+    const Operand *padded = limit.var ? id_map_get(&s->padded, limit.var->id) : NULL;
+    return emit_as_count(s->builder, padded ? *padded : limit);
 }
 
 /* Where a value of this shape lies on its tape, whose rows may be larger. */
@@ -204,7 +220,7 @@ Operands emit_taping_loop(Sweep *s, const Stm *stm)
     Copier *copier = copier_new(b);
     Loop taping = loop_renamed(copier, loop);
     Recorder r = {b, copier_new(NULL)};
-    r.length = emit_trip_count(b, loop);
+    r.length = emit_tape_length(s, loop);
     Vars sizes = loop_sizes(loop);
     int first = b->stms.count;
     Operands largest = sizes.count ? DROP(emit_rehearsal(b, loop, sizes), 1) : (Operands){0};
@@ -385,7 +401,7 @@ static bool try_return(Return *r)
     int first = b->stms.count;
     r->inner = sweep_inner(r->outer);
     r->copier = copier_new(b);
-    r->back = (Loop){.counter = var_counter("i", emit_trip_count(b, r->loop))};
+    r->back = (Loop){.counter = var_counter("i", emit_as_count(b, r->loop->counter->limit))};
     r->next = (Operands){0};
     Seeds seeds = carry_state(r), entering = {0};
     Vars holders = adjoint_holders(r->outer, r->stm);
@@ -406,8 +422,7 @@ static bool try_return(Return *r)
     return true;
 }
 
-/* An adjoint that is always zero is not carried: it would cost work, and zero times an infinite
- * derivative is no number. */
+/* An adjoint that is always zero is not carried. */
 void reverse_loop(Sweep *s, const Stm *stm, Operands tapes)
 {
     Return r = {s, stm, &stm->exp.loop, plan_checkpoint(stm), tapes};

@@ -52,7 +52,7 @@ bool convert_varies(const Convert *convert)
 
 static Operand like(Operand model, double value)
 {
-    return operand_constant(scalar_of_real(operand_prim(model), value));
+    return constant_like(model, value);
 }
 
 static Operand times(Builder *b, Operand x, Operand y)

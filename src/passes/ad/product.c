@@ -12,11 +12,6 @@ enum { SIGNIFICAND, EXPONENT, ZEROS };
 /* The exponent that stands for an infinity. */
 enum { INFINITE = 1 << 30 };
 
-static Operand real_like(Operand model, double value)
-{
-    return operand_constant(scalar_of_real(operand_prim(model), value));
-}
-
 static Operand emit_count(Builder *b, Operand truth)
 {
     return emit_convert(b, CONVERT_UNSIGNED, PRIM_I64, truth);
@@ -26,12 +21,13 @@ static Operand emit_count(Builder *b, Operand truth)
 Operands emit_factor(Builder *b, Operand x)
 {
     FloatFormat format = float_format(operand_prim(x));
-    Operand zero = emit_binary(b, SCALAR_EQ, x, real_like(x, 0));
-    x = emit_select(b, zero, real_like(x, 1), x);
+    Operand zero = emit_binary(b, SCALAR_EQ, x, constant_like(x, 0));
+    x = emit_select(b, zero, constant_like(x, 1), x);
     Operand size = emit_unary(b, SCALAR_ABS, x);
-    Operand subnormal = emit_binary(b, SCALAR_LT, size, real_like(x, ldexp(1, 1 - format.bias)));
-    Operand boost =
-        emit_select(b, subnormal, real_like(x, ldexp(1, format.fraction_bits)), real_like(x, 1));
+    Operand subnormal =
+        emit_binary(b, SCALAR_LT, size, constant_like(x, ldexp(1, 1 - format.bias)));
+    Operand boost = emit_select(b, subnormal, constant_like(x, ldexp(1, format.fraction_bits)),
+                                constant_like(x, 1));
     Operand bits =
         emit_convert(b, CONVERT_BITS, format.bits, emit_binary(b, SCALAR_MUL, size, boost));
 
@@ -41,7 +37,7 @@ Operands emit_factor(Builder *b, Operand x)
     Operand bias = emit_select(b, subnormal, operand_size(format.bias + format.fraction_bits),
                                operand_size(format.bias));
     exponent = emit_binary(b, SCALAR_SUB, exponent, bias);
-    exponent = emit_select(b, emit_binary(b, SCALAR_EQ, size, real_like(x, INFINITY)),
+    exponent = emit_select(b, emit_binary(b, SCALAR_EQ, size, constant_like(x, INFINITY)),
                            operand_size(INFINITE), exponent);
 
     int64_t unit = INT64_C(1) << format.fraction_bits;
@@ -61,8 +57,8 @@ Fold fold_of_factors(Builder *b, Operand neutral)
     Stms outer = body_open(b);
     Operand product = emit_binary(b, SCALAR_MUL, x[SIGNIFICAND], y[SIGNIFICAND]);
     Operand carries =
-        emit_binary(b, SCALAR_LE, real_like(product, 2), emit_unary(b, SCALAR_ABS, product));
-    Operand half = emit_binary(b, SCALAR_MUL, product, real_like(product, 0.5));
+        emit_binary(b, SCALAR_LE, constant_like(product, 2), emit_unary(b, SCALAR_ABS, product));
+    Operand half = emit_binary(b, SCALAR_MUL, product, constant_like(product, 0.5));
     Operands results = LIST(Operands, emit_select(b, carries, half, product));
     Operand exponent = emit_plus(b, x[EXPONENT], y[EXPONENT]);
     PUSH(results, emit_plus(b, exponent, emit_count(b, carries)));
@@ -97,5 +93,5 @@ Operand emit_cofactor(Builder *b, Operands product, Operand x, Operand seed)
     Operand share =
         emit_scaled(b, significand, emit_binary(b, SCALAR_SUB, exponent, own[EXPONENT]));
     Operand zeros = emit_plus(b, whole[ZEROS], by[ZEROS]);
-    return emit_select(b, emit_binary(b, SCALAR_EQ, zeros, own[ZEROS]), share, real_like(x, 0));
+    return emit_select(b, emit_binary(b, SCALAR_EQ, zeros, own[ZEROS]), share, constant_like(x, 0));
 }

@@ -56,7 +56,7 @@ static const Body *restate(Sweep *s, const Stm *stm)
     if (stm->exp.kind == EXP_IOTA)
         return restate_iota(s->builder, &stm->exp.iota);
     if (stm->exp.kind == EXP_LOOP)
-        return restate_loop(s, stm);
+        return restate_loop(s, stm) ?: restate_padded(s, stm) ?: restate_reads(s, stm);
     return exp_nest(&stm->exp) ? restate_folds(s, stm) : NULL;
 }
 
@@ -191,8 +191,8 @@ static void reverse_accumulate(Sweep *s, const Accumulate *accumulate, Vars patt
         user_error(s->builder->location,
                    "reverse mode cannot differentiate an accumulator whose operator is not `+`");
     Operands adjoint = LIST(Operands, adjoint_value(s, pattern.at[0]));
-    adjoint_add(s, accumulate->values.at[0],
-                (Adjoint){emit_rows_or_zeros(s->builder, adjoint, accumulate->indices).at[0]});
+    Operand row = emit_rows_or_zeros(s->builder, adjoint, accumulate->indices).at[0];
+    adjoint_add(s, accumulate->values.at[0], (Adjoint){emit_copy(s->builder, row), true});
 }
 
 /* ---- Backwards: statements with bodies ---- */
@@ -395,19 +395,21 @@ static void pass_accumulators(Sweep *s, const Stm *stm)
     EACH (var, stm->pattern) {
         Var *root = id_map_get(&roots, var->id);
         if (root && adjoint_find(s, var))
-            adjoint_add(s, operand_of(root), (Adjoint){adjoint_find(s, var)->value});
+            adjoint_add(s, operand_of(root), *adjoint_find(s, var));
     }
 }
 
-static void retreat(Sweep *s, const Stm *stm, Operands tapes)
+static void retreat(Sweep *s, const Stm *stm, Passage passage)
 {
     const Exp *exp = &stm->exp;
+    if (passage.cleared.count > 0)
+        return reverse_clearing(s, stm, passage.cleared);
     if (exp->kind == EXP_ACCUMULATE)
         reverse_accumulate(s, &exp->accumulate, stm->pattern);
     else if (exp->kind == EXP_BRANCH)
         reverse_branch(s, stm);
     else if (exp->kind == EXP_LOOP)
-        reverse_loop(s, stm, tapes);
+        reverse_loop(s, stm, passage.tapes);
     else if (exp->kind == EXP_CALL)
         reverse_call(s, &exp->call, stm->pattern);
     else if (exp_nest(exp))
@@ -447,12 +449,12 @@ Operands sweep_body(Sweep *s, Copier *copier, const Body *body, Seeds seeds)
             adjoint_add(s, results.at[i], *seeds.at[i]);
     while (s->passed.count > 0) {
         Passage passage = POP(s->passed);
-        if (!has_adjoint(s, passage.stm->pattern))
+        if (!has_adjoint(s, passage.cleared.count ? passage.cleared : passage.stm->pattern))
             continue;
         activity.location = b->location = passage.stm->location;
         b->attributes = passage.stm->attributes;
         int first = b->stms.count;
-        retreat(s, passage_choose(s, &demand, passage), passage.tapes);
+        retreat(s, passage_choose(s, &demand, passage), passage);
         certify_from(b, first, passage.stm->certificates);
     }
     b->location = outer.location;

@@ -23,6 +23,7 @@ typedef struct {
     const Stm *stm;
     Operands tapes;       /* of a loop */
     const Stm *recalling; /* of a map that keeps totals: the same, but that it reads them */
+    Vars cleared;         /* of overwrites: the accumulators, once only cleared where it writes */
     int end;              /* how many statements the body had after it */
 } Passage;
 
@@ -34,6 +35,7 @@ typedef struct {
     bool in_nest; /* of the way back */
     IdMap adjoints;
     VEC(Passage) passed;
+    IdMap padded; /* from the limit of a loop that has been trimmed, to what it was */
     Bools wanted; /* for the body's first results: whether anything will read their values */
 } Sweep;
 
@@ -93,8 +95,33 @@ const Body *restate_loop(Sweep *s, const Stm *stm);
 Operands emit_taping_loop(Sweep *s, const Stm *stm);
 void reverse_loop(Sweep *s, const Stm *stm, Operands tapes);
 
+/* The most iterations that a `for` loop has, and so the length of its tapes. */
+Operand emit_tape_length(const Sweep *s, const Loop *loop);
+
+/* Whether the way back can take this parameter to each earlier state by undoing updates. */
+bool loop_is_undoable(const Stm *stm, int position);
+
+/* Copies of the loop, with no body yet. The second leaves the accumulators from outside alone. */
+Loop loop_renamed(Copier *copier, const Loop *loop);
+Loop loop_rehearsed(Copier *copier, const Loop *loop);
+
+/* Gives the new parameter. */
+Operand loop_add_param(Loop *loop, Operand initial);
+
+/* Emits a loop that consumes no array, and gives its last results. */
+Operands emit_spared_loop(Builder *builder, Loop loop, int count);
+
+/* padding.c */
+const Body *restate_padded(Sweep *s, const Stm *stm);
+
+/* reads.c */
+const Body *restate_reads(Sweep *s, const Stm *stm);
+
 /* keep.c: emits a map, and gives the statement that reads what it keeps, or null. */
 const Stm *emit_keeping_map(Sweep *s, const Stm *stm);
+
+/* Has the kept value, and hands its adjoint to the one that is computed. */
+Operand emit_recalled(Builder *builder, Operand computed, Operand kept);
 
 /* What the way back has read of the way forward, through any chain of statements. */
 typedef struct {
@@ -118,4 +145,5 @@ Operand emit_cofactor(Builder *builder, Operands product, Operand x, Operand see
 
 /* scatter.c */
 const Body *restate_overwrites(Sweep *s, const Stm *stm);
+void reverse_clearing(Sweep *s, const Stm *stm, Vars cleared);
 const Body *restate_histogram(Sweep *s, LoneFold lone);

@@ -3,16 +3,20 @@
 
 /* ---- Overwrites ----
  *
- * Of the writes to one element, only the one that stays has an adjoint. So the statement runs
- * twice. The first time each write leaves a ticket, which names it and the iteration that it is in.
- * The second time the elements that have a ticket start from zero, and each write adds its value if
- * the ticket is its own. */
+ * Of the writes to one element, only the one that stays has an adjoint. So the statement runs three
+ * times. First each write leaves a ticket, which names it and the iteration that it is in. Then
+ * each clears its element. Last, each adds its value if the ticket is its own. To go back through
+ * the clearing is to clear the adjoint. No run visits an element that is not written. */
+
+typedef enum { RUN_TICKETS, RUN_CLEARING, RUN_ADDING } Run;
 
 typedef struct {
     Copier copier;
     IdMap roots;
     const VarSet *active;
-    Copier *tickets; /* in the second run: from each root to the array of those that stayed */
+    Run run;
+    double zero;     /* that clears */
+    Copier *tickets; /* from each root to the array of those that stayed; null if all do */
     Operands path;   /* the counters around the statement in hand */
     int writes;      /* so far */
 } Ticketer;
@@ -32,8 +36,8 @@ static bool overwrites(const Stm *stm, void *ticketer)
     return false;
 }
 
-/* Odd, and so not that of an element which nothing writes. Along one counter all are distinct, and
- * across several they are as likely to collide as 63 random bits. */
+/* Along one counter all are distinct, and across several they are as likely to collide as 64 random
+ * bits. */
 static Operand emit_ticket(Ticketer *t)
 {
     const int64_t mixer = 0x5851f42d4c957f2d;
@@ -41,17 +45,23 @@ static Operand emit_ticket(Ticketer *t)
     Operand ticket = operand_size(++t->writes);
     EACH (counter, copy_operands(&t->copier, t->path)) {
         ticket = emit_binary(b, SCALAR_MUL, ticket, operand_size(mixer));
-        ticket =
-            emit_binary(b, SCALAR_ADD, ticket, emit_convert(b, CONVERT_SIGNED, PRIM_I64, counter));
+        ticket = emit_binary(b, SCALAR_ADD, ticket, emit_as_size(b, counter));
     }
-    return emit_binary(b, SCALAR_OR, emit_binary(b, SCALAR_SHL, ticket, operand_size(1)),
-                       operand_size(1));
+    return ticket;
 }
 
-static Operand emit_write(Builder *b, Operand accumulator, Operands indices, Operand value)
+/* The indices, out of bounds unless they are those of a write that stays. */
+static Operands emit_if_staying(Ticketer *t, Var *root, Operands indices, Operand ticket)
 {
-    Accumulate write = {LIST(Operands, accumulator), indices, LIST(Operands, value)};
-    return emit_value(b, (Exp){EXP_ACCUMULATE, .accumulate = write});
+    Builder *b = t->copier.builder;
+    if (!t->tickets)
+        return indices;
+    Operands tickets = LIST(Operands, copy_operand(t->tickets, operand_of(root)));
+    Operand stays =
+        emit_binary(b, SCALAR_EQ, emit_rows_or_zeros(b, tickets, indices).at[0], ticket);
+    indices = CLONE(indices);
+    indices.at[0] = emit_select(b, stays, indices.at[0], operand_size(-1));
+    return indices;
 }
 
 /* A row is written element by element, as each may have another winner. */
@@ -62,15 +72,12 @@ static Operand emit_ticketed(Ticketer *t, Var *root, Operand accumulator, Operan
     Operand ticket = emit_ticket(t), next;
     Tabulation each = tabulation_open(b, operand_shape(value));
     indices = CONCAT(indices, each.indices);
-    if (t->tickets) {
-        Operands tickets = LIST(Operands, copy_operand(t->tickets, operand_of(root)));
-        Operand stays =
-            emit_binary(b, SCALAR_EQ, emit_rows_or_zeros(b, tickets, indices).at[0], ticket);
-        indices = CLONE(indices);
-        indices.at[0] = emit_select(b, stays, indices.at[0], operand_size(-1));
+    if (t->run == RUN_ADDING) {
+        indices = emit_if_staying(t, root, indices, ticket);
         next = emit_add_into(b, accumulator, indices, emit_index(b, value, each.indices));
     } else {
-        next = emit_write(b, accumulator, indices, ticket);
+        next = emit_write(b, accumulator, indices,
+                          t->run == RUN_TICKETS ? ticket : constant_like(value, t->zero));
     }
     return tabulation_close(b, each, LIST(Operands, accumulator), LIST(Operands, next)).at[0];
 }
@@ -96,7 +103,8 @@ static void ticket_stm(Copier *c, const Stm *stm)
     Operands path = t->path;
     if (overwrites(stm, t))
         return ticket_writes(t, stm);
-    if (stm->exp.kind == EXP_ACCUMULATE && !t->tickets && active_root(t, stm->pattern.at[0]))
+    if (stm->exp.kind == EXP_ACCUMULATE && t->run != RUN_ADDING &&
+        active_root(t, stm->pattern.at[0]))
         return copier_map_all(c, stm->pattern, copy_operands(c, stm->exp.accumulate.accumulators));
     if (exp_nest(&stm->exp))
         APPEND(t->path, operands_of(exp_nest(&stm->exp)->space));
@@ -113,72 +121,102 @@ static void bind_for_tickets(Visitor *v, Var **var, Point point)
 {
     Ticketer *t = (Ticketer *)v;
     Var *copy = copy_binder(&t->copier, *var, point);
-    if (!t->tickets && active_root(t, *var))
+    if (t->run == RUN_TICKETS && active_root(t, *var))
         copy->type.prim = PRIM_I64;
     *var = copy;
 }
 
-/* The first run. */
-static Copier *emit_tickets(Ticketer *t, const Stm *stm, Vars accumulators)
+static Ticketer *ticketer_new(const Sweep *s, const Stm *stm, Run run)
+{
+    Ticketer *t = NEW(Ticketer, .roots = accumulator_roots(stm), .active = s->active, .run = run);
+    copier_init(&t->copier, s->builder);
+    t->copier.statement = ticket_stm;
+    t->copier.visitor.binder = bind_for_tickets;
+    return t;
+}
+
+/* The statement's results that succeed an active accumulator. */
+static Vars active_successors(const Ticketer *t, const Stm *stm)
+{
+    Vars successors = {0};
+    EACH (var, stm->pattern)
+        if (active_root(t, var))
+            PUSH(successors, var);
+    return successors;
+}
+
+/* Runs the statement with these in place of its active accumulators, and gives their successors.
+ * It has no other effect. */
+static Operands emit_run(Ticketer *t, const Stm *stm, Operands accumulators)
 {
     Builder *b = t->copier.builder;
+    Vars successors = active_successors(t, stm);
     Stms outer = body_open(b);
-    EACH (var, accumulators) {
-        Operand start = active_root(t, var)
-                            ? emit_zeros(b, type_array(type_scalar(PRIM_I64), var->type.shape))
-                            : emit_blank(b, var->type);
-        copier_map(&t->copier, var, emit_value(b, (Exp){EXP_OPEN, .open = {start}}));
-    }
+    EACH (var, stm_free_vars(stm))
+        if (var->type.kind == KIND_ACCUMULATOR && !active_root(t, var))
+            copier_map(&t->copier, var, emit_sink(b, var->type));
+    EACH_INDEX (i, successors)
+        copier_map(&t->copier, active_root(t, successors.at[i]), accumulators.at[i]);
     ticket_stm(&t->copier, stm);
-    Copier *tickets = copier_new(NULL);
-    EACH (var, stm->pattern) {
-        Exp close = {EXP_CLOSE, .close = {copy_operand(&t->copier, operand_of(var))}};
-        if (active_root(t, var))
-            copier_map(tickets, active_root(t, var), emit_value(b, close));
-    }
     EACH (inner, body_close(b, outer, (Operands){0})->stms)
         emit_sparing(b, inner);
+    return copy_operands(&t->copier, operands_of(successors));
+}
+
+static Copier *emit_tickets(const Sweep *s, const Stm *stm, Vars roots)
+{
+    Builder *b = s->builder;
+    Operands blanks = {0};
+    EACH (root, roots)
+        PUSH(blanks, emit_sink(b, type_array(type_scalar(PRIM_I64), root->type.shape)));
+    Operands written = emit_run(ticketer_new(s, stm, RUN_TICKETS), stm, blanks);
+    Copier *tickets = copier_new(NULL);
+    copier_map_all(tickets, roots, emit_each(b, EXP_CLOSE, written));
     return tickets;
 }
 
 /* Adding to a negative zero changes no bit of any float. */
-static Operand emit_cleared(Builder *b, Operand accumulator, Operand tickets)
+static Operands pass_clearing(Sweep *s, const Stm *stm, Vars roots)
 {
-    Operand array = emit_value(b, (Exp){EXP_CLOSE, .close = {accumulator}});
-    Operand zero = operand_constant(scalar_of_real(operand_prim(array), -0.0));
-    Tabulation each = tabulation_open(b, operand_shape(array));
-    Operands pair = emit_index_each(b, LIST(Operands, tickets, array), each.indices);
-    Operand unwritten = emit_binary(b, SCALAR_EQ, pair.at[0], operand_size(0));
-    Operands cleared =
-        tabulation_map(b, each, LIST(Operands, emit_select(b, unwritten, pair.at[1], zero)));
-    return emit_each(b, EXP_OPEN, cleared).at[0];
+    Ticketer *t = ticketer_new(s, stm, RUN_CLEARING);
+    t->zero = -0.0;
+    Vars cleared = {0};
+    EACH (successor, emit_run(t, stm, operands_of(roots))) {
+        PUSH(cleared, emit_renamed(s->builder, successor));
+        activate(s->active, LAST(cleared));
+    }
+    PUSH(s->passed, (Passage){stm, .cleared = cleared, .end = s->builder->stms.count});
+    return operands_of(cleared);
+}
+
+void reverse_clearing(Sweep *s, const Stm *stm, Vars cleared)
+{
+    Builder *b = s->builder;
+    Ticketer *t = ticketer_new(s, stm, RUN_CLEARING);
+    Operands adjoints = {0};
+    EACH (var, cleared)
+        PUSH(adjoints, adjoint_take(s, var));
+    adjoints = emit_each(b, EXP_CLOSE, emit_run(t, stm, emit_each(b, EXP_OPEN, adjoints)));
+    Vars successors = active_successors(t, stm);
+    EACH_INDEX (i, successors)
+        adjoint_add(s, operand_of(active_root(t, successors.at[i])),
+                    (Adjoint){adjoints.at[i], true});
 }
 
 const Body *restate_overwrites(Sweep *s, const Stm *stm)
 {
-    Builder *b = s->builder;
-    Ticketer t = {.roots = accumulator_roots(stm), .active = s->active};
-    if (t.roots.count == 0 || !stm_contains(stm, overwrites, &t))
+    Ticketer *t = ticketer_new(s, stm, RUN_ADDING);
+    if (t->roots.count == 0 || !stm_contains(stm, overwrites, t))
         return NULL;
-    copier_init(&t.copier, b);
-    t.copier.statement = ticket_stm;
-    t.copier.visitor.binder = bind_for_tickets;
-    Vars accumulators = {0};
-    EACH (var, stm_free_vars(stm))
-        if (var->type.kind == KIND_ACCUMULATOR)
-            PUSH(accumulators, var);
-    t.tickets = emit_tickets(&t, stm, accumulators);
-
-    Stms outer = body_open(b);
-    EACH (accumulator, operands_of(accumulators)) {
-        Operand tickets = copy_operand(t.tickets, accumulator);
-        copier_map(&t.copier, accumulator.var,
-                   active_root(&t, accumulator.var) ? emit_cleared(b, accumulator, tickets)
-                                                    : accumulator);
-    }
-    t.writes = 0;
-    ticket_stm(&t.copier, stm);
-    return body_close(b, outer, copy_operands(&t.copier, operands_of(stm->pattern)));
+    Vars roots = {0};
+    EACH (successor, active_successors(t, stm))
+        PUSH(roots, active_root(t, successor));
+    if (stm->exp.kind != EXP_ACCUMULATE)
+        t->tickets = emit_tickets(s, stm, roots);
+    copier_map_all(&t->copier, roots, pass_clearing(s, stm, roots));
+    Stms outer = body_open(s->builder);
+    ticket_stm(&t->copier, stm);
+    return body_close(s->builder, outer, copy_operands(&t->copier, operands_of(stm->pattern)));
 }
 
 /* ---- Histograms with any operator ----

@@ -478,16 +478,29 @@ static bool plan_factored(Surveyor *s, Site *site)
     return false;
 }
 
+/* Whether to store the variable takes a number for every step that a loop makes at every point,
+ * where the loop itself needs only those of one point at a time. */
+static bool outgrows_loop(const Surveyor *s, const Site *site, Var *var)
+{
+    bool looped = false;
+    const Level *home = home_of(s, operand_of(var));
+    for (const Level *level = home; level; level = level->outer)
+        looped = looped || level->stm->exp.kind == EXP_LOOP;
+    return looped && home->depth > 1 && home->depth + var->type.shape.count >= site->level->depth;
+}
+
 /* Decides where the site's terms come from. Returns false if it had better stay as it is. */
 static bool plan_site(Surveyor *s, Site *site)
 {
     Slicer slicer = {s, site};
     Operands terms = CONCAT(site->values, site->axes.count ? (Operands){0} : site->indices);
     need(&slicer, CONCAT(terms, site_conditions(site)));
-    bool regular = true, stores_more = false;
+    bool storable = true, stores_more = false;
     EACH (var, slicer.wanted.vars) {
-        regular = regular && are_invariant(s, var->type.shape);
-        stores_more = stores_more || !id_map_get(&s->survey.stores, var->id);
+        bool stored = id_map_get(&s->survey.stores, var->id);
+        storable = storable && are_invariant(s, var->type.shape) &&
+                   (stored || !outgrows_loop(s, site, var));
+        stores_more = stores_more || !stored;
     }
     bool cheap = slicer.cost <= CHEAP_TERM;
     if (!(cheap && !stores_more) && can_store_totals(site)) {
@@ -497,7 +510,7 @@ static bool plan_site(Surveyor *s, Site *site)
     }
     if (stores_more && plan_factored(s, site))
         return true;
-    if (!regular || (site->axes.count == 0 && slicer.cost >= COST_UNBOUNDED))
+    if (!storable || (site->axes.count == 0 && slicer.cost >= COST_UNBOUNDED))
         return false;
     EACH (var, slicer.wanted.vars)
         PUSH(site->loads, store_of(s, var));

@@ -51,7 +51,7 @@ static bool is_strong(const Exp *exp)
 
 static Operand emit_equals(Builder *b, Operand x, double value)
 {
-    return emit_binary(b, SCALAR_EQ, x, operand_constant(scalar_of_real(operand_prim(x), value)));
+    return emit_binary(b, SCALAR_EQ, x, constant_like(x, value));
 }
 
 static void expand_operation(Expander *e, const Stm *stm)
