@@ -118,6 +118,9 @@ Operand emit_add_into(Builder *builder, Operand accumulator, Operands indices, O
 Operand emit_as_size(Builder *builder, Operand integer);
 Operand emit_as_count(Builder *builder, Operand integer);
 
+/* The indices in the whole array of the element that has these in a slice of it. */
+Operands emit_slice_element(Builder *builder, Slice slice, Operands indices);
+
 /* Whether the indices are within the outer dimensions of the shape. */
 Operand emit_within(Builder *builder, Operands indices, Operands shape);
 

@@ -140,12 +140,7 @@ static Adjoint fit_to_slice(Builder *b, Place place, Adjoint more)
 static Operand emit_accumulation(Builder *b, Operand accumulator, Slice slice, Operand more)
 {
     Tabulation each = tabulation_open(b, slice_shape(slice));
-    Operands indices = {0};
-    const Operand *step = each.indices.at;
-    EACH (s, slice)
-        PUSH(indices, s.ranged ? emit_binary(b, SCALAR_ADD, s.start,
-                                             emit_binary(b, SCALAR_MUL, *step++, s.stride))
-                               : s.start);
+    Operands indices = emit_slice_element(b, slice, each.indices);
     Operand next = emit_add_into(b, accumulator, indices, emit_index(b, more, each.indices));
     return tabulation_close(b, each, LIST(Operands, accumulator), LIST(Operands, next)).at[0];
 }

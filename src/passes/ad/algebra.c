@@ -95,6 +95,17 @@ Operand emit_as_count(Builder *b, Operand integer)
     return emit_binary(b, SCALAR_MAX, emit_as_size(b, integer), operand_size(0));
 }
 
+Operands emit_slice_element(Builder *b, Slice slice, Operands indices)
+{
+    Operands element = {0};
+    const Operand *step = indices.at;
+    EACH (s, slice)
+        PUSH(element, s.ranged
+                          ? emit_plus(b, s.start, emit_binary(b, SCALAR_MUL, *step++, s.stride))
+                          : s.start);
+    return element;
+}
+
 Operand emit_within(Builder *b, Operands indices, Operands shape)
 {
     Operand within = operand_bool(true);

@@ -153,7 +153,8 @@ static void reverse_sum(const Binning *g)
     Fold fold = g->lone.fold;
     Tabulation each = tabulation_open(s->builder, LIST(Operands, g->lone.width));
     add_tabulated(s, g->values, each, emit_at_bin(g, each, LIST(Operands, g->adjoint)).at[0]);
-    adjoint_add(s, (fold.rank ? fold.destinations : fold.neutral).at[0], (Adjoint){g->adjoint});
+    adjoint_add(s, (fold.rank ? fold.destinations : fold.neutral).at[0],
+                *adjoint_find(s, g->result.var));
 }
 
 static Operands emit_factors(Builder *b, Operand array)

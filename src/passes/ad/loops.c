@@ -4,7 +4,7 @@
  * array that the body only updates in place is not saved whole: the tapes get what each update
  * overwrites, and the way back undoes the updates one by one. A tape that is never read is dead
  * code, so a linear recurrence saves nothing. */
-#include "passes/ad/reverse.h"
+#include "passes/ad/loops.h"
 
 static bool is_accumulator(const Var *var)
 {
@@ -86,12 +86,42 @@ const Body *restate_loop(Sweep *s, const Stm *stm)
     return body_close(b, outer, emit(b, (Exp){EXP_LOOP, .loop = counted}));
 }
 
+const Limit *loop_limit(const Sweep *s, const Loop *loop)
+{
+    const Var *limit = loop->counter->limit.var;
+    return limit ? id_map_get(s->limits, limit->id) : NULL;
+}
+
+static Operand padded_limit(const Sweep *s, const Loop *loop)
+{
+    const Limit *known = loop_limit(s, loop);
+    return known ? known->padded : loop->counter->limit;
+}
+
+Operands emit_limited_loop(Sweep *s, const Loop *loop, Operand limit, bool untaped)
+{
+    if (limit.var)
+        id_map_put(s->limits, limit.var->id, NEW(Limit, padded_limit(s, loop), untaped));
+    Copier *copier = copier_new(s->builder);
+    Loop copy = loop_renamed(copier, loop);
+    copy.counter->limit = limit;
+    copy.body = copy_body(copier, loop->body);
+    return emit(s->builder, (Exp){EXP_LOOP, .loop = copy});
+}
+
+/* The padded limit is likelier to be the same at all the points of a nest. */
+Operand emit_tape_length(const Sweep *s, const Loop *loop)
+{
+    return emit_as_count(s->builder, padded_limit(s, loop));
+}
+
 /* ---- What is saved ---- */
 
 typedef struct {
-    Vars whole;    /* the parameters that are saved as they are */
-    Vars restored; /* and those whose updates are undone */
-    Stms updates;  /* of the latter, in order */
+    Vars whole;        /* the parameters that are saved as they are */
+    Vars restored;     /* and those whose updates are undone, or that have journals */
+    Stms updates;      /* that are undone, in order */
+    Journals journals; /* of each that is restored */
 } Checkpoint;
 
 static bool mentions_only(Operands operands, const VarSet *allowed)
@@ -129,7 +159,7 @@ bool loop_is_undoable(const Stm *stm, int position)
     return update_chain(&stm->exp.loop, position, &outside).count > 0;
 }
 
-static Checkpoint plan_checkpoint(const Stm *stm)
+static Checkpoint plan_checkpoint(const Stm *stm, Journals journals)
 {
     const Loop *loop = &stm->exp.loop;
     Checkpoint plan = {0};
@@ -138,10 +168,12 @@ static Checkpoint plan_checkpoint(const Stm *stm)
     EACH_INDEX (i, loop->params) {
         Vars chain = update_chain(loop, i, &outside);
         var_set_add_all(&updated, chain);
-        if (chain.count > 0)
+        if (chain.count > 0 || journals.at[i].count > 0) {
             PUSH(plan.restored, loop->params.at[i]);
-        else if (!is_accumulator(loop->params.at[i]))
+            PUSH(plan.journals, journals.at[i]);
+        } else if (!is_accumulator(loop->params.at[i])) {
             PUSH(plan.whole, loop->params.at[i]);
+        }
     }
     EACH (inner, loop->body->stms)
         if (var_set_has_any(&updated, inner->pattern))
@@ -157,14 +189,6 @@ static Operands update_positions(const Loop *loop, const Stm *update)
         if (subscript.start.var && subscript.start.var != loop->counter)
             PUSH(positions, subscript.start);
     return positions;
-}
-
-/* A limit from before trimming is likelier to be the same for all the points of a nest. */
-Operand emit_tape_length(const Sweep *s, const Loop *loop)
-{
-    Operand limit = loop->counter->limit;
-    const Operand *padded = limit.var ? id_map_get(&s->padded, limit.var->id) : NULL;
-    return emit_as_count(s->builder, padded ? *padded : limit);
 }
 
 /* Where a value of this shape lies on its tape, whose rows may be larger. */
@@ -199,6 +223,11 @@ static const Body *emit_taping_body(Recorder *r, Copier *copier, const Loop *loo
     r->iteration = emit_as_size(b, copy_operand(copier, operand_of(loop->counter)));
     EACH (param, plan.whole)
         record(r, copy_operand(copier, operand_of(param)));
+    EACH_INDEX (i, plan.restored) {
+        Operand array = copy_operand(copier, operand_of(plan.restored.at[i]));
+        EACH (journal, plan.journals.at[i])
+            record(r, emit_overwritten(b, array, journal, r->iteration));
+    }
     EACH (stm, loop->body->stms) {
         if (updates.count > 0 && updates.at[0] == stm) {
             updates = DROP(updates, 1);
@@ -213,7 +242,7 @@ static const Body *emit_taping_body(Recorder *r, Copier *copier, const Loop *loo
     return body_close(b, outer, CONCAT(copy_operands(copier, loop->body->results), r->next));
 }
 
-Operands emit_taping_loop(Sweep *s, const Stm *stm)
+Saved emit_taping_loop(Sweep *s, const Stm *stm)
 {
     Builder *b = s->builder;
     const Loop *loop = &stm->exp.loop;
@@ -226,7 +255,8 @@ Operands emit_taping_loop(Sweep *s, const Stm *stm)
     Operands largest = sizes.count ? DROP(emit_rehearsal(b, loop, sizes), 1) : (Operands){0};
     EACH_INDEX (i, sizes)
         copier_map(r.room, copy_operand(copier, operand_of(sizes.at[i])).var, largest.at[i]);
-    taping.body = emit_taping_body(&r, copier, loop, plan_checkpoint(stm));
+    Journals journals = emit_journals(s, stm);
+    taping.body = emit_taping_body(&r, copier, loop, plan_checkpoint(stm, journals));
     APPEND(taping.params, r.tapes);
     EACH (tape, r.tapes)
         PUSH(taping.initial, emit_blank(b, tape->type));
@@ -239,7 +269,7 @@ Operands emit_taping_loop(Sweep *s, const Stm *stm)
                     .attributes = stm->attributes, .location = stm->location));
     emit_sparing(b, body_close(b, outer, (Operands){0})->stms.at[0]);
     certify_from(b, first, stm->certificates);
-    return operands_of(tapes);
+    return (Saved){operands_of(tapes), journals};
 }
 
 /* ---- Backwards ---- */
@@ -321,9 +351,18 @@ static void recall_iteration(Return *r, Operands restored)
         sweep_bind(r->inner, r->copier, param, emit_replay(b, r->tapes.at[i], iteration, shape),
                    var_set_has(r->outer->active, param));
     }
-    EACH_INDEX (i, restored)
-        copier_map(undoing, next_of(r, r->plan.restored.at[i]).var, restored.at[i]);
-    undo_updates(r, undoing, r->plan.updates, DROP(r->tapes, r->plan.whole.count), iteration);
+    Operands tapes = DROP(r->tapes, r->plan.whole.count);
+    EACH_INDEX (i, restored) {
+        const Var *param = r->plan.restored.at[i];
+        Operand array = restored.at[i];
+        EACH (journal, r->plan.journals.at[i]) {
+            Operand elements = emit_index(b, tapes.at[0], LIST(Operands, iteration));
+            array = emit_put_back(b, array, journal, iteration, elements);
+            tapes = DROP(tapes, 1);
+        }
+        copier_map(undoing, r->plan.journals.at[i].count ? param : next_of(r, param).var, array);
+    }
+    undo_updates(r, undoing, r->plan.updates, tapes, iteration);
     EACH (param, r->plan.restored) {
         PUSH(r->next, copy_operand(undoing, operand_of(param)));
         sweep_bind(r->inner, r->copier, param, LAST(r->next), var_set_has(r->outer->active, param));
@@ -423,9 +462,9 @@ static bool try_return(Return *r)
 }
 
 /* An adjoint that is always zero is not carried. */
-void reverse_loop(Sweep *s, const Stm *stm, Operands tapes)
+void reverse_loop(Sweep *s, const Stm *stm, Saved saved)
 {
-    Return r = {s, stm, &stm->exp.loop, plan_checkpoint(stm), tapes};
+    Return r = {s, stm, &stm->exp.loop, plan_checkpoint(stm, saved.journals), saved.tapes};
     EACH (result, stm->pattern)
         PUSH(r.carried, !is_accumulator(result) && adjoint_find(s, result));
     while (!try_return(&r))

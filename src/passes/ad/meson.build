@@ -17,5 +17,8 @@ sources += files(
   'scatter.c',
   'settle.c',
   'sites.c',
+  'tapes.c',
+  'traffic.c',
+  'writes.c',
   'zeros.c',
 )

@@ -5,7 +5,7 @@
  *
  * Where the guard is any other arithmetic, a run of the loop finds the last step that passes it. */
 #include "ir/slope.h"
-#include "passes/ad/reverse.h"
+#include "passes/ad/loops.h"
 
 /* Unless the condition has this value, an iteration changes nothing. */
 typedef struct {
@@ -95,21 +95,12 @@ const Body *restate_padded(Sweep *s, const Stm *stm)
     const Loop *loop = &stm->exp.loop;
     Operand padded = loop->counter->limit, limit;
     Guard guard;
-    if ((padded.var && id_map_get(&s->padded, padded.var->id)) || !find_guard(loop, &guard) ||
-        !is_arithmetic(loop, guard))
+    if (loop_limit(s, loop) || !find_guard(loop, &guard) || !is_arithmetic(loop, guard))
         return NULL;
     limit = as_bound(stm, guard, &limit) ? emit_binary(b, SCALAR_MIN, padded, limit)
                                          : emit_busy_steps(b, loop, guard);
     if (operand_equal(limit, padded))
         return NULL;
-    if (limit.var)
-        id_map_put(&s->padded, limit.var->id, duplicate(&padded, sizeof padded));
-
-    Loop trimmed = *loop;
-    trimmed.counter = var_counter(loop->counter->name, limit);
-    Copier *copier = copier_new(b);
-    copier_map(copier, loop->counter, operand_of(trimmed.counter));
-    trimmed.body = copy_body(copier, loop->body);
     Stms outer = body_open(b);
-    return body_close(b, outer, emit(b, (Exp){EXP_LOOP, .loop = trimmed}));
+    return body_close(b, outer, emit_limited_loop(s, loop, limit, false));
 }

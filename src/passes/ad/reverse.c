@@ -8,7 +8,8 @@
 
 Sweep *sweep_inner(const Sweep *outer)
 {
-    return NEW(Sweep, outer->differentiator, outer->builder, outer->active, outer->in_nest);
+    return NEW(Sweep, outer->differentiator, outer->builder, outer->active, outer->limits,
+               outer->in_nest);
 }
 
 Var *sweep_bind(Sweep *s, Copier *copier, const Var *param, Operand value, bool varies)
@@ -83,7 +84,7 @@ static Operands advance(Sweep *s, const Stm *stm)
     }
     Passage passage = {stm};
     if (stm->exp.kind == EXP_LOOP)
-        passage.tapes = emit_taping_loop(s, stm);
+        passage.saved = emit_taping_loop(s, stm);
     else if (exp_nest(&stm->exp) && nest_is_map(exp_nest(&stm->exp)))
         passage.recalling = emit_keeping_map(s, stm);
     else
@@ -339,7 +340,8 @@ static void reverse_custom(Sweep *s, const Derivative *custom, Vars pattern)
 
 static Sweep *sweep_new(Differentiator *d)
 {
-    return NEW(Sweep, d, differentiator_builder(d), allocate(sizeof(VarSet)));
+    return NEW(Sweep, d, differentiator_builder(d), allocate(sizeof(VarSet)),
+               allocate(sizeof(IdMap)));
 }
 
 static Operands pull_back(Sweep *s, Lambda lambda, Operands point, Bools varied, Operands seed);
@@ -409,7 +411,7 @@ static void retreat(Sweep *s, const Stm *stm, Passage passage)
     else if (exp->kind == EXP_BRANCH)
         reverse_branch(s, stm);
     else if (exp->kind == EXP_LOOP)
-        reverse_loop(s, stm, passage.tapes);
+        reverse_loop(s, stm, passage.saved);
     else if (exp->kind == EXP_CALL)
         reverse_call(s, &exp->call, stm->pattern);
     else if (exp_nest(exp))

@@ -18,10 +18,18 @@ typedef struct {
     bool owned; /* nothing else will use its storage, so it may be changed in place */
 } Adjoint;
 
+/* What a loop has saved. It has a list of journals for each parameter (writes.c). */
+typedef VEC(Operands) Journals;
+
+typedef struct {
+    Operands tapes;
+    Journals journals;
+} Saved;
+
 /* A statement that the forward sweep has passed, as it was before its operands were copied. */
 typedef struct {
     const Stm *stm;
-    Operands tapes;       /* of a loop */
+    Saved saved;          /* of a loop */
     const Stm *recalling; /* of a map that keeps totals: the same, but that it reads them */
     Vars cleared;         /* of overwrites: the accumulators, once only cleared where it writes */
     int end;              /* how many statements the body had after it */
@@ -32,10 +40,10 @@ typedef struct {
     Differentiator *differentiator;
     Builder *builder;
     VarSet *active;
-    bool in_nest; /* of the way back */
+    IdMap *limits; /* of loops: see loops.h */
+    bool in_nest;  /* of the way back */
     IdMap adjoints;
     VEC(Passage) passed;
-    IdMap padded; /* from the limit of a loop that has been trimmed, to what it was */
     Bools wanted; /* for the body's first results: whether anything will read their values */
 } Sweep;
 
@@ -92,24 +100,8 @@ void reverse_map(Sweep *s, const Stm *stm);
 
 /* loops.c */
 const Body *restate_loop(Sweep *s, const Stm *stm);
-Operands emit_taping_loop(Sweep *s, const Stm *stm);
-void reverse_loop(Sweep *s, const Stm *stm, Operands tapes);
-
-/* The most iterations that a `for` loop has, and so the length of its tapes. */
-Operand emit_tape_length(const Sweep *s, const Loop *loop);
-
-/* Whether the way back can take this parameter to each earlier state by undoing updates. */
-bool loop_is_undoable(const Stm *stm, int position);
-
-/* Copies of the loop, with no body yet. The second leaves the accumulators from outside alone. */
-Loop loop_renamed(Copier *copier, const Loop *loop);
-Loop loop_rehearsed(Copier *copier, const Loop *loop);
-
-/* Gives the new parameter. */
-Operand loop_add_param(Loop *loop, Operand initial);
-
-/* Emits a loop that consumes no array, and gives its last results. */
-Operands emit_spared_loop(Builder *builder, Loop loop, int count);
+Saved emit_taping_loop(Sweep *s, const Stm *stm);
+void reverse_loop(Sweep *s, const Stm *stm, Saved saved);
 
 /* padding.c */
 const Body *restate_padded(Sweep *s, const Stm *stm);
