@@ -300,13 +300,6 @@ static Operand atan2_partial(Builder *b, Direction to, bool first, Operand d)
     return emit_divz(b, emit_mulz(b, d, share), to.scale);
 }
 
-/* -d * trunc(x / y), for the very quotient that left r. */
-static Operand modulus_partial(Builder *b, Operand x, Operand y, Operand r, Operand d)
-{
-    Operand rest = over(b, r, y);
-    return emit_mulz(b, d, emit_unary(b, SCALAR_ROUND, minus(b, rest, over(b, x, y))));
-}
-
 static Operand chosen(Builder *b, Operand condition, bool if_true, Operand d)
 {
     return emit_select(b, condition, if_true ? d : like(d, 0), if_true ? like(d, 0) : d);
@@ -330,7 +323,7 @@ static Operand binary_partial(Builder *b, const Apply *apply, Operand r, bool fi
     case SCALAR_DIVZ:
         return first ? emit_divz(b, d, y) : negated(b, emit_mulz(b, emit_divz(b, d, y), r));
     case SCALAR_MOD:
-        return first ? d : modulus_partial(b, x, y, r, d);
+        return first ? d : emit_mulz(b, d, over(b, minus(b, r, x), y));
     case SCALAR_POW:
         return first ? base_partial(b, x, y, r, d) : exponent_partial(b, x, r, d);
     case SCALAR_MIN:

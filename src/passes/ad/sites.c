@@ -478,15 +478,19 @@ static bool plan_factored(Surveyor *s, Site *site)
     return false;
 }
 
-/* Whether to store the variable takes a number for every step that a loop makes at every point,
- * where the loop itself needs only those of one point at a time. */
-static bool outgrows_loop(const Surveyor *s, const Site *site, Var *var)
+/* Whether to store the variable takes a number for every step of every point, where the nest needs
+ * those of one point at a time. That is too much for a histogram, or for the sum of a loop's terms.
+ */
+static bool is_too_large(const Surveyor *s, const Site *site, Var *var)
 {
-    bool looped = false;
     const Level *home = home_of(s, operand_of(var));
+    int depth = home->depth + var->type.shape.count;
+    if (depth < 2 || depth < site->level->depth)
+        return false;
     for (const Level *level = home; level; level = level->outer)
-        looped = looped || level->stm->exp.kind == EXP_LOOP;
-    return looped && home->depth > 1 && home->depth + var->type.shape.count >= site->level->depth;
+        if (level->stm->exp.kind == EXP_LOOP && site->summed.count > 0)
+            return true;
+    return site->axes.count == 0;
 }
 
 /* Decides where the site's terms come from. Returns false if it had better stay as it is. */
@@ -499,7 +503,7 @@ static bool plan_site(Surveyor *s, Site *site)
     EACH (var, slicer.wanted.vars) {
         bool stored = id_map_get(&s->survey.stores, var->id);
         storable = storable && are_invariant(s, var->type.shape) &&
-                   (stored || !outgrows_loop(s, site, var));
+                   (stored || !is_too_large(s, site, var));
         stores_more = stores_more || !stored;
     }
     bool cheap = slicer.cost <= CHEAP_TERM;
