@@ -169,6 +169,12 @@ bool stm_is_plain(const Stm *stm)
     return !stm_contains(stm, has_effect, NULL);
 }
 
+bool stm_is_fallback(const Stm *stm)
+{
+    return stm->exp.kind == EXP_BRANCH && (stm->attributes & ATTRIBUTE_SHORTCUT) &&
+           stm->exp.branch.arms.at[0].body->stms.count == 0;
+}
+
 bool body_slice(const Body *body, Vars wanted, Stms *slice)
 {
     VarSet live = {0};

@@ -34,6 +34,9 @@ Stms body_loads(const Body *body);
 /* Whether all that it does is to compute, check and read, a bounded number of times. */
 bool stm_is_plain(const Stm *stm);
 
+/* Whether it is a shortcut whose quick way only gives values that are at hand. */
+bool stm_is_fallback(const Stm *stm);
+
 /* The statements of a body that some of its variables depend on, in order. Returns whether they
  * can be run on their own, or twice: they only compute, check and read what the body leaves be. */
 bool body_slice(const Body *body, Vars wanted, Stms *slice);

@@ -114,6 +114,9 @@ Operand emit_write(Builder *builder, Operand accumulator, Operands indices, Oper
 /* Adds a number to an element. */
 Operand emit_add_into(Builder *builder, Operand accumulator, Operands indices, Operand value);
 
+/* Whether a float is finite, and neither zero nor subnormal. */
+Operand emit_is_normal(Builder *builder, Operand x);
+
 /* An integer as an i64; and as one that is not negative. */
 Operand emit_as_size(Builder *builder, Operand integer);
 Operand emit_as_count(Builder *builder, Operand integer);

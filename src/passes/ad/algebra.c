@@ -3,6 +3,8 @@
  */
 #include "passes/ad/ad.h"
 
+#include <math.h>
+
 FloatFormat float_format(Prim prim)
 {
     return prim == PRIM_F16   ? (FloatFormat){10, 15, PRIM_I16}
@@ -83,6 +85,14 @@ Operand emit_add_into(Builder *b, Operand accumulator, Operands indices, Operand
     Accumulate add = {LIST(Operands, accumulator), indices, LIST(Operands, value),
                       fold_of_sum(b, operand_prim(value)).op};
     return emit_value(b, (Exp){EXP_ACCUMULATE, .accumulate = add});
+}
+
+Operand emit_is_normal(Builder *b, Operand x)
+{
+    Operand least = constant_like(x, ldexp(1, 1 - float_format(operand_prim(x)).bias));
+    Operand size = emit_unary(b, SCALAR_ABS, x), large = emit_binary(b, SCALAR_LE, least, size);
+    Operand finite = emit_binary(b, SCALAR_LT, size, constant_like(x, INFINITY));
+    return emit_binary(b, SCALAR_AND, large, finite);
 }
 
 Operand emit_as_size(Builder *b, Operand integer)

@@ -172,17 +172,19 @@ static void reverse_product(const Binning *g)
     EACH (destination, fold.destinations)
         start = emit_factors(b, destination);
     Operands bins = emit_rebinned(g, fold_of_factors(b, fold.neutral.at[0]), start, factors);
-    PUSH(bins, g->adjoint);
+    Tabulation each = tabulation_open(b, operand_shape(g->adjoint));
+    Operands bin = emit_index_each(b, bins, each.indices);
+    Operand seed = emit_index(b, g->adjoint, each.indices);
+    bins = tabulation_map(b, each, emit_seeded_product(b, bin, seed));
 
-    Tabulation each = tabulation_open(b, LIST(Operands, g->lone.width));
+    each = tabulation_open(b, LIST(Operands, g->lone.width));
     Operand x = emit_index(b, g->values, each.indices);
-    Operands bin = emit_at_bin(g, each, bins);
-    add_tabulated(g->sweep, g->values, each, emit_cofactor(b, bin, x, LAST(bin)));
+    add_tabulated(g->sweep, g->values, each, emit_cofactor(b, emit_at_bin(g, each, bins), x));
     EACH (destination, fold.destinations) {
         each = tabulation_open(b, operand_shape(destination));
         x = emit_index(b, destination, each.indices);
         bin = emit_index_each(b, bins, each.indices);
-        add_tabulated(g->sweep, destination, each, emit_cofactor(b, bin, x, LAST(bin)));
+        add_tabulated(g->sweep, destination, each, emit_cofactor(b, bin, x));
     }
 }
 

@@ -87,13 +87,6 @@ static Operand is_moderate(Builder *b, Operand x)
     return is_under(b, x, ldexp(1, float_format(operand_prim(x)).fraction_bits / 2 + 2));
 }
 
-static Operand is_normal(Builder *b, Operand x)
-{
-    Operand least = like(x, ldexp(1, 1 - float_format(operand_prim(x)).bias));
-    Operand large = emit_binary(b, SCALAR_LE, least, magnitude(b, x));
-    return emit_binary(b, SCALAR_AND, large, is_under(b, x, INFINITY));
-}
-
 static Operand negated(Builder *b, Operand x)
 {
     return emit_unary(b, SCALAR_NEG, x);
@@ -251,8 +244,9 @@ static Operand base_partial(Builder *b, Operand x, Operand y, Operand r, Operand
         return direct;
     Operand by_ratio = emit_mulz(b, emit_mulz(b, emit_divz(b, d, x), r), y);
     Operand strays = emit_binary(b, SCALAR_LT, y, like(y, 0.5));
-    strays = emit_binary(b, SCALAR_AND, strays, is_normal(b, r));
-    strays = emit_binary(b, SCALAR_AND, strays, emit_unary(b, SCALAR_NOT, is_normal(b, power)));
+    strays = emit_binary(b, SCALAR_AND, strays, emit_is_normal(b, r));
+    strays =
+        emit_binary(b, SCALAR_AND, strays, emit_unary(b, SCALAR_NOT, emit_is_normal(b, power)));
     return emit_select(b, strays, by_ratio, direct);
 }
 

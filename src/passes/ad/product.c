@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-enum { SIGNIFICAND, EXPONENT, ZEROS };
+/* A seeded product also has its value, if that is a normal number, and otherwise zero. */
+enum { SIGNIFICAND, EXPONENT, ZEROS, VALUE };
 
 /* The exponent that stands for an infinity. */
 enum { INFINITE = 1 << 30 };
@@ -84,14 +85,29 @@ static Operand emit_scaled(Builder *b, Operand x, Operand exponent)
     return x;
 }
 
-Operand emit_cofactor(Builder *b, Operands product, Operand x, Operand seed)
+Operands emit_seeded_product(Builder *b, Operands product, Operand seed)
 {
-    const Operand *whole = product.at, *own = emit_factor(b, x).at, *by = emit_factor(b, seed).at;
-    Operand significand = emit_binary(b, SCALAR_MUL, whole[SIGNIFICAND], by[SIGNIFICAND]);
-    significand = emit_binary(b, SCALAR_DIV, significand, own[SIGNIFICAND]);
-    Operand exponent = emit_plus(b, whole[EXPONENT], by[EXPONENT]);
-    Operand share =
-        emit_scaled(b, significand, emit_binary(b, SCALAR_SUB, exponent, own[EXPONENT]));
-    Operand zeros = emit_plus(b, whole[ZEROS], by[ZEROS]);
-    return emit_select(b, emit_binary(b, SCALAR_EQ, zeros, own[ZEROS]), share, constant_like(x, 0));
+    Lambda times = fold_of_factors(b, constant_like(seed, 1)).op;
+    Operands seeded = emit_apply(b, times, CONCAT(product, emit_factor(b, seed)));
+    Operand value = emit_scaled(b, seeded.at[SIGNIFICAND], seeded.at[EXPONENT]);
+    Operand plain = emit_binary(b, SCALAR_EQ, seeded.at[ZEROS], operand_size(0));
+    plain = emit_binary(b, SCALAR_AND, plain, emit_is_normal(b, value));
+    return CONCAT(seeded, LIST(Operands, emit_select(b, plain, value, constant_like(value, 0))));
+}
+
+Operand emit_cofactor(Builder *b, Operands seeded, Operand x)
+{
+    const Operand *whole = seeded.at;
+    Operand zero = constant_like(x, 0);
+    Operand usual = emit_unary(b, SCALAR_NOT, emit_binary(b, SCALAR_EQ, whole[VALUE], zero));
+    Stms outer = body_open(b);
+    Operands quotient = LIST(Operands, emit_binary(b, SCALAR_DIV, whole[VALUE], x));
+    const Body *quick = body_close(b, outer, quotient);
+
+    outer = body_open(b);
+    const Operand *own = emit_factor(b, x).at;
+    Operand share = emit_binary(b, SCALAR_DIV, whole[SIGNIFICAND], own[SIGNIFICAND]);
+    share = emit_scaled(b, share, emit_binary(b, SCALAR_SUB, whole[EXPONENT], own[EXPONENT]));
+    share = emit_select(b, emit_binary(b, SCALAR_EQ, whole[ZEROS], own[ZEROS]), share, zero);
+    return emit_if(b, usual, quick, body_close(b, outer, LIST(Operands, share))).at[0];
 }

@@ -132,8 +132,9 @@ void reverse_fold(Sweep *s, const Stm *stm);
 Operands emit_factor(Builder *builder, Operand x);
 Fold fold_of_factors(Builder *builder, Operand neutral);
 
-/* product / x * seed, where x is one of the factors, even zero. */
-Operand emit_cofactor(Builder *builder, Operands product, Operand x, Operand seed);
+/* product * seed; and that without one of the product's factors, which may be zero. */
+Operands emit_seeded_product(Builder *builder, Operands product, Operand seed);
+Operand emit_cofactor(Builder *builder, Operands seeded, Operand x);
 
 /* scatter.c */
 const Body *restate_overwrites(Sweep *s, const Stm *stm);

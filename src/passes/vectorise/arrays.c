@@ -143,8 +143,9 @@ static bool widen_staged(Widener *w, const Stm *stm, Index index)
     enum { SPARSEST = 4 };
     int along = counter_dimension(w, stm->exp.index.slice),
         unit = array_unit_dimension(index.array);
-    if (along < 0 || unit < 0 || unit == along || is_outside(w, index.slice.at[unit].start) ||
-        !is_outside(w, index.array) || w->trips.count == 0 || !all_outside(w, w->trips))
+    if (w->is_rare || along < 0 || unit < 0 || unit == along ||
+        is_outside(w, index.slice.at[unit].start) || !is_outside(w, index.array) ||
+        w->trips.count == 0 || !all_outside(w, w->trips))
         return false;
     Index rows = {index.array, slice_at(operand_shape(index.array), (Operands){0})};
     Operands indices = {0};

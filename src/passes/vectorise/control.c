@@ -1,4 +1,5 @@
 /* Branches, loops and inner nests in lanes. */
+#include "ir/slope.h"
 #include "ir/tables/aliases.h"
 #include "passes/kernels/forms.h"
 #include "passes/vectorise/widen.h"
@@ -190,11 +191,26 @@ static bool widen_apart(Widener *w, const Stm *stm, Operand selector)
     return bind_results(w, stm, all_vectors(stm->pattern), merged);
 }
 
+/* All lanes take the general way if any needs it. */
+static bool widen_fallback(Widener *w, const Stm *stm, Wide usual)
+{
+    Builder *b = w->copier.builder;
+    Operand needy = emit_unary(b, SCALAR_NOT, emit_lanes(w, usual));
+    Operand needed = emit_any(b, emit_binary(b, SCALAR_AND, w->mask, needy));
+    bool was_rare = w->is_rare;
+    w->is_rare = true;
+    bool done = widen_together(w, stm, emit_unary(b, SCALAR_NOT, needed));
+    w->is_rare = was_rare;
+    return done;
+}
+
 bool widen_branch(Widener *w, const Stm *stm)
 {
     Wide selector = wide_of(w, stm->exp.branch.selector);
     if (selector.how == WIDE_UNIFORM)
         return widen_together(w, stm, selector.value);
+    if (stm_is_fallback(stm))
+        return widen_fallback(w, stm, selector);
     if ((stm->attributes & ATTRIBUTE_SHORTCUT) && operand_prim(selector.sure) == PRIM_BOOL)
         return widen_together(w, stm, selector.sure);
     return may_part(stm) && widen_apart(w, stm, emit_lanes(w, selector));

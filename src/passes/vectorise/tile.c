@@ -15,19 +15,12 @@ typedef struct {
     Nest blocks; /* what it becomes */
 } Grid;
 
-/* Takes what is at hand, but for rare cases. */
-static bool is_fallback(const Stm *stm)
-{
-    return stm->exp.kind == EXP_BRANCH && (stm->attributes & ATTRIBUTE_SHORTCUT) &&
-           stm->exp.branch.arms.at[0].body->stms.count == 0;
-}
-
 /* The one statement that is more than plain, or null. A fallback may follow it. */
 static const Stm *sole_nest(const Body *body)
 {
     const Stm *found = NULL;
     EACH (stm, body->stms) {
-        if (stm_is_plain(stm) || (found && is_fallback(stm)))
+        if (stm_is_plain(stm) || (found && stm_is_fallback(stm)))
             continue;
         if (found || !exp_nest(&stm->exp))
             return NULL;

@@ -42,6 +42,7 @@ typedef struct {
     Operand mask;
     bool parted;     /* the mask may lack some of those points */
     Operands trips;  /* the limits of the loops around the statement at hand */
+    bool is_rare;    /* it is in a fallback, which is not worth preparing for */
     Builder test;    /* ahead of the nest */
     Operand suits;   /* what that has found so far */
     Builder staging; /* at the start of the body */
