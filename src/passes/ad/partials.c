@@ -156,15 +156,21 @@ static Operand over_root(Builder *b, Operand x, Operand square, Operand d)
     return emit_divz(b, d, emit_select(b, moderate, exact, magnitude(b, x)));
 }
 
-/* d * (1 - r * r), which cancels as r nears 1. There it is d * sech x * sech x. */
+/* d * (1 - r * r). Once that would lose a quarter of its digits, it is d * sech x * sech x. */
 static Operand tanh_partial(Builder *b, Operand x, Operand r, Operand d)
 {
-    Operand small = is_under(b, x, 1), plain = minus(b, like(x, 1), times(b, r, r));
+    Operand small = is_under(b, x, float_format(operand_prim(x)).fraction_bits / 8.0);
+    Stms outer = body_open(b);
+    Operand slope = minus(b, like(x, 1), times(b, r, r));
+    Operands product = LIST(Operands, times(b, d, slope));
+    const Body *plain = body_close(b, outer, product);
+
+    outer = body_open(b);
     Operand decay = emit_unary(b, SCALAR_EXP, negated(b, magnitude(b, x)));
     Operand divisor = shifted(b, times(b, decay, decay), 1);
     Operand sech = over(b, scaled(b, decay, 2), divisor);
-    d = emit_mulz(b, d, emit_select(b, small, plain, sech));
-    return emit_mulz(b, d, emit_select(b, small, like(x, 1), sech));
+    Operands tail = LIST(Operands, emit_mulz(b, emit_mulz(b, d, sech), sech));
+    return emit_if(b, small, plain, body_close(b, outer, tail)).at[0];
 }
 
 static Operand unary_partial(Builder *b, ScalarOp op, Operand x, Operand r, Operand d)

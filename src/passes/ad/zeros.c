@@ -7,7 +7,9 @@
  *
  *     mulz(a, b)  =>  let p = a * b in if isnan p && (a == 0 || b == 0) then 0 else p
  *
- * That would slow a contraction down. But a NaN among its terms shows in the sum, so
+ * That is several times the work of a product. But plain arithmetic gives the same unless it gives
+ * NaN, which then shows in all that is computed from it. So a chain of operations, or a
+ * contraction, is computed plainly, and has a *fallback* that computes it again with care:
  *
  *     sum mulz(a[k], b[k])  =>  let s = sum a[k] * b[k] in if isnan s then (sum again) else s */
 #include "ir/slope.h"
@@ -37,8 +39,9 @@ Operand emit_divz(Builder *builder, Operand a, Operand b)
 
 typedef struct {
     Copier copier;
-    int nests;   /* around the statement in hand */
-    VarSet weak; /* results for which plain arithmetic will do */
+    int nests;         /* around the statement in hand */
+    VarSet weak;       /* results for which plain arithmetic will do */
+    bool has_fallback; /* the statement in hand has one, or is in one */
 } Expander;
 
 /* Whether it is one of the two, and may differ from the plain operation. */
@@ -82,6 +85,16 @@ static bool passes_nan(const Exp *exp)
     return false;
 }
 
+static Operand emit_all_numbers(Builder *b, Operands values)
+{
+    Operand all = operand_bool(true);
+    EACH (value, values)
+        all = emit_binary(b, SCALAR_AND, all, emit_binary(b, SCALAR_EQ, value, value));
+    return all;
+}
+
+/* ---- Contractions ---- */
+
 /* The results of the strong operations whose NaN would reach a result of the body. */
 static Vars strong_terms(const Body *body)
 {
@@ -124,12 +137,12 @@ static void expand_contraction(Expander *e, const Stm *stm, Vars terms)
     Copier *c = &e->copier;
     Builder *b = c->builder;
     Operands certificates = copy_operands(c, stm->certificates);
+    bool had_fallback = e->has_fallback;
+    e->has_fallback = true;
     var_set_add_all(&e->weak, terms);
     Operands sums = emit_certified(b, certificates, copy_exp(c, &stm->exp));
     e->weak = (VarSet){0};
-    Operand usual = operand_bool(true);
-    EACH (sum, sums)
-        usual = emit_binary(b, SCALAR_AND, usual, emit_binary(b, SCALAR_EQ, sum, sum));
+    Operand usual = emit_all_numbers(b, sums);
     const Body *quick = body_close(b, body_open(b), sums);
 
     Stms outer = body_open(b);
@@ -137,7 +150,85 @@ static void expand_contraction(Expander *e, const Stm *stm, Vars terms)
     Operands again = emit_nest_as_loop(b, exp_nest(&careful));
     certify_from(b, 0, certificates);
     copier_map_all(c, stm->pattern, emit_shortcut(b, usual, quick, body_close(b, outer, again)));
+    e->has_fallback = had_fallback;
 }
+
+/* ---- Chains ---- */
+
+/* Strong operations and what follows from them, so long as a wrong value can only be NaN. */
+typedef struct {
+    Stms stms;
+    VarSet values;
+    int strong;
+} Chain;
+
+static bool extends_chain(const Stm *stm)
+{
+    const Exp *exp = &stm->exp;
+    return passes_nan(exp) || (exp->kind == EXP_APPLY && exp->apply.op == SCALAR_SELECT);
+}
+
+/* `last_use` has the place in the body of each variable's last user, and the chain ends at `end`.
+ */
+static void expand_chain(Expander *e, Chain chain, const IdMap *last_use, const Stm *const *end)
+{
+    Copier *c = &e->copier;
+    Builder *b = c->builder;
+    Vars outputs = {0};
+    EACH (value, chain.values.vars) {
+        const Stm *const *user = id_map_get(last_use, value->id);
+        if (user && user >= end)
+            PUSH(outputs, value);
+    }
+    if (chain.strong < 2 || 2 * chain.strong < outputs.count || outputs.count == 0)
+        return copy_stms(c, chain.stms);
+    e->weak = chain.values;
+    copy_stms(c, chain.stms);
+    e->weak = (VarSet){0};
+    Operands plain = copy_operands(c, operands_of(outputs));
+    Operand usual = emit_all_numbers(b, plain);
+    const Body *quick = body_close(b, body_open(b), plain);
+    const Body *careful = copy_body(c, &(Body){chain.stms, operands_of(outputs)});
+    copier_map_all(c, outputs, emit_shortcut(b, usual, quick, careful));
+}
+
+/* The statements of a chain wait until some other needs one of its values. */
+static const Body *expand_body(Copier *c, const Body *body)
+{
+    Expander *e = (Expander *)c;
+    if (e->has_fallback)
+        return copy_body(c, body);
+    const Stm *const *end = body->stms.at + body->stms.count;
+    IdMap last_use = {0};
+    EACH_SLOT (slot, body->stms)
+        EACH (var, stm_free_vars(*slot))
+            id_map_put(&last_use, var->id, slot);
+    EACH (result, body->results)
+        if (result.var)
+            id_map_put(&last_use, result.var->id, end);
+
+    Stms outer = body_open(c->builder);
+    Chain chain = {0};
+    EACH_SLOT (slot, body->stms) {
+        const Stm *stm = *slot;
+        bool follows = var_set_has_any(&chain.values, stm_free_vars(stm));
+        if (is_strong(&stm->exp) || (follows && extends_chain(stm))) {
+            PUSH(chain.stms, stm);
+            var_set_add_all(&chain.values, stm->pattern);
+            chain.strong += is_strong(&stm->exp);
+            continue;
+        }
+        if (follows) {
+            expand_chain(e, chain, &last_use, slot);
+            chain = (Chain){0};
+        }
+        copy_stms(c, (Stms){slot, 1});
+    }
+    expand_chain(e, chain, &last_use, end);
+    return body_close(c->builder, outer, copy_operands(c, body->results));
+}
+
+/* ---- The program ---- */
 
 static void expand_stm(Copier *c, const Stm *stm)
 {
@@ -160,5 +251,6 @@ const Program *program_expand_zeros(const Program *program)
     Expander e = {0};
     copier_init(&e.copier, &(Builder){lore_without_derived(program->lore)});
     e.copier.statement = expand_stm;
+    e.copier.body = expand_body;
     return copy_program(&e.copier, program);
 }
