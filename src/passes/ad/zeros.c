@@ -12,7 +12,7 @@
  * contraction, is computed plainly, and has a *fallback* that computes it again with care:
  *
  *     sum mulz(a[k], b[k])  =>  let s = sum a[k] * b[k] in if isnan s then (sum again) else s */
-#include "ir/slope.h"
+#include "ir/tables/aliases.h"
 #include "passes/ad/ad.h"
 
 #include <math.h>
@@ -37,19 +37,28 @@ Operand emit_divz(Builder *builder, Operand a, Operand b)
 
 /* ---- Expanding ---- */
 
+typedef enum {
+    CARE_OPEN,     /* chains are still to be found */
+    CARE_NONE,     /* in a chain that has a fallback */
+    CARE_FALLBACK, /* in the fallback */
+} Care;
+
 typedef struct {
     Copier copier;
-    int nests;         /* around the statement in hand */
-    VarSet weak;       /* results for which plain arithmetic will do */
-    bool has_fallback; /* the statement in hand has one, or is in one */
+    Care care;
+    int nests; /* around the body whose chains are being found */
 } Expander;
 
-/* Whether it is one of the two, and may differ from the plain operation. */
+static bool is_zero_operation(const Exp *exp)
+{
+    return exp->kind == EXP_APPLY && (exp->apply.op == SCALAR_MULZ || exp->apply.op == SCALAR_DIVZ);
+}
+
+/* Whether it may differ from the plain operation. */
 static bool is_strong(const Exp *exp)
 {
-    return exp->kind == EXP_APPLY &&
-           (exp->apply.op == SCALAR_MULZ || exp->apply.op == SCALAR_DIVZ) &&
-           !is_ordinary(exp->apply.arguments.at[0]) && !is_ordinary(exp->apply.arguments.at[1]);
+    return is_zero_operation(exp) && !is_ordinary(exp->apply.arguments.at[0]) &&
+           !is_ordinary(exp->apply.arguments.at[1]);
 }
 
 static Operand emit_equals(Builder *b, Operand x, double value)
@@ -63,7 +72,7 @@ static void expand_operation(Expander *e, const Stm *stm)
     bool divides = stm->exp.apply.op == SCALAR_DIVZ;
     const Operand *x = copy_operands(&e->copier, stm->exp.apply.arguments).at;
     Operand result = emit_binary(b, divides ? SCALAR_DIV : SCALAR_MUL, x[0], x[1]);
-    if (is_strong(&stm->exp) && !var_set_has_any(&e->weak, stm->pattern)) {
+    if (is_strong(&stm->exp) && e->care != CARE_NONE) {
         Operand wins = divides ? emit_equals(b, emit_unary(b, SCALAR_ABS, x[1]), INFINITY)
                                : emit_equals(b, x[1], 0);
         wins = emit_binary(b, SCALAR_OR, wins, emit_equals(b, x[0], 0));
@@ -75,182 +84,168 @@ static void expand_operation(Expander *e, const Stm *stm)
     copier_map_all(&e->copier, stm->pattern, emit_given(b, certificates, LIST(Operands, result)));
 }
 
-static bool passes_nan(const Exp *exp)
+/* ---- Chains ---- */
+
+/* Statements with strong operations and what follows from them, so long as plain arithmetic can
+ * make a value wrong only by making it NaN. */
+typedef struct {
+    Stms stms;
+    VarSet bound;
+    VarSet suspects; /* the values that may then be NaN */
+    int strong;      /* about how many strong operations it runs */
+    bool is_long;    /* it has more than scalar operations */
+} Chain;
+
+static bool note_strong(const Stm *stm, void *strong)
 {
-    static const ScalarOp PASSING[] = {SCALAR_ADD, SCALAR_SUB,  SCALAR_NEG, SCALAR_MUL,
-                                       SCALAR_DIV, SCALAR_MULZ, SCALAR_DIVZ};
-    for (int i = 0; i < COUNT_OF(PASSING); i++)
-        if (exp->kind == EXP_APPLY && exp->apply.op == PASSING[i])
-            return true;
+    if (is_strong(&stm->exp))
+        var_set_add_all(strong, stm->pattern);
     return false;
 }
 
-static Operand emit_all_numbers(Builder *b, Operands values)
+/* Whether the statement may make anything but NaN of a suspect that is NaN, short of ignoring it.
+ */
+static bool hides_nan(const Stm *stm, void *suspects)
 {
-    Operand all = operand_bool(true);
-    EACH (value, values)
-        all = emit_binary(b, SCALAR_AND, all, emit_binary(b, SCALAR_EQ, value, value));
-    return all;
-}
-
-/* ---- Contractions ---- */
-
-/* The results of the strong operations whose NaN would reach a result of the body. */
-static Vars strong_terms(const Body *body)
-{
-    VarSet reaching = {0};
-    Vars strong = {0};
-    EACH (result, body->results)
-        if (result.var)
-            var_set_add(&reaching, result.var);
-    for (int i = body->stms.count - 1; i >= 0; i--) {
-        const Stm *stm = body->stms.at[i];
-        if (!passes_nan(&stm->exp) || !var_set_has_any(&reaching, stm->pattern))
-            continue;
-        var_set_add_all(&reaching, stm_free_vars(stm));
-        if (is_strong(&stm->exp))
-            APPEND(strong, stm->pattern);
-    }
-    return strong;
-}
-
-/* Sums of floats and nothing else, which may be long, and may be run twice. */
-static bool is_sum_of_floats(Builder *b, const Nest *nest)
-{
-    enum { SHORTEST = 8 };
-    Operand width = nest->space.at[0]->limit;
-    if (nest->after.body || nest->body->results.count != nest->folds.count ||
-        (!width.var && width.constant.integer < SHORTEST))
+    static const ScalarOp PASSING[] = {SCALAR_ADD, SCALAR_SUB,  SCALAR_NEG,  SCALAR_MUL,
+                                       SCALAR_DIV, SCALAR_MULZ, SCALAR_DIVZ, SCALAR_SELECT};
+    Exp exp = stm->exp;
+    if (exp_bodies(&exp).count > 0 || (exp_moved_slots(&exp).count > 0 && exp.kind != EXP_TRACE))
         return false;
-    EACH (fold, nest->folds)
-        if (!operand_is_number(fold.neutral.at[0]) ||
-            !prim_is_float(operand_prim(fold.neutral.at[0])) || !lambda_is_sum(b, fold.op))
+    for (int i = 0; i < COUNT_OF(PASSING); i++)
+        if (exp.kind == EXP_APPLY && exp.apply.op == PASSING[i])
             return false;
-    EACH (stm, nest->body->stms)
-        if (!stm_is_plain(stm))
+    return exp.kind == EXP_TRACE || var_set_has_any(suspects, stm_free_vars(stm));
+}
+
+/* A statement can be in a chain if it can run twice, and its suspect results are numbers. */
+static bool chain_extend(Chain *chain, const Stm *stm)
+{
+    enum { REPEATED = 8 };
+    VarSet suspects = {0};
+    stm_contains(stm, note_strong, &suspects);
+    int strong = suspects.vars.count;
+    EACH (var, stm_free_vars(stm))
+        if (var_set_has(&chain->suspects, var))
+            var_set_add(&suspects, var);
+    if (suspects.vars.count == 0 || stm_consumed(stm).count > 0)
+        return false;
+    activity_spread(&suspects, (Stms){&stm, 1});
+    EACH (var, stm->pattern)
+        if (var->type.kind != KIND_NUMBER && var->type.kind != KIND_TOKEN)
             return false;
+    if (stm_contains(stm, hides_nan, &suspects))
+        return false;
+    PUSH(chain->stms, stm);
+    var_set_add_all(&chain->bound, stm->pattern);
+    EACH (var, stm->pattern)
+        if (var_set_has(&suspects, var))
+            var_set_add(&chain->suspects, var);
+    chain->is_long |= stm->exp.kind != EXP_APPLY;
+    chain->strong += stm->exp.kind == EXP_APPLY ? strong : strong * REPEATED;
     return true;
 }
 
-static void expand_contraction(Expander *e, const Stm *stm, Vars terms)
+static void emit_with_fallback(Expander *e, Stms stms, Vars outputs)
 {
-    Copier *c = &e->copier;
-    Builder *b = c->builder;
-    Operands certificates = copy_operands(c, stm->certificates);
-    bool had_fallback = e->has_fallback;
-    e->has_fallback = true;
-    var_set_add_all(&e->weak, terms);
-    Operands sums = emit_certified(b, certificates, copy_exp(c, &stm->exp));
-    e->weak = (VarSet){0};
-    Operand usual = emit_all_numbers(b, sums);
-    const Body *quick = body_close(b, body_open(b), sums);
+    Builder *b = e->copier.builder;
+    e->care = CARE_NONE;
+    copy_stms(&e->copier, stms);
+    Operands plain = copy_operands(&e->copier, operands_of(outputs));
+    Operand usual = operand_bool(true);
+    EACH (value, plain)
+        usual = emit_binary(b, SCALAR_AND, usual, emit_binary(b, SCALAR_EQ, value, value));
+    const Body *quick = body_close(b, body_open(b), plain);
 
-    Stms outer = body_open(b);
-    Exp careful = copy_exp(c, &stm->exp);
-    Operands again = emit_nest_as_loop(b, exp_nest(&careful));
-    certify_from(b, 0, certificates);
-    copier_map_all(c, stm->pattern, emit_shortcut(b, usual, quick, body_close(b, outer, again)));
-    e->has_fallback = had_fallback;
-}
-
-/* ---- Chains ---- */
-
-/* Strong operations and what follows from them, so long as a wrong value can only be NaN. */
-typedef struct {
-    Stms stms;
-    VarSet values;
-    int strong;
-} Chain;
-
-static bool extends_chain(const Stm *stm)
-{
-    const Exp *exp = &stm->exp;
-    return passes_nan(exp) || (exp->kind == EXP_APPLY && exp->apply.op == SCALAR_SELECT);
+    Vars bound = {0};
+    EACH (stm, stms)
+        APPEND(bound, stm->pattern);
+    Operands values = copy_operands(&e->copier, operands_of(bound));
+    e->care = CARE_FALLBACK;
+    const Body *careful = copy_body(&e->copier, &(Body){stms, operands_of(outputs)});
+    e->care = CARE_OPEN;
+    copier_map_all(&e->copier, bound, values);
+    copier_map_all(&e->copier, outputs, emit_shortcut(b, usual, quick, careful));
 }
 
 /* `last_use` has the place in the body of each variable's last user, and the chain ends at `end`.
  */
 static void expand_chain(Expander *e, Chain chain, const IdMap *last_use, const Stm *const *end)
 {
-    Copier *c = &e->copier;
-    Builder *b = c->builder;
     Vars outputs = {0};
-    EACH (value, chain.values.vars) {
+    EACH (value, chain.suspects.vars) {
         const Stm *const *user = id_map_get(last_use, value->id);
         if (user && user >= end)
             PUSH(outputs, value);
     }
-    if (chain.strong < 2 || 2 * chain.strong < outputs.count || outputs.count == 0)
-        return copy_stms(c, chain.stms);
-    e->weak = chain.values;
-    copy_stms(c, chain.stms);
-    e->weak = (VarSet){0};
-    Operands plain = copy_operands(c, operands_of(outputs));
-    Operand usual = emit_all_numbers(b, plain);
-    const Body *quick = body_close(b, body_open(b), plain);
-    const Body *careful = copy_body(c, &(Body){chain.stms, operands_of(outputs)});
-    copier_map_all(c, outputs, emit_shortcut(b, usual, quick, careful));
+    if (chain.strong >= 2 && outputs.count > 0 && outputs.count <= 2 * chain.strong)
+        emit_with_fallback(e, chain.stms, outputs);
+    else
+        copy_stms(&e->copier, chain.stms);
 }
 
-/* The statements of a chain wait until some other needs one of its values. */
-static const Body *expand_body(Copier *c, const Body *body)
+static IdMap last_uses(const Body *body)
 {
-    Expander *e = (Expander *)c;
-    if (e->has_fallback)
-        return copy_body(c, body);
-    const Stm *const *end = body->stms.at + body->stms.count;
     IdMap last_use = {0};
     EACH_SLOT (slot, body->stms)
         EACH (var, stm_free_vars(*slot))
             id_map_put(&last_use, var->id, slot);
     EACH (result, body->results)
         if (result.var)
-            id_map_put(&last_use, result.var->id, end);
+            id_map_put(&last_use, result.var->id, body->stms.at + body->stms.count);
+    return last_use;
+}
 
+/* A chain's statements wait until another needs one of its values, or consumes what it may read. */
+static const Body *expand_body(Copier *c, const Body *body)
+{
+    Expander *e = (Expander *)c;
+    if (e->care != CARE_OPEN)
+        return copy_body(c, body);
+    IdMap last_use = last_uses(body);
     Stms outer = body_open(c->builder);
     Chain chain = {0};
     EACH_SLOT (slot, body->stms) {
-        const Stm *stm = *slot;
-        bool follows = var_set_has_any(&chain.values, stm_free_vars(stm));
-        if (is_strong(&stm->exp) || (follows && extends_chain(stm))) {
-            PUSH(chain.stms, stm);
-            var_set_add_all(&chain.values, stm->pattern);
-            chain.strong += is_strong(&stm->exp);
+        if (chain_extend(&chain, *slot))
             continue;
-        }
-        if (follows) {
+        if (var_set_has_any(&chain.bound, stm_free_vars(*slot)) ||
+            (chain.is_long && stm_consumed(*slot).count > 0)) {
             expand_chain(e, chain, &last_use, slot);
             chain = (Chain){0};
         }
         copy_stms(c, (Stms){slot, 1});
     }
-    expand_chain(e, chain, &last_use, end);
+    expand_chain(e, chain, &last_use, body->stms.at + body->stms.count);
     return body_close(c->builder, outer, copy_operands(c, body->results));
 }
 
 /* ---- The program ---- */
 
+/* Where maps give parallelism enough, a fallback's nests are loops, which take the least code. */
 static void expand_stm(Copier *c, const Stm *stm)
 {
     Expander *e = (Expander *)c;
-    const Exp *exp = &stm->exp;
-    if (exp->kind == EXP_APPLY && (exp->apply.op == SCALAR_MULZ || exp->apply.op == SCALAR_DIVZ))
+    if (is_zero_operation(&stm->exp))
         return expand_operation(e, stm);
-    const Nest *nest = exp_nest(exp);
-    bool contracts = nest && e->nests >= 2 && is_sum_of_floats(c->builder, nest);
-    Vars terms = contracts ? strong_terms(nest->body) : (Vars){0};
-    if (terms.count > 0)
-        return expand_contraction(e, stm, terms);
-    e->nests += nest != NULL;
+    if (!exp_nest(&stm->exp))
+        return copy_stm(c, stm);
+    if (e->care == CARE_FALLBACK && e->nests >= 2) {
+        int first = c->builder->stms.count;
+        Exp copy = copy_exp(c, &stm->exp);
+        copier_map_all(c, stm->pattern, emit_nest_as_loop(c->builder, exp_nest(&copy)));
+        return certify_from(c->builder, first, copy_operands(c, stm->certificates));
+    }
+    e->nests += e->care == CARE_OPEN;
     copy_stm(c, stm);
-    e->nests -= nest != NULL;
+    e->nests -= e->care == CARE_OPEN;
 }
 
 const Program *program_expand_zeros(const Program *program)
 {
+    const Lore *lore = lore_without_derived(program->lore);
     Expander e = {0};
-    copier_init(&e.copier, &(Builder){lore_without_derived(program->lore)});
+    copier_init(&e.copier, &(Builder){lore});
     e.copier.statement = expand_stm;
     e.copier.body = expand_body;
-    return copy_program(&e.copier, program);
+    return copy_program(&e.copier, program_in_lore(program, lore_with(lore, &table_aliases)));
 }
