@@ -89,6 +89,12 @@ KZ_FROM_4(f32, float) KZ_FROM_8(f64, double)
 #define KZ_BLEND(V, mask, a, b) \
     ((V)(((__typeof__(mask))(a) & (mask)) | ((__typeof__(mask))(b) & ~(mask))))
 
+/* Likewise in one instruction, where gcc would take three. No constant is folded through it. */
+#define KZ_PICK(B, W, V, mask, a, b) KZ_IF(B, KZ_IN_EVEX)(KZ_WITH(V, result_ = (V)(mask); \
+    __asm__("vpternlogd $0xca, %2, %1, %0" : "+v"(result_) : "v"(a), "v"(b))), KZ_IF(B, KZ_IN_VEX)( \
+    KZ_WITH(V, __asm__("vblendvps %3, %1, %2, %0" : "=x"(result_) : "x"(a), "x"(b), "x"(mask))), \
+    KZ_BLEND(V, mask, a, b)))
+
 /* The lanes at these positions of `a` followed by `b`. */
 #if defined __clang__ || __GNUC__ >= 12
 #define KZ_SHUFFLE(V, a, b, ...) ((V)__builtin_shufflevector(a, b, __VA_ARGS__))
@@ -195,8 +201,18 @@ KZ_FROM_4(f32, float) KZ_FROM_8(f64, double)
     __asm__(KZ_EVEX("vrndscale", "vround") KZ_OF(W, KZ_REAL) " $" #mode ", %1, %0" \
             : "=v"(result_) : "v"(a))), plainly)
 
-#define KZ_FMA(B, W, V, a, b, c, plainly) KZ_IF(B, KZ_IN_AVX)(KZ_WITH(V, result_ = (c); \
-    __asm__("vfmadd231" KZ_OF(W, KZ_REAL) " %2, %1, %0" : "+v"(result_) : "v"(a), "v"(b))), plainly)
+/* By built-in functions, into which a C compiler can fold a negation or a load. */
+#if defined __clang__ && __clang_major__ >= 17
+#define KZ_FMA(B, W, V, a, b, c, plainly) __builtin_elementwise_fma(a, b, c)
+#else
+#define KZ_FMA(B, W, V, a, b, c, plainly) KZ_IF(B, KZ_IN_AVX)(KZ_FMA_##B##_##W(a, b, c), plainly)
+#define KZ_FMA_16_4 __builtin_ia32_vfmaddps
+#define KZ_FMA_16_8 __builtin_ia32_vfmaddpd
+#define KZ_FMA_32_4 __builtin_ia32_vfmaddps256
+#define KZ_FMA_32_8 __builtin_ia32_vfmaddpd256
+#define KZ_FMA_64_4(a, b, c) __builtin_ia32_vfmaddps512_mask(a, b, c, 0xffff, 4)
+#define KZ_FMA_64_8(a, b, c) __builtin_ia32_vfmaddpd512_mask(a, b, c, 0xff, 4)
+#endif
 
 /* As kz_mad_f32 or kz_mad_f64 in each lane. */
 #if KZ_FUSES

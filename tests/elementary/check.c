@@ -137,10 +137,17 @@ static double uniform(double low, double high)
 
 static double random_argument(int bits)
 {
-    static const double LANDMARKS[] = {
-        0,       0.5,     1,       2,         3,         10,        27,
-        1000,    1e10,    M_SQRT2, M_SQRT1_2, M_LN2 / 2, M_LN2 / 4, M_PI_4,
-        FLT_MIN, FLT_MAX, DBL_MIN, DBL_MAX,   INFINITY,  NAN,       0x1.6ac5b262ca1ffp849};
+    static const double LANDMARKS[] = {0,         0.5,
+                                       1,         2,
+                                       3,         10,
+                                       27,        1000,
+                                       1e10,      M_SQRT2,
+                                       M_SQRT1_2, M_LN2 / 2,
+                                       M_LN2 / 4, 27 * M_LN2,
+                                       M_PI_4,    FLT_MIN,
+                                       FLT_MAX,   DBL_MIN,
+                                       DBL_MAX,   INFINITY,
+                                       NAN,       0x1.6ac5b262ca1ffp849};
     double landmark = LANDMARKS[(random_bits() >> 32) % (sizeof LANDMARKS / sizeof *LANDMARKS)];
     double last = bits == 32 ? 128 : 1024, precision = bits == 32 ? 24 : 53;
     double choices[] = {

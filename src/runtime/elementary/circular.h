@@ -73,13 +73,17 @@ KZ_GENERIC F(Angle) F(half_turns)(Real x)
     return angle;
 }
 
-/* sin(k pi / 2 + r), which is the sine or the cosine of r, or minus that. */
+/* sin(k pi / 2 + r), which is the sine or the cosine of r, or minus that. Both are a leading term,
+ * a correction to that, and a series, so each lane picks its own terms. */
 KZ_GENERIC Real F(sine)(Wide r, Bits k)
 {
-    Real x = r.high, z = x * x, halved = 0.5F * z, w = 1 - halved;
-    Real sine = x + (r.low * w + x * z * F(sin_polynomial)(z));
-    Real cosine = w + (((1 - w) - halved) + (z * z * F(cos_polynomial)(z) - x * r.low));
-    return F(flipped)(F(exchanged)(k, cosine, sine), k << (KZ_REAL_BITS - 2) & SIGN_BIT);
+    Real x = r.high, z = x * x, w = F(mad)(z, ALL(-0.5F), ALL(1));
+    Mask is_cosine = F(is_odd)(k);
+    Real lost = F(mad)(z, ALL(-0.5F), 1 - w);
+    Real correction = CHOOSE(is_cosine, lost - x * r.low, r.low * w);
+    Real series = CHOOSE(is_cosine, z, x) * z * F(sin_or_cos_polynomial)(z, is_cosine);
+    return F(flipped)(CHOOSE(is_cosine, w, x) + (correction + series),
+                      k << (KZ_REAL_BITS - 2) & SIGN_BIT);
 }
 
 /* With t = tan(r / 2), tan(r) is 2 t / (1 - t^2), and a quarter turn later minus its inverse. */
@@ -88,7 +92,7 @@ KZ_GENERIC Real F(tangent)(Wide r, Bits k)
     Real z = 0.25F * r.high * r.high;
     Wide twice = F(ordered_sum)(r.high, r.low * (1 + z) + r.high * z * F(tan_polynomial)(z));
     Wide rest = F(plus_real)(ALL(1), F(times_exactly)(F(times)(twice, twice), ALL(-0.25F)));
-    Mask is_odd = (k & 1) != 0;
+    Mask is_odd = F(is_odd)(k);
     Real y =
         F(rounded)(F(quotient)(F(chosen)(is_odd, rest, twice), F(chosen)(is_odd, twice, rest)));
     return F(flipped)(y, k << (KZ_REAL_BITS - 1));
@@ -128,7 +132,7 @@ KZ_INLINE Real F(cospi)(Real x)
 KZ_INLINE Real F(tanpi)(Real x)
 {
     F(Angle) angle = F(half_turns)(F(abs)(x));
-    Real on_axis = F(exchanged)(angle.k, ALL(INFINITY), ALL(0));
+    Real on_axis = CHOOSE(F(is_odd)(angle.k), INFINITY, 0);
     on_axis = F(flipped)(on_axis, angle.k << (KZ_REAL_BITS - 2) & SIGN_BIT);
     Real y = CHOOSE(angle.r.high == 0, on_axis, F(tangent)(angle.r, angle.k));
     return F(flipped)(y, F(sign_of)(x));

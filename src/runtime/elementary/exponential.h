@@ -47,7 +47,7 @@ KZ_GENERIC Real F(hyperbolic)(Real x, Number sign)
     Real k;
     Wide e = F(wide_exp)(F(wide)(F(lesser)(ALL(BY_FORMAT(90, 711)), x), ALL(-0.0F)), &k);
     Real weight = sign * F(two_to)(-2 * F(lesser)(ALL(32), k));
-    Wide both = F(sum)(e.high, weight / e.high), inverse = F(quotient)(F(wide)(weight, ALL(0)), e);
+    Wide inverse = F(quotient)(F(wide)(weight, ALL(-0.0F)), e), both = F(sum)(e.high, inverse.high);
     return F(scaled)(both.high + (both.low + (e.low + inverse.low)), k - 1);
 }
 
@@ -62,16 +62,17 @@ KZ_INLINE Real F(sinh)(Real x)
     return F(flipped)(CHOOSE(a < TINY, a, F(hyperbolic)(a, -1)), F(sign_of)(x));
 }
 
-/* With 2 |x| = k ln 2 + r, it is (exp(r) - 2^-k) / (exp(r) + 2^-k). */
-KZ_INLINE Real F(tanh)(Real x)
+/* Near 0 it is x - x u / (1 + u), where 1 + u is x coth(x). Elsewhere, with 2 x = k ln 2 + r, it is
+ * (d - 2^(1-k)) / d, where d is exp(r) + 2^-k: the difference is exact until the end,
+ * where a nudge keeps a tie from rounding down. The two share one division. */
+KZ_GENERIC Real F(tanh)(Real x)
 {
-    Real a = F(abs)(x), k;
-    Wide e = F(wide_exp)(F(wide)(F(lesser)(ALL(40), a + a), ALL(-0.0F)), &k);
-    Real w = F(two_to)(-k);
-    Wide above = F(ordered_sum)(e.high, -w), below = F(ordered_sum)(e.high, w);
-    above.low += e.low;
-    below.low += e.low;
-    return F(flipped)(CHOOSE(a < TINY, a, F(rounded)(F(quotient)(above, below))), F(sign_of)(x));
+    Real a = F(lesser)(ALL(20), F(abs)(x)), z = a * a, u = z * F(coth_polynomial)(z), k;
+    Wide r = F(exp_reduced)(a + a, &k);
+    Real w = F(two_to)(-k), d = (1 + w) + (r.high + F(exp_tail)(r));
+    Mask is_near = a < 0.6875F;
+    Real above = CHOOSE(is_near, a * u, F(mad)(ALL(2), w, ALL(-BY_FORMAT(0x1p-40F, 0x1p-80))) - d);
+    return F(flipped)(CHOOSE(is_near, a, 0) - above / CHOOSE(is_near, 1 + u, d), F(sign_of)(x));
 }
 
 /* ---- Error functions ---- */
@@ -82,12 +83,11 @@ KZ_GENERIC Wide F(near_erf)(Real x)
     return F(wide)(x, x * F(erf_polynomial)(x * x));
 }
 
-/* erfc(x) / 2^k, for an x of at least a half. */
-KZ_GENERIC Wide F(far_erfc)(Real x, Real *k)
+/* erfc(x) / 2^k, for an x of at least a half, where t is (x - 3) / (x + 3). */
+KZ_GENERIC Wide F(far_erfc)(Real x, Real t, Real *k)
 {
-    x = F(lesser)(ALL(BY_FORMAT(10.25F, 27.5)), x);
     Wide e = F(wide_exp)(F(product)(-x, x), k);
-    e = F(ordered_sum)(e.high, e.low + e.high * F(erfc_polynomial)((x - 3) / (x + 3)));
+    e = F(ordered_sum)(e.high, e.low + e.high * F(erfc_polynomial)(t));
     return F(quotient)(e, F(times_real)(F(sum)(x, ALL(0.5F)), ALL(1.625F)));
 }
 
@@ -96,7 +96,8 @@ KZ_INLINE Real F(erf)(Real x)
     Real a = F(abs)(x), y = F(rounded)(F(near_erf)(a)), k;
     Mask is_far = a > 0.5F;
     if (ANY(is_far)) {
-        Wide rest = F(far_erfc)(F(lesser)(ALL(6), a), &k);
+        a = F(lesser)(ALL(6), a);
+        Wide rest = F(far_erfc)(a, (a - 3) / (a + 3), &k);
         y = CHOOSE(is_far, F(rounded)(F(plus_real)(ALL(1), F(times_exactly)(rest, -F(two_to)(k)))),
                    y);
     }
@@ -105,7 +106,9 @@ KZ_INLINE Real F(erf)(Real x)
 
 KZ_INLINE Real F(erfc)(Real x)
 {
-    Real a = F(abs)(x), k, far = F(rounded)(F(far_erfc)(a, &k));
+    Real a = F(lesser)(ALL(BY_FORMAT(10.25F, 27.5)), F(abs)(x)), k;
+    Real t = F(rounded)(F(quotient)(F(sum)(a, ALL(-3)), F(sum)(a, ALL(3))));
+    Real far = F(rounded)(F(far_erfc)(a, t, &k));
     far = F(scaled)(far, k);
     Real near = F(rounded)(F(plus_real)(ALL(1), F(near_erf)(-x)));
     return CHOOSE(a > 0.5F, CHOOSE(x < 0, 2 - far, far), near);

@@ -46,7 +46,7 @@ KZ_GENERIC Bits F(encoding)(Real x) { return (Bits)F(to_bits)(x); }
 KZ_GENERIC Real F(encoded)(Bits bits) { return F(from_bits)(bits); }
 KZ_GENERIC Real F(lesser)(Real a, Real b) { return a < b ? a : b; }
 KZ_GENERIC Real F(greater)(Real a, Real b) { return a > b ? a : b; }
-KZ_GENERIC Real F(exchanged)(Bits is_odd, Real a, Real b) { return is_odd & 1 ? a : b; }
+KZ_GENERIC Mask F(is_odd)(Bits k) { return k & 1; }
 #else
 #define F(name) KZ_JOIN(kz_, name##_v, KZ_VECTOR_BYTES, _f, KZ_REAL_BITS)
 #define Real KZ_JOIN(kz_v, KZ_VECTOR_BYTES, _f, KZ_REAL_BITS, )
@@ -66,7 +66,8 @@ KZ_GENERIC Real F(exchanged)(Bits is_odd, Real a, Real b) { return is_odd & 1 ? 
 KZ_GENERIC Bits F(encoding)(Real x) { return (Bits)x; }
 KZ_GENERIC Real F(encoded)(Bits bits) { return (Real)bits; }
 KZ_GENERIC bool F(any)(Mask mask) { return KZ_SIZED(KZ_ANY, mask); }
-KZ_GENERIC Real F(blend)(Mask mask, Real a, Real b) { return KZ_BLEND(Real, mask, a, b); }
+KZ_GENERIC Mask F(is_odd)(Bits k) { return (Mask)-(k & 1); }
+KZ_GENERIC Real F(blend)(Mask mask, Real a, Real b) { return KZ_SIZED(KZ_PICK, Real, mask, a, b); }
 KZ_GENERIC Real F(abs)(Real x) { return (Real)((Bits)x & ~SIGN_BIT); }
 
 KZ_GENERIC Real F(lesser)(Real a, Real b)
@@ -77,11 +78,6 @@ KZ_GENERIC Real F(lesser)(Real a, Real b)
 KZ_GENERIC Real F(greater)(Real a, Real b)
 {
     return KZ_SIZED(KZ_REAL_EXTREME, Real, "max", a, b, CHOOSE(a > b, a, b));
-}
-
-KZ_GENERIC Real F(exchanged)(Bits is_odd, Real a, Real b)
-{
-    return CHOOSE((is_odd & 1) != 0, a, b);
 }
 
 KZ_GENERIC Real F(sqrt)(Real x)

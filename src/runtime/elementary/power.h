@@ -24,10 +24,10 @@ KZ_GENERIC Mask F(is_integer)(Real x)
 KZ_GENERIC Real F(unusual_pow)(Real x, Real y, Real power)
 {
     Real a = F(abs)(x), b = F(abs)(y);
-    Mask is_whole = F(is_integer)(b), is_odd = is_whole & NOT(F(is_integer)(0.5F * b));
+    Mask is_whole = F(is_integer)(b), keeps_sign = is_whole & NOT(F(is_integer)(0.5F * b));
     power = CHOOSE((x < 0) & NOT(is_whole), NAN, power);
     power = CHOOSE((a == 0) | (a == INFINITY), CHOOSE(y > 0, a, CHOOSE(y < 0, 1 / a, y)), power);
-    power = CHOOSE(is_odd, F(flipped)(power, F(sign_of)(x)), power);
+    power = CHOOSE(keeps_sign, F(flipped)(power, F(sign_of)(x)), power);
     return CHOOSE((x == 1) | (y == 0), 1, power);
 }
 

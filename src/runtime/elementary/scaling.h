@@ -23,27 +23,32 @@ KZ_GENERIC Real F(scaled)(Real x, Real k)
 KZ_GENERIC Real F(decomposed)(Real x, Real *k)
 {
 #if KZ_HAS_SCALING
-    Real m = KZ_WITH(Real, __asm__("vgetmant" KZ_SUFFIX(KZ_LANE_BYTES) " $8, %1, %0"
-                                   : "=v"(result_)
-                                   : "v"(x)));
-    Mask is_high = m >= 2 * KZ_SQRT_HALF;
-    __asm__("vgetexp" KZ_SUFFIX(KZ_LANE_BYTES) " %1, %0" : "=v"(*k) : "v"(x));
-    *k = CHOOSE(is_high, *k + 1, *k);
-    return CHOOSE(is_high, m * 0.5F, F(abs)(m));
+    Real m;
+    uint64_t is_high;
+    /* clang-format off */
+    __asm__("vgetexp" KZ_SUFFIX(KZ_LANE_BYTES) " %[x], %[k]\n\t"
+            "vgetmant" KZ_SUFFIX(KZ_LANE_BYTES) " $12, %[x], %[m]\n\t"
+            "vcmpge" KZ_SUFFIX(KZ_LANE_BYTES) " %[limit], %[m], %[high]\n\t"
+            "vmul" KZ_SUFFIX(KZ_LANE_BYTES) " %[half], %[m], %[m]%{%[high]%}\n\t"
+            "vadd" KZ_SUFFIX(KZ_LANE_BYTES) " %[one], %[k], %[k]%{%[high]%}"
+            : [m] "=&v"(m), [k] "=&v"(*k), [high] "=Yk"(is_high)
+            : [x] "v"(x), [limit] "v"(ALL(2 * KZ_SQRT_HALF)), [half] "v"(ALL(0.5F)), [one] "v"(ALL(1)));
+    /* clang-format on */
+    return m;
 #else
     const Real one = ALL(1), least = ALL(KZ_SQRT_HALF),
                normal = ALL(BY_FORMAT(0x1p-126F, 0x1p-1022));
-    Mask is_odd =
+    Mask is_unusual =
         F(encoding)(x) - F(encoding)(normal) >= F(encoding)(ALL(INFINITY)) - F(encoding)(normal);
     Real bias = ALL(ROUNDER + BY_FORMAT(127, 1023));
-    if (ANY(is_odd)) {
-        bias = CHOOSE(is_odd, bias + 64, bias);
+    if (ANY(is_unusual)) {
+        bias = CHOOSE(is_unusual, bias + 64, bias);
         bias = CHOOSE(x == 0, INFINITY, CHOOSE(x == INFINITY, -INFINITY, bias));
-        x = CHOOSE((x == 0) | (x == INFINITY), 1, CHOOSE(is_odd, x * 0x1p64F, x));
+        x = CHOOSE((x == 0) | (x == INFINITY), 1, CHOOSE(is_unusual, x * 0x1p64F, x));
     }
     Bits exponent = (F(encoding)(x) + (F(encoding)(one) - F(encoding)(least))) >> FRACTION_BITS;
     Real m = F(encoded)(F(encoding)(x) + F(encoding)(one) - (exponent << FRACTION_BITS));
     *k = F(encoded)(F(encoding)(ALL(ROUNDER)) + exponent) - bias;
-    return ANY(is_odd) ? CHOOSE(x > 0, m, NAN) : m;
+    return ANY(is_unusual) ? CHOOSE(x > 0, m, NAN) : m;
 #endif
 }

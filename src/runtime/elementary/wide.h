@@ -66,8 +66,8 @@ KZ_GENERIC Real F(leading_half)(Real x)
     return spread - (spread - x);
 }
 
-/* a b + c, where c so nearly cancels the product that no rounding is needed. Neither factor may be
- * huge. This is the one place that gains from a fused multiply-add, and it needs none. */
+/* a b + c, rounded once, where c is within a factor of two of -a b. Neither factor may be huge.
+ * This is the one place that gains from a fused multiply-add, and it needs none. */
 KZ_GENERIC Real F(residual)(Real a, Real b, Real c)
 {
 #if KZ_FUSES
@@ -99,8 +99,8 @@ KZ_GENERIC Wide F(times)(Wide a, Wide b)
 /* The divisor is normalised. */
 KZ_GENERIC Wide F(quotient)(Wide a, Wide b)
 {
-    Real q = a.high / b.high;
-    return F(wide)(q, (F(residual)(-q, b.high, a.high) + (a.low - q * b.low)) / b.high);
+    Real inverse = 1 / b.high, q = a.high * inverse;
+    return F(wide)(q, (F(residual)(-q, b.high, a.high) + (a.low - q * b.low)) * inverse);
 }
 
 /* The square root of a normalised number. */
