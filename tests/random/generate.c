@@ -29,8 +29,9 @@ typedef VEC(Variable) Variables;
 typedef struct {
     Variables variables;
     VEC(Size) sizes;
+    int hidden;  /* how many of the sizes are out of sight, and only bound others */
     int room;    /* what is left of ROOM within the enclosing maps and loops */
-    bool closed; /* it is a constant's, and so has no parameters */
+    bool closed; /* it is at the top level, and so has no parameters */
 } Scope;
 
 typedef struct {
@@ -38,9 +39,10 @@ typedef struct {
     const char *suffix;
     Flavour flavour;
     Scope top; /* the parameters of `main` */
-    int theme; /* the first of its rows */
+    Productions compounds;
+    int theme; /* the first of its rows among them */
     int names;
-    Strings constants;
+    Strings declarations;
     Text text;
 } Generator;
 
@@ -51,7 +53,8 @@ typedef struct {
 /* Those that come more often are chosen more often. */
 static const char *const INTEGERS[] = {"i32", "i32", "i32", "i64", "i64", "i64",
                                        "u8",  "i8",  "i16", "u16", "u32", "u64"};
-static const char *const FLOATS[] = {"f32", "f64"};
+static const char *const FLOATS[] = {"f32", "f32", "f64", "f64", "f16"};
+static const char *const REORDERED[] = {"r32", "r64"};
 static const char *const CONSTANTS[] = {"1", "2", "2", "3", "3", "4", "7", "32"};
 
 /* ---- Types ---- */
@@ -71,7 +74,7 @@ static bool is_positive(const Scope *scope, const char *size)
 
 static bool can_stand_for(const Scope *scope, char letter, const char *text)
 {
-    bool primitive = is_number_type(text, "iuf") || string_equal(text, "bool");
+    bool primitive = is_number_type(text, "iufr") || string_equal(text, "bool");
     switch (letter) {
     case 'T':
     case 'U':
@@ -79,12 +82,17 @@ static bool can_stand_for(const Scope *scope, char letter, const char *text)
     case 'S':
         return primitive;
     case 'A':
-        return is_number_type(text, "iuf");
+        return is_number_type(text, "iur");
+    case 'B':
+        return is_number_type(text, "iufr");
     case 'I':
     case 'J':
         return is_number_type(text, "iu");
-    case 'F':
+    case 'D':
+    case 'E':
         return is_number_type(text, "f");
+    case 'F':
+        return is_number_type(text, "r");
     case 'P':
     case 'R':
         return is_positive(scope, text);
@@ -204,7 +212,7 @@ static const Variable *choose_variable(Generator *g, const Scope *scope, const c
 static const char *choose_size(Generator *g, const Scope *scope, char letter)
 {
     Strings fitting = {0};
-    EACH (size, scope->sizes)
+    EACH (size, DROP(scope->sizes, scope->hidden))
         if (can_stand_for(scope, letter, size.name) && size.extents[SCALE_LARGE] <= scope->room)
             PUSH(fitting, size.name);
     bool constant = choose(g->choices, 12) == 11 || fitting.count == 0;
@@ -222,8 +230,8 @@ static const char *choose_like(Generator *g, const Scope *scope, Strings pattern
 static const char *choose_meaning(Generator *g, const Scope *scope, char letter)
 {
     bool smooth = g->flavour == FLAVOUR_SMOOTH;
-    if (smooth && (letter == 'F' || (strchr("TUSA", letter) && choose(g->choices, 5) < 3)))
-        return "f64";
+    if (smooth && (letter == 'F' || (strchr("TUSAB", letter) && choose(g->choices, 5) < 3)))
+        return "r64";
     switch (letter) {
     case 'T':
     case 'U':
@@ -231,14 +239,24 @@ static const char *choose_meaning(Generator *g, const Scope *scope, char letter)
                            LIST(Strings, "I", "S", "S", "S", "S", "S", "(I,I)", "(bool,S)", "(S,T)",
                                 "(opt(T))", "[N]S", "[N]S", "[N]T"));
     case 'S':
-        return choose_like(g, scope, LIST(Strings, "I", "A", "A", "A", "A", "A", "bool"));
+        return choose_like(g, scope, LIST(Strings, "I", "B", "B", "B", "B", "B", "bool"));
+    case 'B':
+        return choose_like(g, scope,
+                           LIST(Strings, "A", "A", g->flavour == FLAVOUR_PORTABLE ? "A" : "E"));
     case 'A':
         return choose_like(g, scope, LIST(Strings, "I", "I", "I", "I", "I", "F"));
     case 'I':
     case 'J':
         return CHOOSE_FROM(g->choices, INTEGERS);
-    case 'F':
+    case 'D':
+    case 'E':
         return CHOOSE_FROM(g->choices, FLOATS);
+    case 'F':
+        return CHOOSE_FROM(g->choices, REORDERED);
+    case 'L':
+    case 'O':
+    case 'Q':
+        return format("top%d%s", ++g->names, g->suffix);
     case 'C':
         return CHOOSE_FROM(g->choices, CONSTANTS);
     default:
@@ -268,6 +286,12 @@ static const char *settle(Generator *g, const Scope *scope, const char *text, Le
 static const char *hole_at(const char *brace)
 {
     return string_copy(brace + 1, strcspn(brace + 1, "}"));
+}
+
+/* What stands between this mark and the next like it. */
+static const char *quoted_at(const char *mark)
+{
+    return string_copy(mark + 1, (size_t)(strchr(mark + 1, *mark) - mark - 1));
 }
 
 static bool is_expression_hole(const char *hole)
@@ -323,12 +347,19 @@ static bool can_declare(const Scope *scope, const char *hole)
     return *hole == '^' ? cells_of(scope, hole + 1) <= scope->room : !scope->closed;
 }
 
+/* For a declaration that is used here. */
+static Scope scope_closed(const Scope *user)
+{
+    return (Scope){
+        .sizes = user->sizes, .hidden = user->sizes.count, .room = user->room, .closed = true};
+}
+
 /* Whether there is room for the text, and all that it declares can be. */
 static bool is_feasible(const Scope *outer, const char *text)
 {
     Scope scope = *outer;
-    for (; (text = strpbrk(text, "{;")); text++) {
-        if (*text == ';') {
+    for (; (text = strpbrk(text, "{;`")); text++) {
+        if (*text != '{') {
             scope = *outer;
             continue;
         }
@@ -348,7 +379,7 @@ static bool is_feasible(const Scope *outer, const char *text)
 
 static int weight_of(const Generator *g, Productions rows, int row)
 {
-    bool themed = rows.at == COMPOUNDS.at && row >= g->theme && row < g->theme + THEME_ROWS;
+    bool themed = rows.at == g->compounds.at && row >= g->theme && row < g->theme + THEME_ROWS;
     return rows.at[row].weight * (themed ? THEME_FACTOR : 1);
 }
 
@@ -378,15 +409,22 @@ static const char *choose_text(Generator *g, const Scope *scope, Productions row
 
 static void write_expression(Generator *g, const Scope *scope, const char *type, int fuel);
 
+static void write_text(Generator *g, const Scope *outer, const char *text, int fuel);
+
+static void write_declaration(Generator *g, Scope scope, const char *text, int fuel)
+{
+    Text user = g->text;
+    g->text = (Text){0};
+    write_text(g, &scope, text, fuel);
+    PUSH(g->declarations, g->text.bytes);
+    g->text = user;
+}
+
 static void write_constant(Generator *g, const char *type, int fuel)
 {
     const char *name = format("c%d%s", ++g->names, g->suffix);
-    Text user = g->text;
-    g->text = (Text){0};
-    text_format(&g->text, "def %s: %s = ", name, type);
-    write_expression(g, &(Scope){.room = ROOM, .closed = true}, type, fuel);
-    PUSH(g->constants, g->text.bytes);
-    g->text = user;
+    write_declaration(g, (Scope){.room = ROOM, .closed = true},
+                      format("def %s: %s = {%s}", name, type, type), fuel);
     text_put(&g->text, name);
 }
 
@@ -421,6 +459,14 @@ static void write_text(Generator *g, const Scope *outer, const char *text, int f
             bool favoured = is_expression_hole(hole) && favourite-- == 0;
             write_hole(g, &scope, hole, favoured ? fuel * 3 / 4 : fuel / (holes + 1));
             text += strlen(hole) + 1;
+        } else if (*text == '`') {
+            const char *declaration = quoted_at(text);
+            write_declaration(g, scope_closed(outer), declaration, fuel * 3 / 4);
+            text += strlen(declaration) + 1;
+        } else if (*text == '$') {
+            Strings options = string_split(quoted_at(text), ",");
+            text_put(&g->text, options.at[choose(g->choices, options.count)]);
+            text = strchr(text + 1, '$');
         } else if (*text == ';') {
             scope = *outer;
         } else if (*text == '\n') {
@@ -436,12 +482,14 @@ static void write_expression(Generator *g, const Scope *scope, const char *type,
     int span = span_open(g->choices, type);
     bool compound = choose(g->choices, fuel > 0 ? 2 + 2 * fuel : 1) > 0;
     bool risk = g->flavour == FLAVOUR_RISKY &&
-                choose(g->choices, string_starts_with(type, "index") ? 3 : 30) == 2;
+                (string_starts_with(type, "vital")
+                     ? compound
+                     : choose(g->choices, string_starts_with(type, "index") ? 3 : 30) == 2);
     bool curve = g->flavour == FLAVOUR_SMOOTH && (compound || strchr(type, ' ')) &&
                  choose(g->choices, 4) == 3;
     const char *text = risk || curve ? choose_text(g, scope, risk ? RISKS : CURVES, type) : NULL;
     if (!text && compound && !risk)
-        text = choose_text(g, scope, COMPOUNDS, type);
+        text = choose_text(g, scope, g->compounds, type);
     fuel = text && fuel > 0 ? fuel - 1 : 0;
     text = text ?: choose_text(g, scope, ATOMS, type);
     bool bare = *text == '{' ? text[strlen(hole_at(text)) + 2] == 0 : !strpbrk(text, " {");
@@ -454,6 +502,19 @@ static void write_expression(Generator *g, const Scope *scope, const char *type,
 }
 
 /* ---- Programs ---- */
+
+/* The text as Futhark has it. */
+static const char *spelt_out(const char *text)
+{
+    Text spelt = {0};
+    for (; *text; text++) {
+        if (string_starts_with(text, "<%") || string_starts_with(text, "%>"))
+            text_put(&spelt, *text++ == '<' ? "{" : "}");
+        else
+            text_write(&spelt, is_number_type(text, "r") ? "f" : text, 1);
+    }
+    return text_string(&spelt);
+}
 
 static Ints shape_of(const Scope *top, const char *type, Scale scale)
 {
@@ -488,7 +549,7 @@ static const char *choose_result_type(Generator *g)
                         g->flavour == FLAVOUR_SMOOTH
                             ? LIST(Strings, "F", "[N]F", "[N]F", "[N][M]F", "[N][M]F", "[N][M][K]F")
                             : LIST(Strings, "I", "[N]S", "[N]S", "[N]S", "[N][M]S", "[N][M]S",
-                                   "[N][M]S", "[N][M][K]S", "(S,[N]A)", "([N]S,[N][M]A)"));
+                                   "[N][M]S", "[N][M][K]S", "(S,[N]B)", "([N]S,[N][M]B)"));
     while (cells_of(&g->top, type) > ROOM);
     return type;
 }
@@ -511,13 +572,13 @@ static void add_params(Sample *sample, const Scope *top, uint64_t state)
 }
 
 /* Binds the two results to the derivative of `w . f(x)` along `d`, where x is the parameters that
- * are floats, f is the expression that has been written, and d and w are new parameters. */
+ * are r64s, f is the expression that has been written, and d and w are new parameters. */
 static const char *derivative_binding(Generator *g, const char *type, Strings results)
 {
     Strings pattern = {0}, point = {0}, direction = {0}, stepped = {0}, products = {0};
-    PUSH(g->top.variables, (Variable){format("unused%s", g->suffix), "f64"});
+    PUSH(g->top.variables, (Variable){format("unused%s", g->suffix), "r64"});
     EACH (x, g->top.variables) {
-        if (!string_ends_with(x.type, "f64"))
+        if (!string_ends_with(x.type, "r64"))
             continue;
         int rank = sizes_in(x.type).count;
         PUSH(g->top.variables, (Variable){format("d%s", x.name), x.type});
@@ -538,23 +599,40 @@ static const char *derivative_binding(Generator *g, const char *type, Strings re
                   x, w, string_join(products, " + "));
 }
 
+static Productions all_compounds(void)
+{
+    VEC(Production) rows = {0};
+    EACH_INDEX (i, COMPOUNDS)
+        PUSH(rows, COMPOUNDS.at[i]);
+    EACH_INDEX (i, SPECIALITIES)
+        PUSH(rows, SPECIALITIES.at[i]);
+    return (Productions){rows.at, rows.count};
+}
+
 Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour)
 {
     Generator g = {choices, suffix, flavour, {.room = ROOM}, .text = {.depth = 1}};
     uint64_t data_seed = (uint64_t)choose(choices, 1 << 20);
     choose_sizes(&g);
-    g.theme = choose(choices, COMPOUNDS.count);
+    g.compounds = COMPOUNDS;
+    if (flavour != FLAVOUR_PORTABLE)
+        g.compounds = all_compounds();
+    g.theme = choose(choices, g.compounds.count);
     const char *type = choose_result_type(&g);
     Sample sample = {.results = LIST(Strings, format("first%s", suffix)), .flavour = flavour};
     if (*type == '(' || flavour == FLAVOUR_SMOOTH)
         PUSH(sample.results, format("second%s", suffix));
+    EACH (result, string_split(flavour == FLAVOUR_SMOOTH ? "r64,r64" : type, ","))
+        PUSH(sample.reordered, strchr(result, 'r') != NULL);
     Scope scope = g.top;
-    write_expression(&g, &scope, type, MOST_FUEL / (1 + choose(choices, 5)));
+    bool vital = flavour == FLAVOUR_RISKY && choose(choices, 4) == 3;
+    write_expression(&g, &scope, vital ? format("vital %s", type) : type,
+                     MOST_FUEL / (1 + choose(choices, 5)));
     sample.binding =
         flavour == FLAVOUR_SMOOTH
             ? derivative_binding(&g, type, sample.results)
             : format("let (%s): %s = %s", string_join(sample.results, ", "), type, g.text.bytes);
-    sample.constants = g.constants;
+    sample.declarations = g.declarations;
     add_params(&sample, &g.top, data_seed);
     return sample;
 }
@@ -566,13 +644,13 @@ const char *samples_program(Samples samples)
         PUSH(definitions, SMOOTH_PREAMBLE);
     EACH (sample, samples) {
         PUSH(params, string_join(sample.params, " "));
-        APPEND(definitions, sample.constants);
+        APPEND(definitions, sample.declarations);
         PUSH(bindings, sample.binding);
         APPEND(results, sample.results);
     }
-    return format("%s\n\nentry main %s =\n    %s\n    in (%s)\n", string_join(definitions, "\n"),
-                  string_join(params, "\n        "), string_join(bindings, "\n    "),
-                  string_join(results, ", "));
+    return spelt_out(format("%s\n\nentry main %s =\n    %s\n    in (%s)\n",
+                            string_join(definitions, "\n"), string_join(params, "\n        "),
+                            string_join(bindings, "\n    "), string_join(results, ", ")));
 }
 
 const char *samples_input(Samples samples, Scale scale)

@@ -7,15 +7,17 @@
 typedef enum { SCALE_SMALL, SCALE_LARGE, SCALE_COUNT } Scale;
 
 /* Only a risky program can fail. A smooth one is a function of f64s, with an assertion that its
- * derivative is the same forwards, in reverse, and by finite differences. */
-typedef enum { FLAVOUR_PLAIN, FLAVOUR_RISKY, FLAVOUR_SMOOTH } Flavour;
+ * derivative is the same forwards, in reverse, and by finite differences. A portable one
+ * means the same to other implementations. */
+typedef enum { FLAVOUR_PLAIN, FLAVOUR_RISKY, FLAVOUR_SMOOTH, FLAVOUR_PORTABLE } Flavour;
 
 typedef struct {
     Strings params;                 /* as `(name: type)` */
     Strings arguments[SCALE_COUNT]; /* in the text format */
     Strings results;                /* the names that `binding` binds */
+    Ints reordered;                 /* for each of them, whether it need only be close */
     const char *binding;
-    Strings constants; /* whole definitions */
+    Strings declarations;
     Flavour flavour;
 } Sample;
 

@@ -1,6 +1,7 @@
 #include "grammar.h"
 
-const char PREAMBLE[] = "type opt 't = #none | #some t | #code i32";
+const char PREAMBLE[] = "type opt 't = #none | #some t | #code i32\n"
+                        "def " VITAL " (holds: bool) = holds";
 
 /* A kink within a step of the point spoils the difference on that side only. `along 0` is computed
  * again, in the same map as its neighbours: `value` comes from other code, which may round
@@ -24,21 +25,27 @@ const char SMOOTH_PREAMBLE[] =
 
 /* clang-format off */
 static const Production ATOM_ROWS[] = {
-    {1, "A", "1A"},
+    {1, "B", "1B"},
     {1, "bool", "true"},
     {24, "T", "{?T}"},
     {2, "S", "{+S}"},
-    {2, "A", "CA"},
+    {2, "B", "CB"},
     {1, "I", "0I"},
     {1, "I", "I.highest - CI"},
     {1, "I", "I.lowest"},
     {1, "i64", "4294967296i64 + C"},
     {1, "I", "I.i64 N"},
-    {8, "A", "A.i64 {?index N}"},
+    {8, "B", "B.i64 {?index N}"},
     {8, "I", "I.J {?J}"},
     {20, "I", "I.i64 ({digest U} {?U})"},
     {8, "F", "F.i64 ({digest U} {?U} & 15)"},
     {8, "F", "F.sum {?[N]F}"},
+    {6, "E", "{+E}"},
+    {2, "E", "- 0.CE"},
+    {1, "E", "[0, -0, E.nan, E.inf, E.lowest, E.epsilon, -1, 0.5][C % 8] : E"},
+    {1, "E", "0E"},
+    {6, "E", "E.D {?D}"},
+    {12, "E", "E.i64 ({digest U} {?U} % 1000) * 0.37 - C"},
     {1, "bool", "false"},
     {16, "bool", "{digest U} {?U} % 3 == 1"},
     {6, "bool", "{?index N} < C"},
@@ -72,6 +79,27 @@ static const Production ATOM_ROWS[] = {
     {1, "index P", "{?index P} / C"},
     {1, "index P", "{?index N} % P"},
 
+    {1, "cut N", "N / 2i64"},
+    {1, "cut N", "i64.min N C"},
+    {1, "cut N", "i64.max 0 (N - C)"},
+    {2, "cut N", "{i64} % (N + 1)"},
+
+    {1, "part (M,[N]S)", "replicate M {S}"},
+    {1, "part (M,[N]S)", "tabulate M (\\{X<M} -> {S})"},
+    {3, "part (M,[N]S)", "map (\\{X:S in M} -> {S};) {?[N]S}[:M]"},
+    {3, "part (M,[N]S)", "map (\\{X:S in M} -> {S};) {?[N]S}[N - M:]"},
+    {2, "part (M,[N]S)", "copy (reverse {?[N]S})[:M]"},
+    {2, "part (M,[N]S)", "let Y = {i64} % (N - M + 1) in copy {?[N]S}[Y:Y + M]"},
+
+    {1, "zero", "opaque 0i64"},
+    {1, "zero", "N - opaque N : i64"},
+    {1, "zero", "length (filter (> opaque N) (iota N))"},
+    {1, "endless", "loop X = {i64} for Y < opaque (1i64 << 50) do X * X + Y"},
+    {1, "endless", "(loop (X, Y) = ({i64}, opaque (1i64 << 50)) while Y > 0 do (X * X + Y, Y - 1)).0"},
+    {1, "endless", "i64.sum (tabulate N (\\Z -> loop X = Z for Y < 1i64 << 50 do X * X + Y))"},
+
+    {1, "vital T", "assert (" VITAL " {bool}) {T}"},
+
     {2, "places N", "iota N"},
     {2, "places N", "reverse (iota N)"},
     {2, "places N", "tabulate N (\\X -> 2 * X - 1)"},
@@ -87,6 +115,8 @@ static const Production ATOM_ROWS[] = {
     {2, "comm I", "(I.min, I.highest)"},
     {2, "comm I", "let X = {?I} in (\\(Y: I) Z -> Y + Z - X, X)"},
     {2, "comm F", "(F.max, 0F)"},
+    {1, "comm E", "(\\(X: E) Y -> if E.isnan X || X > Y || (X == Y && 1 / X > 1 / Y) then X else Y,\n"
+                  "E.lowest)"},
     {1, "comm bool", "((||), false)"},
     {1, "comm bool", "((&&), true)"},
     {2, "comm bool", "(\\(X: bool) Y -> X != Y, false)"},
@@ -106,6 +136,7 @@ static const Production ATOM_ROWS[] = {
     {4, "monoid T", "{comm T}"},
     {2, "monoid I", "(\\(X: I) Y -> if Y == 0 then X else Y, 0I)"},
     {1, "monoid I", "(\\(X: I) Y -> if X == 1 then Y else X, 1I)"},
+    {3, "monoid E", "(\\X Y -> if E.isnan Y then X else Y, E.nan)"},
     {8, "monoid (I,I)", "(\\(X: (I,I)) (Y: (I,I)) -> (X.0 * Y.0, X.1 * Y.0 + Y.1), (1I, 0I))"},
     {8, "monoid (bool,T)", "let (G, V) = {monoid T}\n"
                            "in (\\(X: (bool,T)) (Y: (bool,T)) ->\n"
@@ -118,10 +149,19 @@ static const Production ATOM_ROWS[] = {
     {8, "monoid [2]I", "(\\(X: [2]I) (Y: [2]I) -> [X[0] * Y[0], X[1] * Y[0] + Y[1]], [1I, 0I])"},
     {8, "monoid (opt(T))", "(\\(X: opt(T)) (Y: opt(T)) -> match X case #none -> Y case _ -> X,\n"
                            "#none : opt(T))"},
+    {1, "counted T", "let (G, V) = {comm T} in (\\(X: (i64,T)) (Y: (i64,T)) ->\n"
+                     "let Z = X.0 + Y.0 in (Z * Z / Z, G X.1 Y.1), (0i64, V))"},
+    {1, "counted T", "let (G, V) = {comm T} in (\\(X: (i64,T)) (Y: (i64,T)) ->\n"
+                     "(assert (X.0 > 0 || Y.0 > 0) (X.0 + Y.0), G X.1 Y.1), (0i64, V))"},
+    {4, "counted F", "(\\(X: (i64,F)) (Y: (i64,F)) -> (X.0 + Y.0,\n"
+                     "(F.i64 X.0 * X.1 + F.i64 Y.0 * Y.1) / F.i64 (X.0 + Y.0)), (0i64, 0F))"},
 
     {1, "digest I", "i64.I"},
     {1, "digest bool", "i64.bool"},
     {1, "digest F", "\\(_: F) -> 1i64"},
+    {1, "digest f16", "\\X -> if f16.isnan X then 7 else i64.u16 (f16.to_bits X)"},
+    {1, "digest f32", "\\X -> if f32.isnan X then 7 else i64.u32 (f32.to_bits X) % 65521"},
+    {1, "digest f64", "\\X -> if f64.isnan X then 7 else i64.u64 (f64.to_bits X) % 65521"},
     {1, "digest (T,U)", "\\(X: (T,U)) -> {digest T} X.0 + 3 * {digest U} X.1"},
     {1, "digest (opt(T))", "\\(X: opt(T)) -> match X\n"
                            "case #some Y -> {digest T} Y case #code Y -> i64.i32 Y case #none -> 5"},
@@ -132,7 +172,7 @@ static const Production ATOM_ROWS[] = {
 
 static const Production COMPOUND_ROWS[] = {
     /* Scalars. */
-    {8, "A", "{A} + {A}"},
+    {8, "B", "{B} + {B}"},
     {4, "I", "{I} - {I}"},
     {4, "I", "{I} * {I}"},
     {1, "I", "{I} ^ {I}"},
@@ -149,8 +189,8 @@ static const Production COMPOUND_ROWS[] = {
     {1, "I", "let X = {I} in if X > 0 then {I} % X else {I} // ((X | 1) & !2)"},
     {3, "I", "I.i64 ({i64} / P + {i64} % R)"},
     {3, "I", "let X = {?index N} * P + {index P} in I.i64 (X / R * 5 + X % R)"},
-    {1, "A", "A.min {A} {A}"},
-    {1, "A", "A.max {A} {A}"},
+    {1, "B", "B.min {B} {B}"},
+    {1, "B", "B.max {B} {B}"},
     {2, "I", "I.J {J}"},
     {1, "I", "I.bool {bool}"},
     {3, "F", "F.min 99 ({F} * {F})"},
@@ -170,8 +210,14 @@ static const Production COMPOUND_ROWS[] = {
     {2, "I", "I.i64 (({index P} - C) / C + ({index R} - N) %% P + ({index P} - 1) // R)"},
     {2, "I", "I.J (J.i64 ({index P} * 50 - C))"},
     {1, "I", "I.i32 (I.popc {I} + J.clz {J})"},
+    {1, "I", "I.i32 (I.ctz {I})"},
+    {2, "I", "I.mul_hi {I} {I}"},
+    {2, "I", "I.mul_hi {I} (I.highest / CI + 1)"},
+    {1, "I", "I.mad_hi {I} {I} {I}"},
+    {1, "I", "{I} I.>>> ({I} & I.i32 (I.num_bits - 1))"},
+    {1, "I", "I.set_bit (C % I.num_bits) {I} (J.get_bit ({i32} & 7) {J})"},
     {1, "I", "I.sgn {I}"},
-    {1, "A", "[3A, 0A, CA, 1A][{i64} & 3]"},
+    {1, "B", "[3B, 0B, CB, 1B][{i64} & 3]"},
     {1, "S", "let X = copy {[P]S} let Y = {index P} let X[Y] = {S} in X[Y]"},
     {1, "S", "let (G, V) = {monoid S} in last (scan G V {[P]S})"},
     {1, "I", "{I} ** CI"},
@@ -212,10 +258,49 @@ static const Production COMPOUND_ROWS[] = {
     {1, "T", "let Z = {i8} & 3 in loop {X=T} for W < Z do let {Y:i8 in 3} = W in\n{T}"},
     {1, "T", "let Z = {i64} % 4 let {V<=3} = Z in loop {X=T} for {Y<V} < V do\n{T}"},
     {1, "T", "assert ({index P} < P) {T}"},
+    {1, "T", "let X = <%one = {T}, two = {U}%> in (X with one = {T}).one"},
     {3, "T", "{[P]T}[{index P}]"},
     {2, "T", "let Y = {i64}\n"
              "in if 0 <= Y && Y < N then let {X:index N} = Y in {[N]T}[X]; else {T}"},
     {1, "T", "if N == 0 then {T} else let {X:index N} = N - 1 in {T}"},
+
+    /* Long work in code that never runs. */
+    {1, "T", "let Z = {zero} in loop {X=T} for Y < Z do\n"
+             "let W = {endless} in if W == Y then X else {T}"},
+    {1, "I", "let Z = {zero} in loop X = {I} for Y < Z do X * 3 + I.i64 ({endless} + Y)"},
+    {1, "[N]I", "let Z = map (\\X -> X + I.i64 {endless}) {[M]I}[:{zero}] in take N (Z ++ {[N]I})"},
+    {1, "[N]I", "let Z = {zero} in map (\\X -> if Z > 0 then X + I.i64 {endless} else X) {[N]I}"},
+
+    /* Loops that pass on a view of their parameter. */
+    {2, "[N]T", "loop {X=[N]T} for {Y<M} < M do if {bool} then reverse X else {[N]T}"},
+    {2, "T", "let Z = ({[N]U}, {T}) in (loop ({X:[N]U}, {Y:T}) = Z for {W<M} < M do\n"
+             "(reverse X, {T})).1"},
+    {1, "S", "let Z = ({[N]U}, {S}) in (loop (G, H) = Z for {W<C} < C do\n"
+             "let [{V<=N}] {X:[V]U} = G let {Y:S} = H in (G[i64.min V 1:], {S})).1"},
+    {1, "T", "let Y = loop Z = {[N]U} for {W<2} < 2 do\n"
+             "if {bool} then Z[::-2] else Z[1 % (length Z + 1):];\n"
+             "let [{V<=N}] {X:[V]U} = Y\nin {T}"},
+    {3, "[N][M]T", "let Z = {i64} % 3 in (loop X = {[N][M]T} for Y < 2 * Z do\n"
+                   "if Y == 1 then transpose (reverse X) else transpose X) :> [N][M]T"},
+    {8, "[N][N]T", "loop {X=[N][N]T} for {Y<C} < C do if {bool} then transpose X else {[N][N]T}"},
+    {2, "[P]S", "let W = copy {[P]S} in loop {X:*[P]S} = W for {Y<C} < C do\n"
+                "let (V, Z) = ({index P}, {S}) in reverse (X with [V] = Z)"},
+
+    /* Modules. */
+    {2, "S", "`module L = <% type t = S def c: t = {S} def f {X:S} {Y:I} : t = {S} %>`"
+             "L.f (if {bool} then L.c else {S}) {I}"},
+    {2, "[N]S", "`module type Q = <% type t val op: t -> t -> t val ne: t\n"
+                "val wrap: S -> t val unwrap: t -> S %>\n"
+                "module L (Z: Q) = <% def run X = map Z.unwrap (scan Z.op Z.ne (map Z.wrap X)) %>\n"
+                "module O = L <% type t = (S,bool) def ne = ({S}, false) def unwrap (X: t) = X.0\n"
+                "def op (X: t) (Y: t) = if Y.1 then Y else X def wrap {Y:S in N} = ({S}, true) %>`"
+                "O.run {[N]S}"},
+    {2, "I", "`module L (Z: integral) = <% open Z def f (X: t) Y = max X Y * i32 C - (X ^ Y) %>\n"
+             "module O = L I`O.f {I} {I}"},
+    {1, "[N]S", "`module L: <% type t [l] val make [l]: [l]I -> t [l] val read [l]: t [l] -> [l]S %> =\n"
+                "<% type t [l] = [l](I,i64) def make X = zip X (indices X)\n"
+                "def read [{V<=N}] (Z: t [V]) = let {X:[V](I,i64)} = Z in {[V]S} %>`"
+                "L.read (L.make {[N]I})"},
 
     /* Sizes that are computed, which inside a map make it irregular. */
     {2, "T", "let Y = filter (\\{Z:U in N} -> {bool};) {[N]U}\n"
@@ -272,6 +357,16 @@ static const Production COMPOUND_ROWS[] = {
                    "let (G, V) = {monoid S} let {Y:S} = reduce G V X\n"
                    "let {W=[M]U}\nin map (\\{Z:U in M} -> {T};) W) {[N][M]S}"},
 
+    /* Operators that must not meet two neutral elements. */
+    {2, "S", "let (G, V) = {counted S} let X = reduce_comm G V (map (\\Y -> (1, Y)) {[N]S})\n"
+             "in if X.0 == N then X.1 else {S}"},
+    {2, "[N]S", "let (G, V) = {counted S} in map2 (\\X Y -> if X.0 > 0 then X.1 else Y)\n"
+                "(scan G V (map (\\Y -> (2, Y)) {[N]S})) {[N]S}"},
+    {2, "[N]S", "let (G, V) = {counted S} in map (\\X -> let Y = reduce G V (zip (rep 1) X)\n"
+                "in if Y.0 == M then Y.1 else V.1) {[N][M]S}"},
+    {2, "[N]S", "let (G, V) = {counted S} in map (\\X -> if X.0 > 0 then X.1 else V.1)\n"
+                "(hist G V N {[M]i64} (map (\\Y -> (1, Y)) {[M]S}))"},
+
     /* Maps. */
     {14, "[N]T", "map (\\{X:U in N} ->\n{T};) {[N]U}"},
     {10, "[N]T", "map (\\{X:[M]S in N} ->\n{T};) {[N][M]S}"},
@@ -295,11 +390,11 @@ static const Production COMPOUND_ROWS[] = {
     /* Stencils. */
     {4, "[N]T", "let Z = {[N]S} in tabulate N (\\{W<N} ->\n"
                 "let G = Z[{index N}] let {X:S} = Z[i64.max 0 (W - 1)] let {Y:S} = G\nin {T})"},
-    {3, "[N]A", "let Z = {[N]A} in tabulate N (\\{W<N} ->\n"
-                "(if W > 0 then Z[W - 1] else {A}) + (if W + C < N then Z[W + C] else {A}))"},
+    {3, "[N]B", "let Z = {[N]B} in tabulate N (\\{W<N} ->\n"
+                "(if W > 0 then Z[W - 1] else {B}) + (if W + C < N then Z[W + C] else {B}))"},
     {3, "[N]T", "let Z = {[N]U}\n"
                 "in map2 (\\{X:U in N} {Y:U} -> {T}) (rotate (-1) Z) (rotate C Z)"},
-    {8, "[N][M]A", "let Z = {[N][M]A} in tabulate_2d N M (\\{X<N} {Y<M} ->\n"
+    {8, "[N][M]B", "let Z = {[N][M]B} in tabulate_2d N M (\\{X<N} {Y<M} ->\n"
                    "Z[{index N}, Y] + 2 * Z[X, {index M}] + Z[{index N}, {index M}])"},
 
     /* Contractions. */
@@ -309,8 +404,8 @@ static const Production COMPOUND_ROWS[] = {
     {6, "[N][M]S", "let (V, W) = ({[N][K]A}, {[M][K]I}) let Z = {monoid S}\n"
                    "in map (\\{X:[K]A in N} -> map (\\{Y:[K]I in M} ->\n"
                    "reduce Z.0 Z.1 (map2 (\\{G:A in K} {H:I} -> {S}) X Y)) W) V"},
-    {4, "[N][M]A", "let (V, W) = ({[N][K]A}, {[K][M]A}) in tabulate_2d N M (\\{X<N} {Y<M} ->\n"
-                   "{A} + (loop Z = {A} for {G<K} < K do Z + V[X, G] * W[G, Y]))"},
+    {4, "[N][M]B", "let (V, W) = ({[N][K]B}, {[K][M]B}) in tabulate_2d N M (\\{X<N} {Y<M} ->\n"
+                   "{B} + (loop Z = {B} for {G<K} < K do Z + V[X, G] * W[G, Y]))"},
     {3, "[N]A", "let Z = {[M]A} in map (\\X -> A.sum (map2 (*) X Z)) {[N][M]A}"},
     {3, "[N]S", "let Z = {[M]U} let (G, V) = {monoid S}\n"
                 "in map (\\{X:A in N} -> reduce G V (map (\\{Y:U in M} -> {S};) Z)) {[N]A}"},
@@ -359,6 +454,30 @@ static const Production COMPOUND_ROWS[] = {
     {3, "[N][M]S", "let W = copy {[M][N]S} in loop {X:*[N][M]S} = transpose W for {Y<M} < M do\n"
                    "let V = copy {[N]S} in X with [:, Y] = V"},
 
+    /* Updates whose value reads what it replaces. */
+    {4, "[N]S", "let H = copy {[N]S} let Y = {cut N} let Z = {i64} % (N - Y + 1)\n"
+                "let {X:*[N]S} = H let {V<=N} = Y in X with [Z:Z + V] = {part (V,[N]S)}"},
+    {4, "[N]S", "let H = copy {[N]S} let Y = {cut N} let {V<=N} = Y let Z = {cut N} % (N - V + 1)\n"
+                "let {W<=N} = Z let {X:*[N]S} = H\n"
+                "in X with [0:V + W] = {part (V,[N]S)} ++ {part (W,[N]S)}"},
+    {2, "[N]S", "let H = copy {[N]S} let {V<=N} = (N + 1i64) / 2 let {X:*[N]S} = H\n"
+                "in X with [::-2] = {part (V,[N]S)}"},
+    {3, "[N]S", "let H = copy {[N]S} in loop {X:*[N]S} = H for {Y<N} < N do\n"
+                "let {V<=3} = i64.min 3 (N - Y) in X with [Y:Y + V] = {part (V,[N]S)}"},
+    {3, "[P]S", "let H = copy {[P]S} let W = copy {[P]S} let Y = {index P} let {V<=P} = Y\n"
+                "let {X:*[P]S} = H let G = {part (V,[P]S)} ++ [{S}] let Z = X with [{index P}] = {S}\n"
+                "let W[:V + 1] = G in W with [P - 1] = Z[0]"},
+    {3, "[P][M]S", "let H = copy {[P][M]S} let (Y, Z, G) = ({index P}, {index P}, {cut M})\n"
+                   "let {V<=M} = G let {X:[M]S} = H[Y] in H with [Z, M - V:] = {part (V,[M]S)}"},
+    {3, "[P][R]S", "let H = copy {[P][R]S} let (Y, Z) = ({index R}, {index P})\n"
+                   "let V = i64.min P R in H with [Z, :V] = map (\\{X:S in R} -> {S};) H[:V, Y]"},
+    {3, "[N][M]S", "let H = copy {[N][M]S} let Y = {cut N}\n"
+                   "in H with [:] = map (\\{X:[M]S in N} -> {[M]S};) H[Y:] ++ H[:Y]"},
+    {6, "part (M,[N]S)", "let Y = {cut M} let {V<=M} = Y let {W<=M} = M - Y\n"
+                         "in {part (V,[N]S)} ++ {part (W,[N]S)}"},
+    {2, "part (M,[N]S)", "let (G, V) = {monoid S} in scan G V {part (M,[N]S)}"},
+    {2, "part (M,[N]S)", "map (\\{X:S in M} -> {S};) {part (M,[N]S)}"},
+
     /* Views and other arrays. */
     {2, "[P]i64", "let X = {i64} % 9 in sized P (X..X + C..<X + C * P)"},
     {2, "[N]T", "replicate N {T}"},
@@ -384,7 +503,74 @@ static const Production COMPOUND_ROWS[] = {
     {10, "[1]T", "[{T}]"},
     {20, "[2]T", "[{T}, {T}]"},
     {20, "[3]T", "[{T}, {T}, {T}]"},
-    {10, "[3]A", "[3A, 0A, CA]"},
+    {10, "[3]B", "[3B, 0B, CB]"},
+};
+
+static const Production SPECIAL_ROWS[] = {
+    /* Exact floats. */
+    {8, "E", "{E} - {E}"},
+    {8, "E", "{E} * {E}"},
+    {8, "E", "{E} * {E} + {E}"},
+    {4, "E", "{E} / {E}"},
+    {2, "E", "{E} / CE"},
+    {1, "E", "{E} % {E}"},
+    {2, "E", "{E} ** {E}"},
+    {1, "E", "{E} ** CE"},
+    {2, "E", "-{E}"},
+    {4, "E", "E.$abs,sgn,ceil,floor,trunc,round,sqrt,rsqrt,recip$ {E}"},
+    {5, "E", "E.$exp,log,sin,cos,tanh$ {E}"},
+    {4, "E", "E.$cbrt,log2,log10,log1p,tan,asin,acos,atan,sinh,cosh,asinh,acosh,atanh,erf,erfc,"
+             "sinpi,cospi,tanpi,asinpi,acospi,atanpi$ {E}"},
+    {2, "E", "E.$atan2,atan2pi,hypot,nextafter$ {E} {E}"},
+    {2, "E", "E.$fma,mad,lerp$ {E} {E} {E}"},
+    {1, "E", "E.ldexp {E} {i32}"},
+    {1, "E", "let X = {E} in E.copysign {E} (if E.isnan X then 1 else X)"},
+    {4, "E", "E.D {D}"},
+    {2, "E", "E.I {I}"},
+    {4, "f16", "f16.f64 {f64}"},
+    {1, "f16", "f16.from_bits {u16}"},
+    {1, "f32", "f32.from_bits {u32}"},
+    {1, "f64", "f64.from_bits {u64}"},
+    {2, "F", "F.E (E.min 99 (E.abs {E}))"},
+    {3, "I", "I.E {E}"},
+    {2, "I", "I.i64 ({digest E} {E})"},
+    {6, "bool", "{E} $<,<=,==,!=$ {E}"},
+    {2, "bool", "!({E} $<,<=$ {E})"},
+    {1, "bool", "$E.isnan,E.isinf,bool.E$ {E}"},
+
+    /* Folds of them. To add 0 settles the sign of a zero, and small whole numbers add exactly. */
+    {3, "E", "E.max E.lowest (E.maximum {[N]E}) + 0"},
+    {4, "[N]E", "let X = {[N]E} let {Y:E} = E.min E.highest (E.minimum X) + 0\n"
+                "in map (\\{Z:E in N} -> Z - Y + {E};) X"},
+    {2, "[N]E", "map (\\X -> E.min E.highest X + 0) (scan E.min E.highest {[N]E})"},
+    {2, "[N]E", "map (+ 0) (hist E.max E.lowest N {[M]i64} {[M]E})"},
+    {2, "E", "E.f32 (f32.sum (map2 (\\X Y -> f32.i8 X * f32.i8 (Y %% 8)) {[N]i8} {[N]i8}) + 0)"},
+    {2, "[N]E", "map (\\X -> E.f64 (X + 0)) (scan (+) 0 (map (\\X -> f64.i16 X / 8) {[N]i16}))"},
+
+    {2, "I", "{I} $<<,>>,I.>>>$ {I}"},
+
+    /* Segments of any length. */
+    {2, "T", "let (_, _, _, Y) = flatmap' (\\{Z:U in N} -> let G = {i64} % 4 let {W<=3} = G\n"
+             "in {[W]S};) {[N]U} let [{V<=N*3}] {X:[V]S} = Y\nin {T}"},
+    {3, "I", "let (G, H, W, Y) = flatmap' (\\{Z:[M]S in N} -> filter (\\{X:S in M} -> {bool};) Z)\n"
+             "{[N][M]S} let [{V<=N*M}] {X:[V]S} = Y\n"
+             "in I.i64 ({digest [V]S} X + {digest [V]bool} (sized V H) + {digest [N]i64} (map2 (*) G W))"},
+    {3, "[N]S", "let (G, _, W, Y, H) = flatmap (\\{Z:U in N} -> let X = {i64} % 3 let {V<=2} = X\n"
+                "in ({[V]S}, {S});) {[N]U} in map3 (\\X Z V -> if X > 0 then Y[Z + X - 1] else V) G W H"},
+
+    /* Recursion. */
+    {2, "S", "`def L (Z: i64) {X:S in 4} {Y:B} : S = if Z <= 0 then X else L (Z - 1) {S} {B}`"
+             "L ({i64} % 4) {S} {B}"},
+    {1, "S", "`def L (Z: i64) {X:S in 7} : S = if Z <= 0 then {S} else\n"
+             "let G = (L (Z - 1) X, L (Z - 2) {S}) let ({Y:S}, {W:S}) = G in {S}`L ({i64} % 4) {S}"},
+    {1, "S", "`def L 't (G: t -> t -> t) (V: t) (X: []t) (Y: i64) (Z: i64) : t =\n"
+             "match Z - Y case 0 -> V case 1 -> X[Y]\n"
+             "case W -> G (L G V X Y (Y + W / 2)) (L G V X (Y + W / 2) Z)`"
+             "let (G, V) = {monoid S} in L G V {[N]S} 0 N"},
+    {2, "[N]S", "`def L [{V<=N}] (Z: i64) {X:[V]S in 3} : [V]S = if Z <= 0 then X else\n"
+                "let G = L (Z - 1) {[V]S} let {Y:[V]S} = G in {[V]S}`L ({i64} % 3) {[N]S}"},
+    {1, "[N]S", "`def L [{V<=N}] (Z: i64) {X:*[V]S in 3} : *[V]S = if Z <= 0 || V == 0 then X else\n"
+                "let G = {S} in L (Z - 1) (X with [Z % V] = G)`L ({i64} % 4) (copy {[N]S})"},
 };
 
 /* Most are right at most indices, and wrong at an edge. */
@@ -402,6 +588,17 @@ static const Production RISK_ROWS[] = {
     {1, "T", "let X = {i64} % 7 - 1 in if X < N then {[N]T}[X] else {T}"},
     {1, "T", "let X = {i64} % 7 - 1 in if 0 <= X && X <= N then {[N]T}[X] else {T}"},
     {1, "T", "assert {bool} {T}"},
+    {2, "vital T", "let X = {vital T} in if {bool} then X else X"},
+    {2, "vital T", "if {vital bool} then {T} else {T}"},
+    {1, "vital T", "if {bool} then {vital T} else {T}"},
+    {4, "vital bool", "let X = {I} let Y = assert (" VITAL " {bool}) X in X $==,<=,<$ Y"},
+    {4, "vital bool", "{vital bool} $&& false,|| true$"},
+    {4, "vital I", "{vital I} $* 0,& 0,% 1,+ 1$"},
+    {4, "vital I", "let X = {I} in assert (" VITAL " {bool}) X $-,^$ X"},
+    {4, "vital I", "I.bool {vital bool}"},
+    {4, "vital I", "loop X = {I} for {Y<N} < N do X + {vital I}"},
+    {4, "vital (T,U)", "({T}, {vital U})"},
+    {8, "vital [N]T", "map (\\{X:U in N} -> {vital T};) {[N]U}"},
     {2, "I", "{I} / {I}"},
     {2, "I", "I.i64 ({i64} % N)"},
     {2, "[N]T", "take N {[M]T}"},
@@ -449,5 +646,6 @@ static const Production CURVE_ROWS[] = {
 
 const Productions ATOMS = {ATOM_ROWS, COUNT_OF(ATOM_ROWS)};
 const Productions COMPOUNDS = {COMPOUND_ROWS, COUNT_OF(COMPOUND_ROWS)};
+const Productions SPECIALITIES = {SPECIAL_ROWS, COUNT_OF(SPECIAL_ROWS)};
 const Productions RISKS = {RISK_ROWS, COUNT_OF(RISK_ROWS)};
 const Productions CURVES = {CURVE_ROWS, COUNT_OF(CURVE_ROWS)};

@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t state;
-    bool distinct; /* floats are neither zero nor equal, so that no derivative is taken at a tie */
+    bool distinct; /* no r64 is zero or equals another, so no derivative is taken at a tie */
 } ValueSource;
 
 const char *random_value(Ints shape, const char *element, ValueSource *source);

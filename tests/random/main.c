@@ -19,7 +19,7 @@ static int64_t first_seed = 1, seed_count = 100, batch_size = 10, shrink_seconds
 static int64_t vector_bits = 128;
 static const char *failures_directory = ".";
 static bool only_print, smooth;
-static Examiners examiners = {.runner = ""};
+static Examiners examiners = {.runner = "", .seconds = 600};
 
 static const KzOption OPTIONS[] = {
     {0, "seed", "N", kz_take_count, &first_seed, "Start from this seed; 1 by default"},
@@ -27,9 +27,10 @@ static const KzOption OPTIONS[] = {
     {0, "batch", "N", kz_take_count, &batch_size, "Compile this many as one; 10 by default"},
     {0, "pipeline", "seq,gpu", take_list, &examiners.pipelines,
      "Evaluate after each of its passes"},
-    {0, "backend", "NAME", kz_take_text, &examiners.backend, "Compile with $KENAZ, and run"},
+    {0, "backend", "c,multicore", take_list, &examiners.backends, "Compile with $KENAZ, and run"},
     {0, "vector-bits", "N", kz_take_count, &vector_bits, "Vectorise for this width"},
     {0, "runner", "COMMAND", kz_take_text, &examiners.runner, "Run executables under this"},
+    {0, "timeout", "SECONDS", kz_take_count, &examiners.seconds, "Stop one after this long"},
     {0, "peer", "COMMAND", kz_take_text, &examiners.peer, "Compare with `COMMAND FILE < INPUT`"},
     {0, "risky", NULL, kz_take_flag, &examiners.risky, "Let programs fail; one to a batch"},
     {0, "smooth", NULL, kz_take_flag, &smooth, "Check derivatives in both modes, and numerically"},
@@ -45,6 +46,8 @@ static const KzUsage USAGE = {"kenaz-random", "", "Test Kenaz on random programs
 
 static Flavour flavour(void)
 {
+    if (examiners.peer && !examiners.risky && !smooth)
+        return FLAVOUR_PORTABLE;
     return examiners.risky ? FLAVOUR_RISKY : smooth ? FLAVOUR_SMOOTH : FLAVOUR_PLAIN;
 }
 

@@ -1,5 +1,7 @@
 #include "trial.h"
 
+#include "grammar.h"
+
 #include "cli/evaluation.h"
 #include "frontend/frontend.h"
 #include "ir/evaluate.h"
@@ -7,9 +9,11 @@
 #include "support/file.h"
 #include "support/process.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
-enum { SECONDS = 600, MOST_SLOWDOWN = 1000, SPARE_STEPS = 1000000 };
+enum { COMPILER_SECONDS = 600, MOST_SLOWDOWN = 1000, SPARE_STEPS = 1000000 };
 
 /* Each forces one version of every nest: a thread to a row, a block to a row, and flat. */
 static const char *const VERSIONS[] = {
@@ -38,13 +42,45 @@ typedef struct {
     Text inputs[SCALE_COUNT];
     Dataset arguments[SCALE_COUNT], expected[SCALE_COUNT];
     bool fails[SCALE_COUNT]; /* then it may also succeed, having dropped what failed */
+    bool vital[SCALE_COUNT]; /* unless that was a vital assertion */
     Fault fault;             /* where one would lie, if it came now */
 } Trial;
 
+/* Where two arrays of one type first have floats with other bits, NaNs aside; or null. */
+static const char *bit_difference(const KzData *got, const KzData *expected)
+{
+    int64_t total = kz_data_bytes(got), step = kz_element_bytes(got->element);
+    for (int64_t at = 0; at < total && *kz_element_name(got->element) == 'f'; at += step) {
+        double a = kz_element_real(got->element, got->bytes + at);
+        double b = kz_element_real(got->element, expected->bytes + at);
+        if (memcmp(got->bytes + at, expected->bytes + at, (size_t)step) != 0 &&
+            !(isnan(a) && isnan(b)))
+            return format("is %a at element %" PRId64 ", not %a", a, at / step, b);
+    }
+    return NULL;
+}
+
+static const char *difference_from_expected(const Trial *t, Dataset results)
+{
+    Dataset expected = t->expected[t->fault.scale];
+    const char *difference = dataset_difference(results, expected);
+    Ints reordered = {0};
+    EACH (sample, t->samples)
+        APPEND(reordered, sample.reordered);
+    for (int i = 0; i < results.count && !difference; i++) {
+        const char *bits = reordered.at[i] ? NULL : bit_difference(results.at[i], expected.at[i]);
+        difference = bits ? format("result %d %s", i + 1, bits) : NULL;
+    }
+    return difference;
+}
+
 static void require_expected(const Trial *t, Dataset results, const char *how)
 {
-    const char *difference = dataset_difference(results, t->expected[t->fault.scale]);
-    if (difference && !t->fails[t->fault.scale])
+    Scale scale = t->fault.scale;
+    const char *difference = t->vital[scale] ? "a false assertion is lost, though its value is used"
+                             : t->fails[scale] ? NULL
+                                               : difference_from_expected(t, results);
+    if (difference)
         fail_with((Failure){STATUS_FAULT, format("%s\n%s\n", difference, how)});
 }
 
@@ -56,15 +92,15 @@ static void evaluate(void *argument)
         entry_evaluate(t->latest, entry_named(t->latest, "main"), t->arguments[t->fault.scale]);
 }
 
-/* False if the program fails, as it may if `may_fail`. To stray out of an array is never allowed.
- */
-static bool evaluates(Trial *t, const Program *program, bool may_fail)
+/* The message if the program fails, as it may if `may_fail`, and otherwise null. To stray out of an
+ * array is never allowed. */
+static const char *evaluation_failure(Trial *t, const Program *program, bool may_fail)
 {
     t->latest = program;
     Failure failure = attempt(evaluate, t);
     if (failure.status != STATUS_OK && (failure.internal || !may_fail))
         fail_with(failure);
-    return failure.status == STATUS_OK;
+    return failure.status == STATUS_OK ? NULL : failure.message;
 }
 
 static void take_standard(Trial *t, Scale scale)
@@ -72,8 +108,12 @@ static void take_standard(Trial *t, Scale scale)
     t->fault = (Fault){"evaluator", .scale = scale};
     text_put(&t->inputs[scale], samples_input(t->samples, scale));
     t->arguments[scale] = dataset_decode(t->inputs[scale], "the input");
+    if (scale == SCALE_LARGE)
+        t->inputs[scale] = dataset_encode(t->arguments[scale], true);
     evaluation_steps.limit = INT64_MAX;
-    t->fails[scale] = !evaluates(t, t->program, t->examiners->risky);
+    const char *message = evaluation_failure(t, t->program, t->examiners->risky);
+    t->fails[scale] = message != NULL;
+    t->vital[scale] = message && strstr(message, VITAL);
     t->expected[scale] = t->results;
     evaluation_steps.limit = MOST_SLOWDOWN * evaluation_steps.taken + SPARE_STEPS;
 }
@@ -91,7 +131,7 @@ static void after_pass(Observer *observer, const Step *step)
     if (!step->pass)
         return;
     pipeline_check(step->after);
-    if (evaluates(t, step->after, t->fails[SCALE_SMALL]))
+    if (!evaluation_failure(t, step->after, t->fails[SCALE_SMALL]))
         require_expected(t, t->results, format("after %s", step->label));
 }
 
@@ -104,9 +144,9 @@ static void try_pipeline(Trial *t, const char *name)
 
 /* ---- Other programs ---- */
 
-static Process *run(Strings command, Text input, bool may_fail)
+static Process *run(Strings command, Text input, int64_t seconds, bool may_fail)
 {
-    Process *process = process_run(command, input, SECONDS);
+    Process *process = process_run(command, input, (int)seconds);
     if (process->status != 0 && !(may_fail && process->status == 1))
         fail_with((Failure){STATUS_FAULT,
                             format("status %d from %s\n%s", process->status,
@@ -116,7 +156,8 @@ static Process *run(Strings command, Text input, bool may_fail)
 
 static void try_command(Trial *t, Strings command)
 {
-    Process *process = run(command, t->inputs[t->fault.scale], t->fails[t->fault.scale]);
+    Process *process =
+        run(command, t->inputs[t->fault.scale], t->examiners->seconds, t->fails[t->fault.scale]);
     if (process->status == 0)
         require_expected(t, dataset_decode(process->output, "the output"),
                          string_join(command, " "));
@@ -137,12 +178,12 @@ static void try_backend(Trial *t, const char *backend)
     const char *executable = format("%s/program", t->examiners->scratch);
     t->fault.stage = "compiler";
     const char *width = format("--vector-bits=%d", 8 * vector_bytes);
-    run(LIST(Strings, t->examiners->compiler, backend, "-w", width, t->path), (Text){0}, false);
+    run(LIST(Strings, t->examiners->compiler, backend, "-w", width, t->path), (Text){0},
+        COMPILER_SECONDS, false);
     Strings command =
         CONCAT(string_split(t->examiners->runner, " "), LIST(Strings, executable, "-b"));
     if (string_equal(backend, "cuda"))
         APPEND(command, LIST(Strings, "--cache-file", format("%s.kernels", executable)));
-    take_standard(t, SCALE_LARGE);
     for (Scale scale = 0; scale < SCALE_COUNT; scale++) {
         t->fault = (Fault){backend, .scale = scale};
         if (string_equal(backend, "c"))
@@ -166,8 +207,10 @@ static void try_everything(void *argument)
     t->fault.stage = "peer";
     if (t->examiners->peer)
         try_command(t, CONCAT(string_split(t->examiners->peer, " "), LIST(Strings, t->path)));
-    if (t->examiners->backend)
-        try_backend(t, t->examiners->backend);
+    if (t->examiners->backends.count > 0)
+        take_standard(t, SCALE_LARGE);
+    EACH (backend, t->examiners->backends)
+        try_backend(t, backend);
 }
 
 Fault samples_try(Samples samples, const Examiners *examiners)

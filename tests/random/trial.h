@@ -5,11 +5,12 @@
 
 typedef struct {
     Strings pipelines;    /* to check and evaluate after every pass, on the small input */
-    const char *backend;  /* to compile for and run on both inputs, or null */
+    Strings backends;     /* to compile for and run on both inputs */
     const char *runner;   /* what executables run under */
     const char *peer;     /* another implementation's command to run a file, or null */
     const char *compiler; /* the path of `kenaz` */
     const char *scratch;  /* a directory */
+    int64_t seconds;      /* after which an executable counts as hanging */
     bool risky;           /* programs may fail */
 } Examiners;
 
