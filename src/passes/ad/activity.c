@@ -232,16 +232,18 @@ IdMap accumulator_roots(const Stm *stm)
 
 /* ---- Versions ---- */
 
-static bool takes_over(const Exp *exp)
+static bool takes_over(const Var *from, const Var *to)
 {
-    return exp_has(exp, NATURE_IN_PLACE) || exp->kind == EXP_USE || exp->kind == EXP_COERCE ||
-           exp_bodies(exp).count > 0;
+    const Exp *exp = to->definition ? &to->definition->exp : NULL;
+    if (exp && exp_has(exp, NATURE_VIEW) && exp_has(exp, NATURE_TOTAL))
+        return true;
+    return from->type.shape.count == to->type.shape.count &&
+           (!exp || exp_has(exp, NATURE_IN_PLACE) || exp_bodies(exp).count > 0);
 }
 
 static void inherit_storage(Flow *flow, Var *from, Var *to)
 {
-    if (var_set_has(flow->state, from) && from->type.shape.count == to->type.shape.count &&
-        (!to->definition || takes_over(&to->definition->exp)))
+    if (var_set_has(flow->state, from) && takes_over(from, to))
         var_set_add(flow->state, to);
 }
 

@@ -91,6 +91,9 @@ FloatFormat float_format(Prim prim);
 bool operand_is_accumulator(Operand operand);
 bool operand_is_number(Operand operand);
 
+/* Whether the extent is the size, give or take a constant. */
+bool size_is_about(Operand extent, Operand size);
+
 /* A constant with the model's type of element. */
 Operand constant_like(Operand model, double value);
 

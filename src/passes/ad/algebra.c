@@ -27,6 +27,17 @@ Operand constant_like(Operand model, double value)
     return operand_constant(scalar_of_real(operand_prim(model), value));
 }
 
+bool size_is_about(Operand extent, Operand size)
+{
+    if (!extent.var || !extent.var->definition || extent.var == size.var)
+        return operand_equal(extent, size);
+    const Exp *exp = &extent.var->definition->exp;
+    if (exp->kind == EXP_CONVERT)
+        return size_is_about(exp->convert.value, size);
+    return exp->kind == EXP_APPLY && (exp->apply.op == SCALAR_ADD || exp->apply.op == SCALAR_MAX) &&
+           !exp->apply.arguments.at[1].var && size_is_about(exp->apply.arguments.at[0], size);
+}
+
 static ScalarOp addition_of(Prim prim)
 {
     return prim == PRIM_BOOL ? SCALAR_OR : SCALAR_ADD;

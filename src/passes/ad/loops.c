@@ -2,8 +2,8 @@
  *
  * On the way forward each iteration saves its parameters on tapes, arrays with a row for each. An
  * array that the body only updates in place is not saved whole: the tapes get what each update
- * overwrites, and the way back undoes the updates one by one. A tape that is never read is dead
- * code, so a linear recurrence saves nothing. */
+ * overwrites, and the way back undoes the updates one by one (loops.h has the other ways). A tape
+ * that is never read is dead code, so a linear recurrence saves nothing. */
 #include "passes/ad/loops.h"
 
 static bool is_accumulator(const Var *var)

@@ -330,12 +330,40 @@ static Operands adjoint_values(Sweep *s, Vars vars)
     return values;
 }
 
-static void reverse_custom(Sweep *s, const Derivative *custom, Vars pattern)
+/* Whether all the adjoints are numbers that are zero. */
+static Operand emit_is_ignored(Sweep *s, Vars results)
 {
-    Operands arguments = CONCAT(operands_of(pattern), adjoint_values(s, pattern));
-    Operands adjoints = emit_apply(s->builder, custom->pullback, arguments);
-    EACH_INDEX (i, adjoints)
-        adjoint_add(s, custom->point.at[i], (Adjoint){adjoints.at[i]});
+    Operand ignored = operand_bool(true);
+    EACH (result, results) {
+        const Adjoint *adjoint = adjoint_find(s, result);
+        if (!adjoint)
+            continue;
+        if (!operand_is_number(adjoint->value))
+            return operand_bool(false);
+        Operand zero =
+            emit_binary(s->builder, SCALAR_EQ, adjoint->value, constant_like(adjoint->value, 0));
+        ignored = emit_binary(s->builder, SCALAR_AND, ignored, zero);
+    }
+    return ignored;
+}
+
+/* Zero wins against the NaN of a user's pullback too. */
+static void reverse_custom(Sweep *s, const Stm *stm)
+{
+    Builder *b = s->builder;
+    const Derivative *custom = exp_derivative(&stm->exp);
+    Operands arguments = CONCAT(operands_of(stm->pattern), adjoint_values(s, stm->pattern));
+    Operands adjoints = emit_apply(b, custom->pullback, arguments);
+    EACH_INDEX (i, adjoints) {
+        Operand x = adjoints.at[i];
+        if (exp_as_op(&stm->exp, &op_with_vjp) && operand_is_number(x) &&
+            prim_is_float(operand_prim(x))) {
+            Operand nan = emit_unary(b, SCALAR_NOT, emit_binary(b, SCALAR_EQ, x, x));
+            Operand wins = emit_binary(b, SCALAR_AND, nan, emit_is_ignored(s, stm->pattern));
+            x = emit_select(b, wins, constant_like(x, 0), x);
+        }
+        adjoint_add(s, custom->point.at[i], (Adjoint){x});
+    }
 }
 
 static Sweep *sweep_new(Differentiator *d)
@@ -417,7 +445,7 @@ static void retreat(Sweep *s, const Stm *stm, Passage passage)
     else if (exp_nest(exp))
         (nest_is_map(exp_nest(exp)) ? reverse_map : reverse_fold)(s, stm);
     else if (exp_derivative(exp))
-        reverse_custom(s, exp_derivative(exp), stm->pattern);
+        reverse_custom(s, stm);
     else
         return reverse_simple(s, *exp, stm->pattern.at[0], *adjoint_find(s, stm->pattern.at[0]));
     pass_accumulators(s, stm);

@@ -180,8 +180,8 @@ static Operands emit_stripped(Builder *b, const Stm *stm, Survey survey)
 
 typedef struct {
     Copier copier;
-    int nests;   /* around the statement in hand */
-    int settled; /* how many have changed in this round */
+    Surroundings around; /* of the statement in hand */
+    int settled;         /* how many have changed in this round */
 } Settler;
 
 static bool is_opened_here(const Builder *b, Operand accumulator)
@@ -218,7 +218,7 @@ static Operands settle_nest(Settler *s, const Stm *stm)
         if (holds_zeros(accumulator))
             var_set_add(&zeros, accumulator.var);
     }
-    Survey survey = nest_survey(stm, &chosen, &zeros, s->nests == 0);
+    Survey survey = nest_survey(stm, &chosen, &zeros, s->around);
     EACH (root, chosen.vars)
         if (var_set_has(&survey.unsettled, root))
             remark(stm->location, "accumulates",
@@ -249,9 +249,11 @@ static void settle_stm(Copier *c, const Stm *stm)
     Settler *s = (Settler *)c;
     const Nest *nest = exp_as_op(&stm->exp, &op_screma);
     int settled = s->settled;
-    s->nests += exp_nest(&stm->exp) != NULL;
+    Surroundings around = s->around;
+    s->around.nests += exp_nest(&stm->exp) != NULL;
+    s->around.loops += stm->exp.kind == EXP_LOOP;
     copy_stm(c, stm);
-    s->nests -= exp_nest(&stm->exp) != NULL;
+    s->around = around;
     if (nest && nest->accumulators.count > 0 && s->settled == settled)
         copier_map_all(c, stm->pattern, settle_nest(s, LAST(c->builder->stms)));
 }

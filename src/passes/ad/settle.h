@@ -94,9 +94,14 @@ typedef struct {
     VarSet unsettled; /* the accumulators that some accumulation still adds to */
 } Survey;
 
+/* How many of each are around a statement. */
+typedef struct {
+    int nests, loops;
+} Surroundings;
+
 /* The accumulations into some of a nest's accumulators that are better gathered. Those that are
- * `blank` hold only zeros so far. Histograms are of use only if the nest is `outermost`. */
-Survey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank, bool outermost);
+ * `blank` hold only zeros so far. Histograms are of use only if the nest is in no other. */
+Survey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank, Surroundings around);
 
 /* Whether an index is known only as one of several forms, and so must be compared. */
 bool site_checks_indices(const Site *site);

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     Survey survey;
     const VarSet *chosen, *blank;
-    bool outermost;
+    Surroundings around;
     IdMap roots;
     IdMap homes;  /* from a variable that a level binds, to the level */
     VarSet found; /* the results of the sites' statements */
@@ -198,12 +198,14 @@ static void find_axes(const Surveyor *s, Site *site, Operands shape)
 
 /* Gathering visits whole dimensions. That must not be far more than the nest writes, which a loop
  * may do many times. */
-static bool covers_much(const Site *site, Operands shape)
+static bool covers_much(const Surveyor *s, const Site *site, Operands shape)
 {
     EACH_INDEX (d, site->axes) {
         EACH (form, site->axes.at[d].forms) {
             Operand limit = form.counter->limit;
-            bool window = !limit.var || (form.shift.terms.count > 0 && !form.partner);
+            bool unrelated = s->around.loops > 0 && !size_is_about(limit, shape.at[d]);
+            bool window =
+                !limit.var || ((form.shift.terms.count > 0 || unrelated) && !form.partner);
             if (window && !operand_equal(limit, shape.at[d]))
                 return false;
         }
@@ -244,8 +246,8 @@ static void survey_accumulation(Surveyor *s, Level *level, const Stm *stm)
         return;
     Site *site = NEW(Site, level, .indices = add->indices);
     find_axes(s, site, root->type.shape);
-    if (site->axes.count ? !var_set_has(s->blank, root) && !covers_much(site, root->type.shape)
-                         : !s->outermost)
+    if (site->axes.count ? !var_set_has(s->blank, root) && !covers_much(s, site, root->type.shape)
+                         : s->around.nests > 0)
         return;
     EACH (other, s->survey.sites)
         if (other->level == level && operands_equal(other->indices, add->indices) &&
@@ -532,9 +534,9 @@ static bool note_unsettled(const Stm *stm, void *surveyor)
 }
 
 /* The deeper sites are planned first: what they must store may serve the others too. */
-Survey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank, bool outermost)
+Survey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank, Surroundings around)
 {
-    Surveyor s = {.chosen = chosen, blank, outermost, accumulator_roots(stm)};
+    Surveyor s = {.chosen = chosen, blank, around, accumulator_roots(stm)};
     survey_stm(&s, NULL, stm);
     int deepest = 0;
     EACH (site, s.survey.sites)

@@ -86,12 +86,19 @@ static Operands emit_local_histogram(Builder *b, LoneFold lone)
     return emit_each(b, EXP_CLOSE, tabulation_close(b, each, write.accumulators, next));
 }
 
-static void localise_histogram(Copier *c, const Stm *stm)
+static void part_nest(Copier *c, const Stm *stm, FoldEmitter *emit_fold)
 {
     int first = c->builder->stms.count;
     Exp exp = copy_exp(c, &stm->exp);
-    copier_map_all(c, stm->pattern, emit_fission(c->builder, exp_nest(&exp), emit_local_histogram));
+    copier_map_all(c, stm->pattern, emit_fission(c->builder, exp_nest(&exp), emit_fold));
     certify_from(c->builder, first, copy_operands(c, stm->certificates));
+}
+
+/* A scan's body has no accumulators, so its reads move to a map. */
+static bool scans_a_version(const Normaliser *n, const Stm *stm)
+{
+    const Nest *nest = exp_nest(&stm->exp);
+    return nest && nest->after.body && var_set_has_any(&n->versions, stm_free_vars(stm));
 }
 
 /* The way back through a histogram of sums reads nothing of its bins. */
@@ -106,12 +113,41 @@ static bool reads_its_bins(Normaliser *n, const Stm *stm)
     return false;
 }
 
+static bool reads_reshaped(const Normaliser *n, const Stm *stm)
+{
+    Operand array = stm->exp.kind == EXP_INDEX ? stm->exp.index.array : (Operand){0};
+    return var_set_has(&n->versions, array.var) && operand_definition(array, EXP_RESHAPE) &&
+           stm->pattern.at[0]->type.kind == KIND_NUMBER;
+}
+
+/* A reshaped array has an adjoint of its own, so the element is read from the original. */
+static void read_original(Copier *c, const Stm *stm)
+{
+    Builder *b = c->builder;
+    Index read = copy_exp(c, &stm->exp).index;
+    const Stm *reshape = stm->exp.index.array.var->definition;
+    Operand array = copy_operand(c, reshape->exp.reshape.array), position = operand_size(0);
+    EACH_INDEX (d, read.slice) {
+        position = emit_binary(b, SCALAR_MUL, position, operand_shape(read.array).at[d]);
+        position = emit_plus(b, position, read.slice.at[d].start);
+    }
+    Slice element =
+        slice_at(operand_shape(array), emit_unflatten(b, position, operand_shape(array)));
+    Operands certificates = copy_operands(c, CONCAT(stm->certificates, reshape->certificates));
+    copier_map_all(c, stm->pattern,
+                   emit_certified(b, certificates, (Exp){EXP_INDEX, .index = {array, element}}));
+}
+
 static void normalise_stm(Copier *c, const Stm *stm)
 {
     if (stm->exp.kind == EXP_LOOP && stm->exp.loop.condition)
         rotate_loop(c, stm);
     else if (reads_its_bins((Normaliser *)c, stm))
-        localise_histogram(c, stm);
+        part_nest(c, stm, emit_local_histogram);
+    else if (scans_a_version((Normaliser *)c, stm))
+        part_nest(c, stm, emit_lone_fold);
+    else if (reads_reshaped((Normaliser *)c, stm))
+        read_original(c, stm);
     else
         copy_stm(c, stm);
 }
@@ -208,18 +244,6 @@ Operands access_extents(const Access *access)
     return CONCAT(space_shape(access->counters), access->entry.shape);
 }
 
-/* Whether the extent is the size, give or take a constant. */
-static bool is_about(Operand extent, Operand size)
-{
-    if (!extent.var || !extent.var->definition || extent.var == size.var)
-        return operand_equal(extent, size);
-    const Exp *exp = &extent.var->definition->exp;
-    if (exp->kind == EXP_CONVERT)
-        return is_about(exp->convert.value, size);
-    return exp->kind == EXP_APPLY && (exp->apply.op == SCALAR_ADD || exp->apply.op == SCALAR_MAX) &&
-           !exp->apply.arguments.at[1].var && is_about(exp->apply.arguments.at[0], size);
-}
-
 /* The product of some extents, in which the array's own sizes count as very long. Any other that is
  * not a constant counts as 1, and leaves the product `unsure`. */
 static double guess_product(Operands extents, const Var *array, bool *unsure)
@@ -228,7 +252,7 @@ static double guess_product(Operands extents, const Var *array, bool *unsure)
     EACH (extent, extents) {
         bool is_long = false;
         EACH (size, array->type.shape)
-            is_long = is_long || is_about(extent, size);
+            is_long = is_long || size_is_about(extent, size);
         if (!extent.var && operand_prim(extent) != PRIM_UNIT)
             product *= scalar_real(extent.constant);
         else if (is_long)

@@ -51,6 +51,18 @@ static bool stems_from(Operand value, const Var *array)
     return (exp->kind == EXP_USE || exp->kind == EXP_COERCE) && stems_from(exp_source(exp), array);
 }
 
+static bool journals_pay(const Loop *loop, int position, Traffic traffic)
+{
+    const Var *array = loop->params.at[position];
+    EACH (write, traffic.writes)
+        if (write->slice.count != array->type.shape.count)
+            return false;
+    return (traffic.reads.count > 0 || traffic.read_otherwise) && traffic.writes.count > 0 &&
+           !traffic.written_otherwise && stems_from(loop->body->results.at[position], array) &&
+           type_equal(array->type, operand_type(loop->initial.at[position])) &&
+           accesses_room(traffic.writes, array) == ROOM_LESS;
+}
+
 Journals emit_journals(Sweep *s, const Stm *stm)
 {
     Builder *b = s->builder;
@@ -60,12 +72,7 @@ Journals emit_journals(Sweep *s, const Stm *stm)
     const Loop *loop = &normal->exp.loop;
     EACH (i, changed) {
         Traffic traffic = loop_traffic(loop, i);
-        bool is_read = traffic.reads.count > 0 || traffic.read_otherwise;
-        if (!is_read || traffic.written_otherwise || traffic.writes.count == 0 ||
-            loop_is_undoable(stm, i) ||
-            !type_equal(loop->params.at[i]->type, operand_type(loop->initial.at[i])) ||
-            !stems_from(loop->body->results.at[i], loop->params.at[i]) ||
-            accesses_room(traffic.writes, loop->params.at[i]) != ROOM_LESS)
+        if (loop_is_undoable(stm, i) || !journals_pay(loop, i, traffic))
             continue;
         Types types = emit_tape_types(s, normal, traffic.writes);
         EACH (tape, emit_tapes(s, loop, traffic.writes, types, emit_indices_written, true))

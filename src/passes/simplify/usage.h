@@ -27,7 +27,7 @@ bool usage_calls(const Usage *usage, const Function *function);
 Use usage_of(const Usage *usage, const Var *var);
 
 /* Whether the statement must stay in its arm of a branch, however cheap and total it is. Outside,
- * reverse mode would multiply its partials by a zero adjoint, and those may not be finite. */
+ * reverse mode would go back through it even where the arm is not taken. */
 bool usage_confines(const Usage *usage, const Stm *stm);
 
 /* The statement without its dead channels, fit only to be copied; or null if all of it is dead. */

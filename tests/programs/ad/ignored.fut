@@ -53,3 +53,9 @@ entry masked_product (n: i64) =
   let back = flatten (vjp (times (rows f32.nan)) (rows 1) (rows 0))
   let forth = flatten (jvp (times (transpose (rows f32.inf))) (rows 1) (rows 0))
   in (f32.sum back / f32.i64 (n * n), f32.sum forth / f32.i64 (n * n))
+
+-- ==
+-- entry: custom
+-- input { [0.0, 4.0] } output { [0.0, 0.25] }
+entry custom (xs: [2]f64) =
+  vjp (map (with_vjp f64.sqrt (\root adjoint -> adjoint / (2 * root)))) xs [0, 1]

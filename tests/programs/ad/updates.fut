@@ -1,7 +1,7 @@
 -- Loops that change an array in place, or are padded. Reverse mode keeps only a part of their state,
 -- and must agree with forward mode. tests/passes/differentiate.cases counts what it keeps.
 -- ==
--- entry: scattered guarded nested sorting binned dense mapped padded second_order
+-- entry: scattered guarded nested sorting binned dense mapped padded second_order viewed
 -- input { 2i64 } output { true }
 -- input { 19i64 } output { true }
 
@@ -62,3 +62,10 @@ entry padded n =
                                   + (blend ws p (\i t -> p + i >= 9 || t < 0.1)).0)))
 
 entry second_order n = agrees (\(xs: [n]f64) -> squares (vjp sweep xs 1))
+
+entry viewed n =
+  agrees (\(xs: [n * 2]f64) ->
+    squares (flatten (loop rows = copy (unflatten xs) for i < n - 1 do
+                        let sums = scan (+) 0 (take (opaque 2) rows[i])
+                        let next = mix (flatten rows)[2 * i + 1] (last sums)
+                        in if next > 0.3 then rows with [i + 1, 0] = next else rows)))
