@@ -18,7 +18,7 @@ Ints loop_changed_arrays(const Loop *loop)
 
 typedef struct {
     Copier copier;
-    VarSet versions;
+    VarSet versions, consumed;
 } Normaliser;
 
 /* A condition can record nothing, so the body of a `while` loop works it out. The last parameter
@@ -117,10 +117,11 @@ static bool reads_reshaped(const Normaliser *n, const Stm *stm)
 {
     Operand array = stm->exp.kind == EXP_INDEX ? stm->exp.index.array : (Operand){0};
     return var_set_has(&n->versions, array.var) && operand_definition(array, EXP_RESHAPE) &&
-           stm->pattern.at[0]->type.kind == KIND_NUMBER;
+           !var_set_has(&n->consumed, array.var) && stm->pattern.at[0]->type.kind == KIND_NUMBER;
 }
 
-/* A reshaped array has an adjoint of its own, so the element is read from the original. */
+/* A reshaped array that is only read would start an adjoint of its own, so the element is read from
+ * the original. */
 static void read_original(Copier *c, const Stm *stm)
 {
     Builder *b = c->builder;
@@ -152,12 +153,19 @@ static void normalise_stm(Copier *c, const Stm *stm)
         copy_stm(c, stm);
 }
 
+static bool note_consumed(const Stm *stm, void *consumed)
+{
+    var_set_add_all(consumed, stm_consumed(stm));
+    return false;
+}
+
 const Stm *loop_normalised(Builder *b, const Stm *stm)
 {
     const Loop *loop = &stm->exp.loop;
     Normaliser n = {0};
     copier_init(&n.copier, b);
     n.copier.statement = normalise_stm;
+    body_contains(loop->body, note_consumed, &n.consumed);
     EACH (i, loop_changed_arrays(loop))
         var_set_add_all(&n.versions, array_versions(loop->params.at[i], loop->body->stms).vars);
     return stm_detached(b, copy_exp(&n.copier, &stm->exp));
