@@ -422,22 +422,25 @@ static int build_program(KzContext *context)
     return status;
 }
 
-/* In a host program's context the program has a slot for every device, and a binary in ours. */
+/* In a host program's context the program has a slot for every device, and a binary in ours.
+ * Rusticl takes the room that it is offered for the number of slots, so that must be exact. */
 static int append_binary(KzContext *context, KzBuffer *image)
 {
     cl_program program = context->driver->program;
-    size_t sizes[MOST_DEVICES] = {0}, ours = 0;
+    size_t sizes[MOST_DEVICES] = {0}, bytes = 0, ours = 0;
     char *binaries[MOST_DEVICES] = {0};
     int status =
-        KZ_CL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL);
+        KZ_CL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &bytes);
     if (status)
         return status;
-    while (ours + 1 < MOST_DEVICES && sizes[ours] == 0)
+    size_t slots = bytes / sizeof *sizes;
+    while (ours + 1 < slots && sizes[ours] == 0)
         ours++;
     binaries[ours] = kz_buffer_extend(image, sizes[ours]);
     if (image->failed)
         return kz_out_of_memory(context);
-    return KZ_CL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binaries, binaries, NULL);
+    return KZ_CL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, slots * sizeof *binaries, binaries,
+                 NULL);
 }
 
 KZ_API int kz_driver_compile(KzContext *context, const char *source, KzBuffer *image)
