@@ -7,6 +7,7 @@
 
 #include "api/multicore.h"
 #include "driver.h"
+#include "quota.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -261,14 +262,7 @@ static int64_t usable_cpus(void)
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         cpus = CPU_COUNT(&allowed);
-    KzBuffer text = {0};
-    if (kz_buffer_load(&text, "/sys/fs/cgroup/cpu.max")) {
-        char *rest;
-        int64_t quota = strtoll(text.bytes, &rest, 10), period = strtoll(rest, NULL, 10);
-        if (quota > 0 && period > 0)
-            cpus = kz_min_i64(cpus, (quota + period - 1) / period);
-    }
-    free(text.bytes);
+    cpus = kz_min_i64(cpus, kz_cpu_quota(""));
 #endif
     return kz_max_i64(cpus, 1);
 }

@@ -16,7 +16,7 @@ static const struct {
 } TARGETS[] = {
     [TARGET_C] = {"c", "api/common.h", "vector.h", "host.c transpose.c one_core.c"},
     [TARGET_MULTICORE] = {"multicore", "api/multicore.h", "threads.h",
-                          "host.c transpose.c threads.c"},
+                          "host.c transpose.c quota.c threads.c"},
     [TARGET_OPENCL] = {"opencl", "api/opencl.h", "launch.h", "kernels.c opencl.c"},
     [TARGET_CUDA] = {"cuda", "api/cuda.h", "launch.h", "kernels.c cuda.c"},
 };
