@@ -96,17 +96,22 @@ static void combine_locked(Lowering *l, Combination c)
     l->machine = outer;
 }
 
-/* The lock is released inside the loop, before the threads of a warp can be made to meet. */
+/* Threads in lock step leave a loop together, so the lock must be released inside it. If the loop
+ * ended on `found`, a compiler would move the work out, and leave the holder waiting for the
+ * threads that wait for it. So every thread tries to unlock, and ends on what the memory answers.
+ */
 static void combine_under_lock(Lowering *l, Combination c, View first)
 {
-    Term lock = lock_for(l, first), done = imp_zeroed(&l->imp, "done", IMP_TRUTH);
+    Term lock = lock_for(l, first), fence = term_call(IMP_STATUS, "kz_fence", (Terms){0});
     IMP_FOREVER (&l->imp) {
-        imp_break_if(&l->imp, done);
-        imp_assign(&l->imp, done, TERM_CALL_OF(IMP_TRUTH, "kz_try_lock", lock));
-        IMP_IF (&l->imp, done) {
+        Term found =
+            imp_let(&l->imp, "found", TERM_CALL_OF(imp_number(PRIM_I32), "kz_try_lock", lock));
+        IMP_IF (&l->imp, term_equal(found, term_constant(scalar_of_integer(PRIM_I32, 0)))) {
+            imp_do(&l->imp, fence);
             combine_locked(l, c);
-            imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "kz_unlock", lock));
+            imp_do(&l->imp, fence);
         }
+        imp_break_if(&l->imp, TERM_CALL_OF(IMP_TRUTH, "kz_try_unlock", lock, found));
     }
 }
 

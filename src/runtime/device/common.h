@@ -119,19 +119,17 @@ KZ_FLOAT_ADD(f64, double, int64_t, kz_swap_i64, _shared)
 
 /* ---- Locks ---- */
 
-/* Never waits: the holder may be in the same warp, and unable to move until this thread does. */
-KZ_INLINE bool kz_try_lock(KZ_SPACE_global int32_t *lock)
+/* Gives what it found there: 0 if it has taken the lock, and 1 if another thread holds it. It never
+ * waits, since the holder may be in the same warp, and unable to move until this thread does. */
+KZ_INLINE int32_t kz_try_lock(KZ_SPACE_global int32_t *lock)
 {
-    if (kz_swap_i32_global(lock, 0, 1) != 0)
-        return false;
-    kz_fence();
-    return true;
+    return kz_swap_i32_global(lock, 0, 1);
 }
 
-KZ_INLINE void kz_unlock(KZ_SPACE_global int32_t *lock)
+/* Succeeds just where kz_try_lock did, since no lock holds 2. A compiler cannot know that. */
+KZ_INLINE bool kz_try_unlock(KZ_SPACE_global int32_t *lock, int32_t found)
 {
-    kz_fence();
-    kz_swap_i32_global(lock, 1, 0);
+    return kz_swap_i32_global(lock, found + 1, 0) == found + 1;
 }
 
 /* OpenCL promises nothing of plain accesses between blocks, even under a lock. These go through

@@ -64,6 +64,8 @@ KZ_INTEGERS(64, long);
 /* OpenCL 1.2 orders memory only within a block, and some compilers take it at its word. */
 #if defined(__NV_CL_C_VERSION)
 #define kz_fence() asm volatile("membar.gl;" ::: "memory")
+#elif defined(__AMDGCN__) && __clang_major__ >= 11
+#define kz_fence() __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent")
 #elif KZ_CPU_DEVICE && defined(__clang__)
 #define kz_fence() __sync_synchronize()
 #else
