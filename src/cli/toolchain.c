@@ -84,11 +84,13 @@ static Strings header_flags(Target target)
     return LIST(Strings, format("-I%s/include", cuda_toolkit()));
 }
 
+/* NVIDIA's installer puts the toolkit's libraries in lib64, and its wheels and conda in lib. */
 static Strings link_flags(Target target)
 {
     Strings flags = words(target == TARGET_OPENCL ? "-lOpenCL -lm -pthread" : "-lm -pthread");
     if (target == TARGET_CUDA)
-        APPEND(flags, LIST(Strings, "-ldl", "-Xlinker", format("-rpath=%s/lib64", cuda_toolkit())));
+        APPEND(flags, LIST(Strings, "-ldl", "-Xlinker",
+                           format("-rpath=%s/lib64:%s/lib", cuda_toolkit(), cuda_toolkit())));
     return flags;
 }
 

@@ -25,7 +25,7 @@
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)
 
 #define KZ_NVRTC_FUNCTIONS(X) \
-    X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) \
+    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) \
     X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) \
     X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) \
     X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
@@ -78,12 +78,20 @@ static bool load_cuda(struct KzDriver *driver)
     return library KZ_CUDA_FUNCTIONS(KZ_RESOLVE);
 }
 
+/* NVRTC opens its library of builtins by name. The program's DT_RUNPATH does not apply to that, but
+ * a library that is already loaded will do. If it is missing here, NVRTC says so. */
 static bool load_nvrtc(struct KzDriver *driver)
 {
-    char name[32];
+    char name[64];
+    int major = 0, minor = 0;
     sprintf(name, "libnvrtc.so.%d", CUDA_VERSION / 1000);
     void *library = dlopen(name, RTLD_NOW);
-    return library KZ_NVRTC_FUNCTIONS(KZ_RESOLVE);
+    if (!(library KZ_NVRTC_FUNCTIONS(KZ_RESOLVE)))
+        return false;
+    driver->nvrtcVersion(&major, &minor);
+    sprintf(name, "libnvrtc-builtins.so.%d.%d", major, minor);
+    dlopen(name, RTLD_NOW);
+    return true;
 }
 
 /* ---- Choosing a device ---- */
@@ -333,16 +341,34 @@ KZ_API int kz_driver_wait(KzContext *context)
 
 /* ---- Kernels ---- */
 
-/* The newest architecture that NVRTC knows and the device runs; else the device's own. */
+/* The newest architecture that NVRTC knows and the device runs; else the oldest that it knows. */
 static int best_architecture(struct KzDriver *driver)
 {
     int count = 0, best = driver->architecture;
     driver->nvrtcGetNumSupportedArchs(&count);
     int ascending[count + 1];
     driver->nvrtcGetSupportedArchs(ascending);
-    for (int i = 0; i < count && ascending[i] <= driver->architecture; i++)
+    for (int i = 0; i < count && (i == 0 || ascending[i] <= driver->architecture); i++)
         best = ascending[i];
     return best;
+}
+
+static int require_nvrtc(KzContext *context)
+{
+    struct KzDriver *driver = context->driver;
+    if (!load_nvrtc(driver))
+        return kz_error(
+            context, KZ_ERROR,
+            "cannot load NVRTC (%s). Install the CUDA toolkit, and put its lib64 folder "
+            "on LD_LIBRARY_PATH.",
+            dlerror());
+    if (best_architecture(driver) <= driver->architecture)
+        return 0;
+    return kz_error(context, KZ_ERROR,
+                    "%s is too old for CUDA %d, which needs sm_%d or later. Build the program with "
+                    "`kenaz opencl`%s.",
+                    driver->identity, CUDA_VERSION / 1000, best_architecture(driver),
+                    driver->architecture >= 50 ? ", or with CUDA_HOME set to CUDA 12" : "");
 }
 
 static int report_compile_log(KzContext *context, nvrtcProgram program, nvrtcResult result)
@@ -408,16 +434,13 @@ KZ_API int kz_driver_compile(KzContext *context, const char *source, KzBuffer *i
     struct KzDriver *driver = context->driver;
     KzBuffer scratch = {0};
     nvrtcProgram program;
-    if (!load_nvrtc(driver))
-        return kz_error(
-            context, KZ_ERROR,
-            "cannot load NVRTC (%s). Install the CUDA toolkit, and put its lib64 folder "
-            "on LD_LIBRARY_PATH.",
-            dlerror());
+    int status = require_nvrtc(context);
+    if (status)
+        return status;
     if (driver->nvrtcCreateProgram(&program, source, "kernels.cu", 0, NULL, NULL) != NVRTC_SUCCESS)
         return kz_out_of_memory(context);
     image = image ? image : &scratch;
-    int status = compile_image(context, program, image);
+    status = compile_image(context, program, image);
     driver->nvrtcDestroyProgram(&program);
     if (!status)
         status = kz_driver_load(context, image->bytes, image->length);

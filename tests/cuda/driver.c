@@ -158,20 +158,20 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice device)
 /* An H100 with only two multiprocessors, so that small inputs fill it. */
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    static const int ATTRIBUTES[][2] = {
+    const int attributes[][2] = {
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, MOST_BLOCK_THREADS},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, MOST_SHARED_BYTES},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 2},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, (int)setting("STAND_IN_CAPABILITY", 9)},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
         {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
     };
     AFTER_INIT();
     REQUIRE_DEVICE(device);
-    for (size_t i = 0; i < sizeof ATTRIBUTES / sizeof *ATTRIBUTES; i++) {
-        *value = ATTRIBUTES[i][1];
-        if (ATTRIBUTES[i][0] == (int)attribute)
+    for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {
+        *value = attributes[i][1];
+        if (attributes[i][0] == (int)attribute)
             return CUDA_SUCCESS;
     }
     misuse("the attribute %d is not modelled", (int)attribute);

@@ -3,6 +3,7 @@
 #include "stand_in.h"
 
 #include <ctype.h>
+#include <cuda.h>
 #include <nvrtc.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -104,6 +105,13 @@ const char *nvrtcGetErrorString(nvrtcResult result)
     return result == NVRTC_ERROR_COMPILATION      ? "NVRTC_ERROR_COMPILATION"
            : result == NVRTC_ERROR_INVALID_OPTION ? "NVRTC_ERROR_INVALID_OPTION"
                                                   : "NVRTC_ERROR unknown";
+}
+
+nvrtcResult nvrtcVersion(int *major, int *minor)
+{
+    *major = CUDA_VERSION / 1000;
+    *minor = CUDA_VERSION % 1000 / 10;
+    return NVRTC_SUCCESS;
 }
 
 static const int ARCHITECTURES[] = {75, 80, 90, 100};
