@@ -9,15 +9,50 @@
 KZ_API void kz_enter(KzContext *context)
 {
     pthread_mutex_lock(&context->lock);
-    kz_driver_enter(context);
+    if (!kz_has_lost_device(context))
+        kz_driver_enter(context);
 }
 
 KZ_API int kz_leave(KzContext *context, int status)
 {
-    kz_driver_leave(context);
+    if (!kz_has_lost_device(context))
+        kz_driver_leave(context);
     pthread_mutex_unlock(&context->lock);
     return status;
 }
+
+/* ---- Child processes ---- */
+
+static unsigned generation;
+
+static void count_generation(void)
+{
+    generation++;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, count_generation);
+}
+
+KZ_API void kz_adopt(KzContext *context)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    context->generation = generation;
+}
+
+KZ_API bool kz_is_inherited(const KzContext *context)
+{
+    return context->generation != generation;
+}
+
+KZ_API bool kz_has_lost_device(const KzContext *context)
+{
+    return kz_is_inherited(context) && kz_has_device(context);
+}
+
+/* ---- Questions ---- */
 
 KZ_API KzLeaf *kz_constants(KzContext *context)
 {
@@ -69,6 +104,9 @@ KZ_API int kz_out_of_memory(KzContext *context)
 /* The message of why it could not be made says more, if that is still there. */
 KZ_API int kz_require_started(KzContext *context)
 {
+    if (kz_has_lost_device(context))
+        return kz_error(context, KZ_ERROR,
+                        "a device does not survive a fork, so here the context can only be freed");
     if (!context->stillborn)
         return 0;
     if (context->error.length > 0 || context->error.failed)
@@ -181,6 +219,7 @@ KzContext *futhark_context_new(KzConfig *cfg)
     context->config = cfg;
     context->log = stderr;
     pthread_mutex_init(&context->lock, NULL);
+    kz_adopt(context);
     kz_enter(context);
     context->stillborn = kz_leave(context, start_context(context));
     return context;
@@ -190,12 +229,15 @@ void futhark_context_free(KzContext *ctx)
 {
     if (!ctx)
         return;
-    kz_driver_enter(ctx);
+    bool has_driver = !kz_has_lost_device(ctx);
+    if (has_driver)
+        kz_driver_enter(ctx);
     for (int i = 0; ctx->constants && i < ctx->program->constant_count; i++)
         kz_release(ctx, &ctx->constants[i].block);
     kz_release(ctx, &ctx->failure);
     kz_pool_drain(ctx);
-    kz_driver_close(ctx);
+    if (has_driver)
+        kz_driver_close(ctx);
     kz_profile_clear(ctx);
     pthread_mutex_destroy(&ctx->lock);
     free(ctx->constants);

@@ -60,6 +60,7 @@ struct futhark_context {
     int helper_count;
     int thread; /* 0, or a helper's number */
     bool in_task;
+    unsigned generation; /* of the process whose threads and device it has */
 
     struct KzDriver *driver;
     KzDeviceSizes sizes, default_sizes;
@@ -79,10 +80,16 @@ struct futhark_context {
 KZ_API void kz_enter(KzContext *context);
 KZ_API int kz_leave(KzContext *context, int status);
 
-/* Refuses a context that could not be made. */
+/* Refuses a context that could not be made, or whose device is another process's. */
 KZ_API int kz_require_started(KzContext *context);
 
 KZ_API bool kz_has_device(const KzContext *context);
+
+/* A child that fork() makes inherits the context, but neither its threads nor its device. kz_adopt
+ * says that the context now belongs to this process. */
+KZ_API void kz_adopt(KzContext *context);
+KZ_API bool kz_is_inherited(const KzContext *context);
+KZ_API bool kz_has_lost_device(const KzContext *context);
 
 /* Leaves a message in the context, and gives `code`. */
 KZ_API int kz_error(KzContext *context, int code, const char *format, ...) KZ_PRINTF_LIKE(3);

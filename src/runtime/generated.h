@@ -56,11 +56,15 @@ KZ_INLINE void kz_move(void *to, const void *from, int64_t bytes)
         memmove(to, from, (size_t)bytes);
 }
 
-/* Fills a result's slot with a block that begins with these bytes of another. */
+/* Fills a result's slot with a block that begins with these bytes of another. The host may keep it
+ * for long, so a small part of a block is copied out, and the rest goes back to the pool. */
 KZ_INLINE int kz_give(KzContext *context, KzBlock **slot, KzBlock *block, int64_t offset,
                       int64_t bytes)
 {
-    if (offset == 0 || bytes == 0) {
+    enum { MOST_WASTE = 3, SPARE_BYTES = 256 };
+    bool is_snug =
+        !block || block->borrowed || block->bytes / MOST_WASTE <= (size_t)bytes + SPARE_BYTES;
+    if (is_snug && (offset == 0 || bytes == 0)) {
         kz_assign(context, slot, block);
         return 0;
     }

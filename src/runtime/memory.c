@@ -26,7 +26,7 @@ KZ_API void kz_pool_drain(KzContext *context)
     KzPool *pool = &context->pool;
     for (int i = 0; i < context->helper_count && !context->in_task; i++)
         kz_pool_drain(&context->helpers[i]);
-    if (pool->idle_bytes == 0)
+    if (pool->idle_bytes == 0 || kz_has_lost_device(context))
         return;
     /* Queued work may still use the blocks. A failure here shows again at the next wait. */
     kz_driver_wait(context);

@@ -88,7 +88,8 @@ static int require(KzContext *context, const KzType *type, const void *object)
 KZ_API int kz_object_enter(KzContext *context, const KzType *type, const void *object)
 {
     kz_enter(context);
-    return require(context, type, object);
+    int status = require(context, type, object);
+    return status ? status : kz_require_started(context);
 }
 
 KZ_API int kz_object_begin(KzContext *context, const KzType *type, KzLeaf **leaves)
@@ -297,8 +298,9 @@ KZ_API int kz_array_set(KzContext *context, const KzType *type, void *array, con
                         const int64_t *indices)
 {
     int64_t position = 0;
-    kz_enter(context);
-    int status = locate(context, type, array, indices, &position);
+    int status = kz_object_enter(context, type, array);
+    if (!status)
+        status = locate(context, type, array, indices, &position);
     for (int i = 0; !status && i < type->leaves.count; i++) {
         KzLeaf leaf = kz_object_leaf(type, array, i);
         status = kz_leaf_unshare(context, type->leaves.at[i], &leaf, 1);

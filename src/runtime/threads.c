@@ -181,6 +181,35 @@ static void *serve(void *argument)
     return NULL;
 }
 
+/* Threads that cannot be started leave their parts to the others. */
+static void start_helpers(KzContext *context)
+{
+    Team *team = context->driver;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    for (; team->started < context->helper_count; team->started++) {
+        KzContext *helper = &context->helpers[team->started];
+        helper->program = context->program;
+        helper->config = context->config;
+        helper->driver = team;
+        helper->thread = team->started + 1;
+        if (pthread_create(&team->members[helper->thread].thread, &attributes, serve, helper) != 0)
+            break;
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+/* Leaves the team without helpers. Those of a parent process may have held its mutex. */
+static void reset_team(KzContext *context)
+{
+    Team *team = context->driver;
+    pthread_mutex_init(&team->mutex, NULL);
+    pthread_cond_init(&team->news, NULL);
+    team->started = team->sleepers = 0;
+    kz_adopt(context);
+}
+
 static void deal(Team *team, int hands, int64_t parts)
 {
     for (int i = 0; i < hands; i++) {
@@ -198,6 +227,10 @@ KZ_API int kz_fork(KzContext *context, KzSharing sharing, KzTask *task, const Kz
         for (int64_t part = 0; part < parts && !status; part++)
             status = task(context, captured, part);
         return status;
+    }
+    if (kz_is_inherited(context)) {
+        reset_team(context);
+        start_helpers(context);
     }
     for (int i = 0; i < context->helper_count; i++) {
         context->helpers[i].constants = context->constants;
@@ -267,32 +300,12 @@ static int64_t usable_cpus(void)
     return kz_max_i64(cpus, 1);
 }
 
-/* Threads that cannot be started leave their parts to the others. */
-static void start_helpers(KzContext *context)
-{
-    Team *team = context->driver;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-    for (; team->started < context->helper_count; team->started++) {
-        KzContext *helper = &context->helpers[team->started];
-        helper->program = context->program;
-        helper->config = context->config;
-        helper->driver = team;
-        helper->thread = team->started + 1;
-        if (pthread_create(&team->members[helper->thread].thread, &attributes, serve, helper) != 0)
-            break;
-    }
-    pthread_attr_destroy(&attributes);
-}
-
 KZ_API int kz_driver_open(KzContext *context)
 {
     Team *team = context->driver = calloc(1, sizeof *team);
     if (!team)
         return kz_out_of_memory(context);
-    pthread_mutex_init(&team->mutex, NULL);
-    pthread_cond_init(&team->news, NULL);
+    reset_team(context);
     int64_t wanted = context->config->threads;
     team->size = (int)kz_min_i64(wanted > 0 ? wanted : usable_cpus(), MOST_THREADS);
     team->members = calloc((size_t)team->size, sizeof(Member));
@@ -310,13 +323,15 @@ KZ_API void kz_driver_close(KzContext *context)
     Team *team = context->driver;
     if (!team)
         return;
+    if (kz_is_inherited(context))
+        reset_team(context);
     STORE(team->disbanded, true);
     ADD(team->forks, 1);
     announce(team);
-    for (int i = 0; i < team->started; i++) {
+    for (int i = 0; i < team->started; i++)
         pthread_join(team->members[i + 1].thread, NULL);
+    for (int i = 0; i < context->helper_count; i++)
         free(context->helpers[i].error.bytes);
-    }
     pthread_cond_destroy(&team->news);
     pthread_mutex_destroy(&team->mutex);
     free(context->helpers);

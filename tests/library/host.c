@@ -1,7 +1,10 @@
 /* A host program for values.fut, on any back end. Its argument names the check to make. */
+#define _GNU_SOURCE
 #include "check.h"
 
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #if defined FUTHARK_BACKEND_cuda || defined FUTHARK_BACKEND_opencl
 #define HAS_DEVICE
@@ -269,6 +272,85 @@ static void check_pool_gives_way(void)
     free(zeros);
 }
 
+static bool holds_mark(void *bytes, size_t length)
+{
+    bool holds = memmem(bytes, length, "!!!!", 4);
+    free(bytes);
+    return holds;
+}
+
+/* The pool is left with marked blocks of the sizes that the blanks take. */
+static void check_blanks_hold_nothing(void)
+{
+    enum { N = 32 };
+    uint8_t marks[N * N];
+    memset(marks, '!', sizeof marks);
+    struct futhark_u8_1d *xs = futhark_new_u8_1d(ctx, marks, N), *spare[8];
+    for (int i = 0; i < 8; i++)
+        spare[i] = futhark_new_u8_1d(ctx, marks, i % 2 ? N : N * N);
+    for (int i = 0; i < 8; i++)
+        OK(futhark_free_u8_1d(ctx, spare[i]));
+    struct futhark_opaque_secret *one;
+    struct futhark_opaque_arr1d_secret *many;
+    void *of_one = NULL, *of_many = NULL;
+    size_t length;
+    OK(futhark_entry_hide(ctx, &one, xs));
+    OK(futhark_store_opaque_secret(ctx, one, &of_one, &length));
+    CHECK(!holds_mark(of_one, length));
+    OK(futhark_entry_hide_each(ctx, &many, xs));
+    OK(futhark_store_opaque_arr1d_secret(ctx, many, &of_many, &length));
+    CHECK(!holds_mark(of_many, length));
+    OK(futhark_free_opaque_secret(ctx, one));
+    OK(futhark_free_opaque_arr1d_secret(ctx, many));
+    OK(futhark_free_u8_1d(ctx, xs));
+}
+
+static void check_small_results_pin_nothing(void)
+{
+    enum { N = 20000, KEPT = 20 };
+    struct futhark_i64_1d *kept[KEPT];
+    for (int i = 0; i < KEPT; i++)
+        OK(futhark_entry_few(ctx, &kept[i], N));
+    char *report = futhark_context_report(ctx);
+    CHECK(strtol(strchr(report, ':') + 1, NULL, 10) < KEPT / 2 * N * (long)sizeof(int64_t));
+    free(report);
+    for (int i = 0; i < KEPT; i++)
+        OK(futhark_free_i64_1d(ctx, kept[i]));
+}
+
+static int count_to(int64_t n)
+{
+    struct futhark_i64_1d *counts = NULL;
+    int64_t last = 0;
+    int status = futhark_entry_count(ctx, &counts, n);
+    CHECK(status || (futhark_index_i64_1d(ctx, &last, counts, n - 1) == 0 &&
+                     futhark_context_sync(ctx) == 0 && last == n));
+    OK(futhark_free_i64_1d(ctx, counts));
+    return status;
+}
+
+/* One child only frees the context, and the other uses it first. An alarm ends one that hangs. */
+static void check_forks(void)
+{
+    enum { N = 100000, PATIENCE = 60 };
+    OK(count_to(N));
+    for (int uses = 0, status; uses < 2; uses++) {
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(PATIENCE);
+#ifdef HAS_DEVICE
+            CHECK(!uses || (count_to(N) && error_has("fork")));
+#else
+            CHECK(!uses || count_to(N) == 0);
+#endif
+            futhark_context_free(ctx);
+            _exit(0);
+        }
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+    OK(count_to(N));
+}
+
 static void *gather_often(void *shared)
 {
     ctx = shared;
@@ -332,6 +414,9 @@ static const struct {
     ROW(no_failure_is_inherited),
     ROW(stacks_never_overflow),
     ROW(pool_gives_way),
+    ROW(blanks_hold_nothing),
+    ROW(small_results_pin_nothing),
+    ROW(forks),
     ROW(threads),
     ROW(contexts_are_independent),
 #ifdef HAS_DEVICE

@@ -55,3 +55,9 @@ entry fail_twice (xs: []i32) (n: i64) = scan (+) 0 (opaque (map (\x -> xs[x]) xs
 
 def depth (n: i64) : i64 = if n == 0 then 0 else (depth (n - 1) ^ n) * 3
 entry deep n = depth n
+
+type secret [n] = #hidden | #shown ([n]u8)
+
+entry hide [n] (xs: [n]u8) : secret [n] = if xs[0] == 0 then #shown xs else #hidden
+entry hide_each [n] (xs: [n]u8) : [n](secret [n]) = map (\x -> if x == 0 then #shown xs else #hidden) xs
+entry few (n: i64) = filter (< 3) (opaque (iota n))

@@ -128,7 +128,7 @@ static void lower_entry(Output *output, const Definition *definition)
                        definition};
     const Staged *result =
         apply_function(l, unfold_closure(l, &closure), DROP(opening.arguments, named));
-    result = own_result(l, result, fresh);
+    result = own_result(l, clear_blanks(l->b, result), fresh);
     opening.entry.result = interface_of(l, "", result_ty, fresh);
 
     Function *function =

@@ -161,6 +161,11 @@ const Staged *lower_coercion(Lowering *l, Layout layout, const Staged *value, co
 const Staged *lower_assertion(Lowering *l, Frame *frame, Term *term);
 const Staged *lower_hole(Lowering *l, Typed type, Location location);
 
+/* ---- blanks.c ---- */
+
+/* The same value, with zeros in the arrays of every payload that its tags do not choose. */
+const Staged *clear_blanks(Builder *builder, const Staged *value);
+
 /* ---- control.c ---- */
 
 const Staged *lower_if(Lowering *l, Frame *frame, Term *term);

@@ -1,5 +1,6 @@
 sources += files(
   'arrays.c',
+  'blanks.c',
   'checks.c',
   'control.c',
   'derivatives.c',

@@ -133,7 +133,7 @@ static const Staged *lower_trace(Lowering *l, Typed type, const Staged *value, c
         return value;
     }
     Layout layout = typed_layout(l, type);
-    Operands leaves = staged_leaves(value);
+    Operands leaves = staged_leaves(clear_blanks(l->b, value));
     EACH_INDEX (i, leaves) {
         Primitive primitive = layout.slots.at[i].primitive;
         if (primitive == PRIMITIVE_COUNT)
