@@ -268,6 +268,7 @@ struct Definition {
     Ty *result_ty;          /* a TY_EXISTS if some of its sizes come from the body */
     const Ownership *fresh; /* the parts of the result that alias nothing, declared or inferred */
     bool recursive;
+    Location own_name; /* where it first uses itself */
 };
 
 /* ---- Modules ---- */

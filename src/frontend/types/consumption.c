@@ -279,7 +279,8 @@ static Leaves track_function(Tracker *t, Definition *function)
 }
 
 /* What is not fresh may alias the function, the argument, and the other parts that are not. */
-static Leaves result_of_call(const Term *call, Leaf callee, Ty *function, Roots argument)
+static Leaves result_of_call(Tracker *t, const Term *call, Leaf callee, Ty *function,
+                             Roots argument)
 {
     const Definition *known = callee.function;
     bool completes = known && callee.given + 1 == known->patterns.count;
@@ -293,6 +294,8 @@ static Leaves result_of_call(const Term *call, Leaf callee, Ty *function, Roots 
     EACH_INDEX (i, fresh)
         if (fresh.at[i])
             leaves.at[i].roots = (Roots){0};
+    if (completes && known->name && roots_common(callee.roots, leaves_roots(leaves)))
+        PUSH(t->loose_calls, {known, callee.roots});
     if (known && !completes)
         leaves.at[0] = (Leaf){roots, known, callee.given + 1};
     return leaves;
@@ -346,7 +349,7 @@ static Leaves track_call(Tracker *t, const Term *call)
         Roots argument = function->arrow.consumed ? (Roots){0} : leaves_roots(values.at[i]);
         if (call->kind == TERM_SECTION)
             return LIST(Leaves, {roots_union(result.at[0].roots, argument)});
-        result = result_of_call(call, result.at[0], function, argument);
+        result = result_of_call(t, call, result.at[0], function, argument);
     }
     return result;
 }

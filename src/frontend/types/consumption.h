@@ -24,12 +24,19 @@ typedef struct {
     int checked;
 } Local;
 
+/* A call of a local function whose result may alias what that captured, as it has no `*`. */
+typedef struct {
+    const Definition *function;
+    Roots captured;
+} LooseCall;
+
 typedef struct {
     IdMap locals; /* by symbol */
     int deaths;   /* on any path so far */
     Frame frame;
     Roots killed; /* on the way here, in that order */
     VEC(Capture) captures;
+    VEC(LooseCall) loose_calls;
 } Tracker;
 
 /* Checks the term, and gives what its value may alias. */

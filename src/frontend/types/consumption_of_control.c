@@ -87,18 +87,28 @@ static Bools consumed_state(const Pattern *pattern, Leaves state, Leaves next)
     return consumed;
 }
 
+/* A copy on every trip would be the slow way out, where a `*` is all that is missing. */
+static const char *hint_for_escape(const Tracker *t, Root *root)
+{
+    for (int i = t->loose_calls.count - 1; i >= 0; i--)
+        if (roots_common(t->loose_calls.at[i].captured, LIST(Roots, root)))
+            return hint_text("put a `*` on the result type of `%s`, if that never returns %s; "
+                             "otherwise `copy` the next value",
+                             t->loose_calls.at[i].function->name, root_text(root));
+    return hint_text("`copy` the next value");
+}
+
 static void check_next_state(const Tracker *t, const Term *loop, Leaves next, int index, Roots own)
 {
     Location location = value_location(loop->parts.at[2]);
-    const char *hint = hint_text("`copy` the next value");
     EACH (root, next.at[index].roots)
         if (root_is_global(root) || root->level < t->frame.level)
-            user_error_with(location, hint,
+            user_error_with(location, hint_for_escape(t, root),
                             "the loop consumes %s, but its next value shares memory with %s, which "
                             "is bound outside the loop",
                             root_text(own.at[0]), root_text(root));
     if (leaves_shared(next, index))
-        user_error_with(location, hint,
+        user_error_with(location, hint_text("`copy` the next value"),
                         "the loop consumes %s, but its next value shares memory with another part "
                         "of the state",
                         root_text(own.at[0]));

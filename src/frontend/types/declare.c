@@ -1,6 +1,8 @@
 /* Takes the declarations of values and types through the steps. */
 #include "frontend/types/steps.h"
 
+#include <ctype.h>
+
 typedef struct Deferred {
     const Scope *scope;
     const Declaration *declaration;
@@ -27,38 +29,80 @@ static void reopen(Seals seals)
         seal->open = true;
 }
 
+/* One way to read a definition. */
 typedef struct {
-    Definition *definition;
-    bool warnings;
-} Job;
+    const Scope *scope;
+    const Definition *syntax;
+    Symbol *symbol;
+    bool may_recurse, warnings, hides_results;
+} Reading;
 
-static void check_resolved(void *job)
+static Definition *resolve(const Reading *r)
 {
-    Definition *definition = ((Job *)job)->definition;
-    bool warnings = ((Job *)job)->warnings;
-    skeletons_infer(definition, warnings);
-    rules_check(definition, warnings);
-    sizes_infer(definition, warnings);
+    ty_work_begin(r->symbol->location);
+    r->symbol->definition =
+        names_resolve_definition(r->scope, r->syntax, r->symbol, r->may_recurse, r->warnings);
+    return r->symbol->definition;
+}
+
+static void take_steps(void *reading)
+{
+    const Reading *r = reading;
+    Definition *definition = resolve(r);
+    skeletons_infer(definition, r->warnings);
+    rules_check(definition, r->warnings);
+    sizes_infer(definition, r->hides_results, r->warnings);
     causality_check(definition);
     consumption_check(definition);
 }
 
-/* A function that calls itself while meaning an earlier one of its name is easy to write. */
+/* A local function is not generalised, so only its uses tell whether the functions that it takes
+ * give fixed sizes. That is tried first, and its error is the one to report. */
+static Failure check_reading(Reading reading)
+{
+    Failure failure = attempt(take_steps, &reading);
+    if (failure.internal)
+        fail_with(failure);
+    reading.hides_results = true;
+    bool passes = failure.status == STATUS_OK || attempt(take_steps, &reading).status == STATUS_OK;
+    return passes ? (Failure){STATUS_OK} : failure;
+}
+
+static void warn_about_wrapping(const Definition *recursive, bool is_typed)
+{
+    const char *name = recursive->name;
+    bool is_operator = !isalpha((unsigned char)*name) && *name != '_';
+    warn(recursive->own_name,
+         "this means the earlier `%s`, since as recursion it would %s; to say so, put `local def "
+         "earlier = %s` before this definition, and use `earlier` here",
+         name, is_typed ? "never end" : "not pass the checks",
+         is_operator ? format("(%s)", name) : name);
+}
+
+/* Before Futhark had recursion, a function could wrap an earlier one under the same name, and
+ * published packages do. That reading is taken where the other cannot be meant. */
 static void check_definition(const Scope *scope, const Definition *syntax, Symbol *symbol,
                              bool warnings)
 {
-    ty_work_begin(symbol->location);
-    symbol->definition = names_resolve_definition(scope, syntax, symbol, warnings);
-    Failure failure = attempt(check_resolved, &(Job){symbol->definition, warnings});
-    if (failure.status == STATUS_OK)
-        return;
-    if (symbol->definition->recursive && scope_find(scope, NAMESPACE_TERM, symbol->text))
-        failure.message = format(
-            "%s%s", failure.message,
-            note_text(symbol->location,
-                      "in its own body, `%s` means this function, not the earlier one of that name",
-                      symbol->text));
-    fail_with(failure);
+    Reading as_recursion = {scope, syntax, symbol, true},
+            as_wrapper = {scope, syntax, symbol, false};
+    const Definition *recursive =
+        scope_find(scope, NAMESPACE_TERM, symbol->text) ? resolve(&as_recursion) : NULL;
+    bool is_ambiguous = recursive && recursive->recursive;
+    bool is_typed = !is_ambiguous || check_reading(as_recursion).status == STATUS_OK;
+    bool wraps = is_ambiguous && (!is_typed || definition_is_endless(recursive)) &&
+                 check_reading(as_wrapper).status == STATUS_OK;
+    if (wraps && warnings)
+        warn_about_wrapping(recursive, is_typed);
+    Failure failure = check_reading((Reading){scope, syntax, symbol, !wraps, warnings});
+    if (!is_typed && !wraps)
+        failure.message =
+            format("%s%s", failure.message,
+                   note_text(recursive->own_name,
+                             "this is taken for recursion, as the earlier `%s` does not fit either",
+                             symbol->text));
+    if (failure.status != STATUS_OK)
+        fail_with(failure);
 }
 
 static Abstraction check_abstraction(const Scope *scope, const Declaration *declaration)

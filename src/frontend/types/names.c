@@ -329,8 +329,10 @@ static Term *resolve_reference(Resolver *r, const Term *syntax, const Binding *b
     if (*binding->name == '_')
         user_error(syntax->location,
                    "`%s` starts with an underscore, which says that it is not used", binding->name);
-    if (r->global && symbol == r->global->symbol)
+    if (r->global && symbol == r->global->symbol && !r->global->recursive) {
         r->global->recursive = true;
+        r->global->own_name = syntax->location;
+    }
     symbol->used = true;
     return NEW(Term, TERM_NAME, syntax->location,
                .name = {binding->name, .symbol = symbol_settle(symbol)});
@@ -462,14 +464,14 @@ static void warn_about_unused(Symbols symbols)
 
 /* A function is in scope in its own body, but not in the types of its parameters and result. */
 Definition *names_resolve_definition(const Scope *scope, const Definition *syntax, Symbol *symbol,
-                                     bool warnings)
+                                     bool may_recurse, bool warnings)
 {
     Definition *definition = duplicate(syntax, sizeof *syntax);
     definition->symbol = symbol;
     Scope *itself = scope_new(scope);
     Resolver r = {scope_new(itself), definition};
     resolve_heading(&r, definition);
-    if (definition->patterns.count)
+    if (may_recurse && definition->patterns.count)
         module_add(itself->module, (Binding){NAMESPACE_TERM, symbol->text, .value = symbol});
     definition->body = resolve_term(&r, definition->body);
     if (warnings)

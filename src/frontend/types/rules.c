@@ -103,21 +103,63 @@ static bool short_circuits(const Term *term)
             head->name.symbol->builtin == OPERATOR_OR);
 }
 
-/* A call of the function itself that no evaluation of the term avoids, or null. */
-static const Term *unavoidable_recursion(const Inspector *inspector, const Term *term)
+/* For each operand of the prelude's pipes and compositions: how many arguments the operator must
+ * have before it applies that operand, or 0 if it never does. */
+static int applies_operand_at(const Term *head, int operand)
+{
+    static const struct {
+        const char *name;
+        int at[2];
+    } PIPES[] = {{"|>", {0, 2}}, {"<|", {2, 0}}, {">->", {3, 3}}, {"<-<", {3, 3}}};
+    if (head->kind != TERM_NAME || !location_in_prelude(head->name.symbol->location) || operand > 1)
+        return 0;
+    for (int i = 0; i < COUNT_OF(PIPES); i++)
+        if (string_equal(head->name.symbol->text, PIPES[i].name))
+            return PIPES[i].at[operand];
+    return 0;
+}
+
+/* Whether the term, once it is given that many more arguments, calls the function on every path. */
+static bool always_calls(const Definition *function, const Term *term, int given);
+
+static bool application_always_calls(const Definition *function, const Term *term, int given)
+{
+    const Term *head = term->parts.at[0];
+    Terms arguments = short_circuits(term) ? SLICE(term->parts, 1, 2) : DROP(term->parts, 1);
+    given += term->parts.count - 1;
+    bool calls = always_calls(function, head, given);
+    EACH_INDEX (i, arguments) {
+        int at = applies_operand_at(head, i);
+        calls = calls || always_calls(function, arguments.at[i],
+                                      at > 0 && given >= at ? 1 + (at == 2) * (given - at) : 0);
+    }
+    return calls;
+}
+
+static bool always_calls(const Definition *function, const Term *term, int given)
 {
     Terms certain = term->parts;
-    if (term->kind == TERM_APPLY && is_self(inspector, certain.at[0]) &&
-        certain.count > inspector->global->patterns.count)
-        return term;
-    if (term->kind == TERM_IF || term->kind == TERM_MATCH || term->kind == TERM_LOOP)
-        certain = TAKE(certain, 1);
-    else if (term->kind == TERM_APPLY && short_circuits(term))
-        certain = TAKE(certain, 2);
-    const Term *call = NULL;
+    bool in_every_arm = term->kind == TERM_IF || term->kind == TERM_MATCH;
+    if (term->kind == TERM_NAME)
+        return term->name.symbol == function->symbol && given >= function->patterns.count;
+    if (term->kind == TERM_APPLY)
+        return application_always_calls(function, term, given);
+    if (term->kind == TERM_LAMBDA)
+        return given >= term->function->patterns.count &&
+               always_calls(function, term->function->body, 0);
+    if (in_every_arm || term->kind == TERM_LOOP)
+        certain = TAKE(certain, in_every_arm ? 1 : 2);
     EACH (part, certain)
-        call = call ? call : unavoidable_recursion(inspector, part);
-    return call;
+        if (always_calls(function, part, 0))
+            return true;
+    EACH (arm, DROP(term->parts, certain.count))
+        in_every_arm = in_every_arm && always_calls(function, arm, given);
+    return in_every_arm;
+}
+
+bool definition_is_endless(const Definition *definition)
+{
+    return definition->recursive && always_calls(definition, definition->body, 0);
 }
 
 /* ---- Terms ---- */
@@ -148,6 +190,12 @@ static void inspect(const Inspector *inspector, const Term *term)
     switch (term->kind) {
     case TERM_LITERAL:
         return check_literal(term);
+    case TERM_HOLE:
+        if (inspector->warnings)
+            warn(term->location,
+                 "this hole has the type `%s`, and the program fails if it gets here",
+                 ty_text(term->ty));
+        return;
     case TERM_NAME:
         return inspect_name(inspector, term);
     case TERM_APPLY:
@@ -189,13 +237,8 @@ void rules_check(const Definition *definition, bool warnings)
 
     Inspector inspector = {definition, warnings};
     inspect_function(&inspector, definition);
-    const Term *call = warnings && definition->recursive
-                           ? unavoidable_recursion(&inspector, definition->body)
-                           : NULL;
-    if (call)
-        warn(call->location,
-             "`%s` always calls itself, and so never returns; in its own body, the name means no "
-             "earlier function",
+    if (warnings && definition_is_endless(definition))
+        warn(definition->own_name, "`%s` always calls itself, and so never returns",
              definition->name);
 }
 

@@ -10,9 +10,9 @@
 
 typedef struct {
     Solver solver;
-    bool warnings;
-    Symbol *global;  /* whose definition this is, */
-    Terms recursion; /* and its uses of itself */
+    bool warnings, hides_results; /* see sizes_infer */
+    Symbol *global;               /* whose definition this is, */
+    Terms recursion;              /* and its uses of itself */
 } Sizer;
 
 Ty *sizer_infer(Sizer *s, Term *term);

@@ -281,13 +281,27 @@ static Ty *of_any_size(Sizer *s, Ty *skeleton, Location location)
 }
 
 /* A local function is not polymorphic in what it ignores, but that need not have fixed sizes. */
+/* A function of this skeleton whose result may have other sizes at each call. */
+static Ty *giving_any_size(Sizer *s, Ty *skeleton, Location location)
+{
+    skeleton = ty_body(skeleton);
+    if (skeleton->kind != TY_FUNCTION)
+        return of_any_size(s, skeleton, location);
+    Ty *parameter = sizer_variable(s, skeleton->parts.at[0], location, true);
+    return ty_function(parameter, giving_any_size(s, skeleton->parts.at[1], location), (Arrow){0});
+}
+
 static void infer_parameter(Sizer *s, const Definition *function, Pattern *pattern)
 {
     bool is_local = function->symbol && function->symbol->kind == SYMBOL_FUNCTION;
-    if (is_local && pattern->kind == PATTERN_WILDCARD && !ty_holds_function(pattern->ty, false))
-        pattern->ty = of_any_size(s, pattern->ty, pattern->location);
+    Ty *skeleton = ty_body(pattern->ty);
+    if (is_local && pattern->kind == PATTERN_WILDCARD && !ty_holds_function(skeleton, false))
+        pattern->ty = of_any_size(s, skeleton, pattern->location);
     else
         infer_pattern(s, pattern, true);
+    if (is_local && s->hides_results && pattern->kind == PATTERN_NAME &&
+        skeleton->kind == TY_FUNCTION)
+        ty_body(pattern->ty)->variable->link = giving_any_size(s, skeleton, pattern->location);
 }
 
 /* A function's type can name a whole parameter, but not its parts. Those count as bound inside the
@@ -475,9 +489,9 @@ static void refuse_ambiguous_sizes(Sizer *s)
                             "a size in the type of this is ambiguous");
 }
 
-void sizes_infer(Definition *definition, bool warnings)
+void sizes_infer(Definition *definition, bool hides_results, bool warnings)
 {
-    Sizer s = {{UNIFY_SIZES}, warnings, definition->symbol};
+    Sizer s = {{UNIFY_SIZES}, warnings, hides_results, definition->symbol};
     int inside = infer_heading(&s, definition);
     EACH (pattern, definition->patterns)
         if (!ty_holds_function(pattern->ty, false))

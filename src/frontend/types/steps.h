@@ -6,9 +6,10 @@
 
 /* ---- 1. Names ---- */
 
-/* A copy of the definition in which names point at what they mean, and annotations hold types. */
+/* A copy of the definition in which names point at what they mean, and annotations hold types.
+ * Unless it `may_recurse`, its own name means whatever that did before it. */
 Definition *names_resolve_definition(const Scope *scope, const Definition *syntax, Symbol *symbol,
-                                     bool warnings);
+                                     bool may_recurse, bool warnings);
 
 /* The parameters and the type of a type declaration or a `val`. */
 typedef struct {
@@ -30,14 +31,19 @@ void skeletons_infer_annotation(const Annotation *annotation);
  * forms of recursion. */
 void rules_check(const Definition *definition, bool warnings);
 
+/* Whether it calls itself on every path. */
+bool definition_is_endless(const Definition *definition);
+
 /* Refuses the cases unless every value matches one of them. */
 void coverage_check_match(const Term *match);
 void coverage_check_irrefutable(Pattern *pattern);
 
 /* ---- 3. Sizes ---- */
 
-/* Replaces each skeleton by a type with sizes, and adds the size parameters that it infers. */
-void sizes_infer(Definition *definition, bool warnings);
+/* Replaces each skeleton by a type with sizes, and adds the size parameters that it infers. A
+ * function that a local one takes without an annotation gives the same sizes at each call, or if
+ * this `hides_results`, sizes that nobody knows. */
+void sizes_infer(Definition *definition, bool hides_results, bool warnings);
 void sizes_infer_annotation(const Annotation *annotation);
 
 /* Refuses a definition that needs a size before it has been computed. */

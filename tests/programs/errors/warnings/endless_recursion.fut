@@ -1,4 +1,4 @@
 -- ==
--- warning: `\+` always calls itself, and so never returns
+-- warning: `spin` always calls itself, and so never returns
 
-def (+) (x: f32) (y: f32) : f32 = f32.round (x + y)
+def spin (x: i32) : i32 = if x > 0 then spin (x - 1) else 1 + spin x
