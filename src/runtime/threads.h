@@ -34,13 +34,6 @@ typedef enum {
     KZ_RELAYED, /* parts begin in order, and take turns at one step */
 } KzSharing;
 
-/* Whether the C compiler may round one expression in two ways. */
-#if defined __FAST_MATH__ || defined __ASSOCIATIVE_MATH__
-#define KZ_LOOSE_FLOATS true
-#else
-#define KZ_LOOSE_FLOATS false
-#endif
-
 /* How many threads a fork would have. Within a task that is 1. */
 KZ_API int64_t kz_threads(KzContext *context);
 

@@ -55,23 +55,12 @@ static const Body *body_replaying(const Nest *nest, Vars stashes)
     return body_close(&b, (Stms){0}, results);
 }
 
-static bool computes_float(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->exp.kind == EXP_APPLY && operands_have_float(operands_of(stm->pattern));
-}
-
-/* A heavy body is not worth running twice. Nor may a filter's be, which must write just what it has
- * counted, if the C compiler's flags let its floats come out two ways. */
-static Term wants_stash(const Fork *f)
+static bool is_worth_stashing(const Fork *f)
 {
     EACH (result, f->nest->body->results)
         if (operand_type(result).kind != (f->nest->step ? KIND_VECTOR : KIND_NUMBER))
-            return term_truth(false);
-    if (!f->work.is_heavy && f->nest->accumulators.count > 0 &&
-        body_contains(f->nest->body, computes_float, NULL))
-        return term_symbol(IMP_TRUTH, "KZ_LOOSE_FLOATS");
-    return term_truth(f->work.is_heavy);
+            return false;
+    return f->work.is_heavy;
 }
 
 /* The reduction that gives a part's totals, and stashes the body's results. */
@@ -105,8 +94,9 @@ static void scan_part(Lowering *l, const Fork *f, const Task *task)
     Terms running = lower_neutral(l, f->nest);
     Term is_relayed = term_less(term_size(1), f->split.parts);
     IndexRange points = f->chunks.parts ? lower_parts(l, f->chunks, task->points) : task->points;
-    Term wanted = wants_stash(f), is_stashed = term_and(is_relayed, wanted);
-    if (!term_is(wanted, false)) {
+    bool may_stash = is_worth_stashing(f);
+    Term is_stashed = term_and(is_relayed, term_truth(may_stash));
+    if (may_stash) {
         IMP_IF (&l->imp, is_stashed) {
             Vars stashes = {0};
             EACH (result, f->nest->body->results)
@@ -116,7 +106,7 @@ static void scan_part(Lowering *l, const Fork *f, const Task *task)
         }
     }
     IMP_IF (&l->imp, term_not(is_stashed)) {
-        if (!term_is(wanted, true))
+        if (!may_stash)
             IMP_IF (&l->imp, is_relayed)
                 relay_totals(l, f, points, (Vars){0}, running);
         if (f->chunks.parts)

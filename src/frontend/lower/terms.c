@@ -87,7 +87,7 @@ unsigned attribute_bit(const char *text)
             return VERSIONS[i].bits;
     for (int i = 0; ATTRIBUTE_NAMES[i]; i++)
         if (string_equal(text, ATTRIBUTE_NAMES[i]))
-            return 1U << i & ~ATTRIBUTE_WARN;
+            return 1U << i & ~(ATTRIBUTE_WARN | ATTRIBUTE_SHORTCUT | ATTRIBUTE_REQUIRED);
     return 0;
 }
 
