@@ -138,6 +138,14 @@ bool body_contains(const Body *body, bool (*test)(const Stm *, void *), void *co
     return false;
 }
 
+bool program_contains(const Program *program, bool (*test)(const Stm *, void *), void *context)
+{
+    EACH (function, program->functions)
+        if (body_contains(function->body, test, context))
+            return true;
+    return body_contains(program->constants, test, context);
+}
+
 int body_size(const Body *body)
 {
     int size = body->stms.count;

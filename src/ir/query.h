@@ -35,9 +35,11 @@ typedef VEC(const Body *) Bodies;
 /* The bodies directly inside an expression. */
 Bodies exp_bodies(const Exp *exp);
 
-/* Whether `test` holds of the statement or of one nested in it; likewise of a body's. */
+/* Whether `test` holds of the statement or of one nested in it; likewise of a body's, and
+ * of a program's. */
 bool stm_contains(const Stm *stm, bool (*test)(const Stm *, void *), void *context);
 bool body_contains(const Body *body, bool (*test)(const Stm *, void *), void *context);
+bool program_contains(const Program *program, bool (*test)(const Stm *, void *), void *context);
 
 /* The number of statements, nested ones included. */
 int body_size(const Body *body);

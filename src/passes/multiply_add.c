@@ -24,15 +24,6 @@ static bool is_real_product(const Exp *exp)
            prim_is_float(operand_prim(exp->apply.arguments.at[0]));
 }
 
-static bool program_contains(const Program *program, bool (*test)(const Stm *, void *),
-                             void *context)
-{
-    EACH (function, program->functions)
-        if (body_contains(function->body, test, context))
-            return true;
-    return body_contains(program->constants, test, context);
-}
-
 /* ---- Multiply-adds ---- */
 
 typedef struct {

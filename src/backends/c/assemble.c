@@ -201,14 +201,6 @@ static bool is_trace(const Stm *stm, void *unused)
     return stm->exp.kind == EXP_TRACE;
 }
 
-static bool program_traces(const Program *program)
-{
-    EACH (function, program->functions)
-        if (body_contains(function->body, is_trace, NULL))
-            return true;
-    return body_contains(program->constants, is_trace, NULL);
-}
-
 Library assemble_library(const Program *program, Target target, const char *prefix)
 {
     Unit *unit = unit_for_runtime(prefix);
@@ -218,7 +210,7 @@ Library assemble_library(const Program *program, Target target, const char *pref
     Api api = include_interface(unit, program, target);
     include_core(unit, target);
     include_files(unit, OBJECT_FILES);
-    if (program_traces(program))
+    if (program_contains(program, is_trace, NULL))
         include_files(unit, TRACING_FILES);
     ApiText text = api_text(&api, target);
     text_put(&unit->text, text.definitions);

@@ -69,15 +69,6 @@ static bool is_mode(const Stm *stm)
     return exp_as_op(&stm->exp, &op_jvp) || exp_as_op(&stm->exp, &op_vjp);
 }
 
-static bool program_contains(const Program *program, bool (*test)(const Stm *, void *),
-                             void *context)
-{
-    EACH (function, program->functions)
-        if (body_contains(function->body, test, context))
-            return true;
-    return body_contains(program->constants, test, context);
-}
-
 typedef struct {
     const Program *program;
     StringMap entered;
