@@ -59,8 +59,11 @@ Fold fold_of_factors(Builder *b, Operand neutral)
     Operand product = emit_binary(b, SCALAR_MUL, x[SIGNIFICAND], y[SIGNIFICAND]);
     Operand carries =
         emit_binary(b, SCALAR_LE, constant_like(product, 2), emit_unary(b, SCALAR_ABS, product));
-    Operand half = emit_binary(b, SCALAR_MUL, product, constant_like(product, 0.5));
-    Operands results = LIST(Operands, emit_select(b, carries, half, product));
+    /* Nobody can foresee a carry, so it is not selected on. */
+    Operand carry = emit_convert(b, CONVERT_UNSIGNED, operand_prim(product), carries);
+    Operand scale = emit_binary(b, SCALAR_MUL, carry, constant_like(carry, -0.5));
+    scale = emit_plus(b, scale, constant_like(carry, 1));
+    Operands results = LIST(Operands, emit_binary(b, SCALAR_MUL, product, scale));
     Operand exponent = emit_plus(b, x[EXPONENT], y[EXPONENT]);
     PUSH(results, emit_plus(b, exponent, emit_count(b, carries)));
     PUSH(results, emit_plus(b, x[ZEROS], y[ZEROS]));
