@@ -9,6 +9,7 @@
  * gets away with it in sequence, where the left operand soon holds data. In parallel every lane,
  * thread and bin starts from the neutral element, and some get no data. The test is on values, so
  * it also covers elements that a program has masked out by making them neutral. */
+#include "ir/query.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
 
@@ -124,6 +125,20 @@ Lambda operator_guarded(Builder *b, Fold fold)
 }
 
 /* A fold over arrays runs in sequence, or by doubling, which guards it then. */
+static bool wants_guard(Fold fold)
+{
+    return !nest_folds_arrays(&(Nest){.folds = {&fold, 1}}) && !needs_no_guard(fold);
+}
+
+static bool has_unguarded_fold(const Stm *stm, void *unused)
+{
+    (void)unused;
+    EACH (fold, exp_nest(&stm->exp) ? exp_nest(&stm->exp)->folds : (Folds){0})
+        if (wants_guard(fold))
+            return true;
+    return false;
+}
+
 static void guard_stm(Copier *c, const Stm *stm)
 {
     Exp exp = copy_exp(c, &stm->exp);
@@ -131,7 +146,7 @@ static void guard_stm(Copier *c, const Stm *stm)
         Nest nest = *exp_nest(&exp);
         nest.folds = CLONE(nest.folds);
         EACH_SLOT (fold, nest.folds)
-            if (!nest_folds_arrays(&(Nest){.folds = {fold, 1}}) && !needs_no_guard(*fold))
+            if (wants_guard(*fold))
                 fold->op = operator_guarded(c->builder, *fold);
         exp = exp_like_nest(&exp, nest);
     }
@@ -140,6 +155,8 @@ static void guard_stm(Copier *c, const Stm *stm)
 
 static const Program *guard_neutral(const Program *program)
 {
+    if (!program_contains(program, has_unguarded_fold, NULL))
+        return program;
     Copier *copier = copier_new(&(Builder){.lore = &lore_soacs});
     copier->statement = guard_stm;
     return copy_program(copier, program);

@@ -20,8 +20,9 @@ typedef struct {
     bool is_inside_needed;
 } Orderer;
 
-static bool is_mark(const Stm *stm)
+static bool is_mark(const Stm *stm, void *unused)
 {
+    (void)unused;
     return stm->exp.kind == EXP_OPAQUE && (stm->attributes & ATTRIBUTE_REPEATABLE);
 }
 
@@ -52,7 +53,7 @@ static void order_stm(Copier *c, const Stm *stm)
     Exp exp = copy_exp(c, &stm->exp);
     o->is_inside_needed = outer;
     const Nest *nest = exp_nest(&exp);
-    if (!is_mark(stm) && !(is_needed && nest && has_rounding_fold(nest)))
+    if (!is_mark(stm, NULL) && !(is_needed && nest && has_rounding_fold(nest)))
         return copy_stm_as(c, stm, exp);
     Operands results =
         nest ? emit_nest_as_loop(c->builder, nest) : LIST(Operands, exp.opaque.value);
@@ -64,7 +65,7 @@ static const Body *order_body(Copier *c, const Body *body)
 {
     EACH (stm, body->stms) {
         Stms slice = {0};
-        if (is_mark(stm))
+        if (is_mark(stm, NULL))
             body_slice(body, stm->pattern, &slice);
         EACH (needed, slice)
             var_set_add_all(&((Orderer *)c)->needed, needed->pattern);
@@ -74,6 +75,8 @@ static const Body *order_body(Copier *c, const Body *body)
 
 static const Program *order_repeatable(const Program *program)
 {
+    if (!program_contains(program, is_mark, NULL))
+        return program;
     Orderer o = {0};
     copier_init(&o.copier, NEW(Builder, .lore = &lore_soacs));
     o.copier.statement = order_stm;

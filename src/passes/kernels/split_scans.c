@@ -94,8 +94,16 @@ static void split_stm(Copier *c, const Stm *stm)
     copy_stm_as(c, stm, copy.exp);
 }
 
+static bool is_scan(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return exp_nest(&stm->exp) && exp_nest(&stm->exp)->after.body;
+}
+
 static const Program *split_scans(const Program *program)
 {
+    if (!program_contains(program, is_scan, NULL))
+        return program;
     Copier *copier = copier_new(&(Builder){.lore = &lore_soacs});
     copier->statement = split_stm;
     return copy_program(copier, program);
