@@ -2,7 +2,7 @@
  *
  * Holds the elementary functions to MPFR: each result must be the true value rounded up or down,
  * and the same in every instance. `all` takes every f32 argument of the functions that have one.
- * There, libm's f64 function is the judge unless the case is close. */
+ * There the f64 function sifts them, and MPFR judges the close cases and one in each batch. */
 #include "instances.h"
 
 #include <float.h>
@@ -31,45 +31,22 @@ static bool is_same(double a, double b)
     return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
 }
 
-/* ---- The judges ---- */
+/* ---- The judge ---- */
 
-static double sinpi(double x)
-{
-    double whole = rint(x);
-    return (fmod(whole, 2) == 0 ? 1 : -1) * sin(M_PI * (x - whole));
-}
-
-static double cospi(double x)
-{
-    return fabs(x) > 0x1p30 ? cos(0 * x) : sinpi(0.5 - fabs(x));
-}
-
-static double tanpi(double x)
-{
-    return sinpi(x) / cospi(x);
-}
-
-#define JUDGES(name, arity, ...)                                          \
-    static double quick_##name(double x, double y)                        \
-    {                                                                     \
-        (void)y;                                                          \
-        return name(FIRST_##arity(x, y));                                 \
-    }                                                                     \
-    static int exact_##name(mpfr_t result, mpfr_t x, mpfr_t y)            \
-    {                                                                     \
-        (void)y;                                                          \
-        return CALL(mpfr_##name, result, FIRST_##arity(x, y), MPFR_RNDN); \
+#define ARGUMENTS_1 result, x, MPFR_RNDN
+#define ARGUMENTS_2 result, x, y, MPFR_RNDN
+#define EXACT(name, arity, ...)                                \
+    static int exact_##name(mpfr_t result, mpfr_t x, mpfr_t y) \
+    {                                                          \
+        (void)y;                                               \
+        return (mpfr_##name)(ARGUMENTS_##arity);               \
     }
-#define CALL(function, ...) (function)(__VA_ARGS__)
-#define FIRST_1(x, y) x
-#define FIRST_2(x, y) x, y
-FUNCTIONS(JUDGES, )
+FUNCTIONS(EXACT, )
 
-#define ROW(name, arity, ...) {#name, arity, quick_##name, exact_##name},
+#define ROW(name, arity, ...) {#name, arity, exact_##name},
 static const struct {
     const char *name;
     int arity;
-    double (*quick)(double, double);
     int (*exact)(mpfr_t, mpfr_t, mpfr_t);
 } JUDGED[] = {FUNCTIONS(ROW, )};
 
@@ -110,15 +87,14 @@ static void judge_exactly(Trial *t, double x, double y, double got)
         *t = (Trial){t->function, t->bits, error, x, y, t->faults};
 }
 
-/* Whether an f32 is plainly no worse than one that has been judged already. */
-static bool passes_quickly(const Trial *t, double x, float got)
+/* Whether an f32 is plainly no worse than one that has been judged already, given the f64. */
+static bool passes_quickly(const Trial *t, double close, float got)
 {
-    double close = JUDGED[t->function].quick(x, 0);
     if (is_same(got, (float)close))
         return true;
     float other = nextafterf(got, close > got ? INFINITY : -INFINITY);
-    return fabs(close - got) < fmin(t->worst, 0.99) * fabs(other - got) && isfinite(other) &&
-           got != 0;
+    return fabs(close - got) < fmin(t->worst, 0.99) * fabs((double)other - got) &&
+           isfinite(other) && got != 0;
 }
 
 /* ---- Arguments ---- */
@@ -225,13 +201,17 @@ static void try_samples(Trial *t, long samples)
 static void try_all(Trial *t)
 {
     const Instance plain[] = {*widest(plain_instances, 32), {0}};
-    Batch xs, got;
+    Batch xs, wide, got, close;
     for (uint64_t first = 0; first <= UINT32_MAX; first += BATCH) {
-        for (uint32_t i = 0, bits = (uint32_t)first; i < BATCH; i++, bits++)
+        for (uint32_t i = 0, bits = (uint32_t)first; i < BATCH; i++, bits++) {
             memcpy(&xs.singles[i], &bits, sizeof bits);
+            wide.doubles[i] = xs.singles[i];
+        }
         widest(native_instances, 32)->functions[t->function](&xs, &xs, &got, BATCH);
+        widest(native_instances, 64)->functions[t->function](&wide, &wide, &close, BATCH);
+        int chosen = (int)(first / BATCH % BATCH);
         for (int i = 0; i < BATCH; i++)
-            if (!passes_quickly(t, xs.singles[i], got.singles[i]))
+            if (i == chosen || !passes_quickly(t, close.doubles[i], got.singles[i]))
                 judge_exactly(t, xs.singles[i], 0, got.singles[i]);
         compare_instances(t, plain, &xs, &xs, &got);
     }
