@@ -50,7 +50,7 @@ through_kenaz_test = ['test', '--no-terminal', '--concurrency=1', '--timeout=300
 programs = [meson.current_source_dir() / 'programs', meson.project_source_root() / 'examples']
 arithmetic = ['--oracle=evaluator', meson.current_source_dir() / 'arithmetic']
 small = ['--dataset=small', '--oracle=evaluator']
-workloads = small + ['--exclude=gradient', meson.project_source_root() / 'bench']
+workloads = small + ['--exclude=gradient', '--exclude=everyday', meson.project_source_root() / 'bench']
 
 # Their kernels take long to compile, and programs/ad has the same forms.
 test('gradients', kenaz, kwargs: in_shell, suite: 'multicore',

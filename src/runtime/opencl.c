@@ -12,6 +12,7 @@ struct KzDriver {
     cl_context context;
     cl_command_queue queue;
     cl_program program;
+    bool is_llvmpipe; /* Mesa's GPU in software, whose faults docs/gpu.md lists */
     char identity[2 * NAME_BYTES + 16];
     cl_kernel kernels[];
 };
@@ -226,6 +227,7 @@ static void survey_device(KzContext *context)
     KZ_QUERY(driver->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest_block);
     context->largest_block = (size_t)largest_block;
     sprintf(driver->identity, "%s (driver %s)", name, version);
+    driver->is_llvmpipe = strncmp(name, "llvmpipe", strlen("llvmpipe")) == 0;
 
     /* A simulator such as Oclgrind claims every type, and stands for a GPU. */
     bool is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
@@ -371,6 +373,8 @@ static char *build_options(KzContext *context)
                      context->general);
     if (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         kz_buffer_format(&options, " -cl-fp32-correctly-rounded-divide-sqrt");
+    if (context->driver->is_llvmpipe)
+        kz_buffer_format(&options, " -DKZ_LLVMPIPE");
     for (size_t at = 0; at < extra->length; at += strlen(extra->bytes + at) + 1)
         kz_buffer_format(&options, " %s", extra->bytes + at);
     return kz_buffer_take(&options);
@@ -400,6 +404,8 @@ static int make_kernel(KzContext *context, int kernel)
     driver->kernels[kernel] = clCreateKernel(driver->program, name, &error);
     if (error != CL_SUCCESS)
         return checked(context, "clCreateKernel", error);
+    if (driver->is_llvmpipe) /* It would say 32 of every kernel, and has no such limit. */
+        return 0;
     clGetKernelWorkGroupInfo(driver->kernels[kernel], driver->device, CL_KERNEL_WORK_GROUP_SIZE,
                              sizeof most_threads, &most_threads, NULL);
     if (most_threads > 0 && (int64_t)most_threads < context->sizes.block_threads)

@@ -25,6 +25,7 @@ const Dialect dialect_opencl = {
     {[ROUTINE_FUNCTION] = {"static int", "__global char *kz_failure"},
      [ROUTINE_KERNEL] = {"__kernel void", "__global char *kz_failure, int32_t kz_suspect, "
                                           "__local int64_t *kz_shared_memory"}},
+    .marks_extension = true,
 };
 
 const Dialect dialect_cuda = {
@@ -188,6 +189,10 @@ static void print_convert(Printer *p, Term term)
     } else if (prim_is_float(from) && prim_is_integer(to)) {
         const char *way = is_unsigned ? "unsigned" : to == PRIM_I64 ? "signed" : "int";
         before = format("%skz_to_%s_%s(", before, way, suffix_of(from));
+        after = ")";
+    } else if (p->dialect->marks_extension && term->how == CONVERT_SIGNED &&
+               prim_is_integer(from) && prim_is_integer(to) && prim_bytes(from) < prim_bytes(to)) {
+        before = format("%sKZ_EXTENDED(%d, ", before, 8 * prim_bytes(from));
         after = ")";
     } else {
         if (is_unsigned && prim_is_integer(from))

@@ -12,7 +12,8 @@ typedef struct {
     struct {
         const char *prefix, *params;
     } routines[ROUTINE_KERNEL + 1];
-    bool is_cpp; /* where a jump may not pass a declaration */
+    bool is_cpp;          /* where a jump may not pass a declaration */
+    bool marks_extension; /* of a sign, with KZ_EXTENDED */
 } Dialect;
 
 extern const Dialect dialect_host, dialect_opencl, dialect_cuda;

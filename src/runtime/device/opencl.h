@@ -51,6 +51,15 @@ KZ_INTEGERS(64, long);
 #else
 #define KZ_WIDE_HIGH_PRODUCT(a, b) mul_hi(a, b)
 #endif
+
+/* Mesa 22.3 miscompiles the comparison of a constant with a number whose sign it has extended. */
+#ifdef KZ_LLVMPIPE
+#define KZ_EXTENDED(bits, x) \
+    ((((x) & ((1L << (bits)) - 1)) ^ 1L << ((bits)-1)) - (1L << ((bits)-1)))
+#else
+#define KZ_EXTENDED(bits, x) (x)
+#endif
+
 #define KZ_HUNGRY
 #define KZ_ASSUME_ALIGNED(block) (block)
 
