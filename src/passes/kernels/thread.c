@@ -147,23 +147,74 @@ static bool touches_element(const Stm *stm, void *unused)
            (exp->kind == EXP_INDEX && stm->pattern.at[0]->type.kind == KIND_NUMBER);
 }
 
-/* ---- A kernel of one thread ---- */
+/* ---- A kernel of one thread ----
+ *
+ * A loop on the host waits for the device at each element that it touches, so it becomes a kernel.
+ * A view cannot come back from a kernel. If the loop passes views on, the host runs it as well, for
+ * them alone, and the simplifier then drops all that they do not depend on:
+ *
+ *     (ys, s) = loop (xs, 0) { reverse xs, s + xs[i] }
+ * =>  (ys, _) = loop (xs, 0) { reverse xs, s + xs[i] }
+ *     s = segmap 1 { (loop (xs, 0) { reverse xs, s + xs[i] }).1 } */
 
-/* A large array stays where it is, lent to the thread as an accumulator. Any other result is the
- * one row of a mapped array. Returns false if some result can leave in neither way. */
-static bool plan_leaving(const Stm *stm, Bools *in_place)
+/* How a result of the loop leaves the kernel. */
+typedef enum {
+    EXIT_LENT,   /* a large array stays where it is, lent to the thread as an accumulator */
+    EXIT_MAPPED, /* as the one row of a mapped array */
+    EXIT_HOST,   /* it does not: the host works out a view of a large array, and its sizes */
+} Exit;
+
+typedef VEC(Exit) Exits;
+
+static bool exits_include(Exits exits, Exit wanted)
+{
+    EACH (own, exits)
+        if (own == wanted)
+            return true;
+    return false;
+}
+
+static bool makes_array(const Stm *stm, void *unused)
+{
+    (void)unused;
+    EACH (var, stm->pattern)
+        if (var->type.kind == KIND_ACCUMULATOR ||
+            (var->type.kind == KIND_ARRAY &&
+             (exp_has(&stm->exp, NATURE_FRESH) || exp_nest(&stm->exp))))
+            return true;
+    return false;
+}
+
+/* Returns false if some result can leave in no way. */
+static bool plan_exits(const Stm *stm, Exits *exits)
 {
     const Loop *loop = &stm->exp.loop;
     Bools consumes = loop_consumes(loop);
     EACH_INDEX (i, stm->pattern) {
         Type type = stm->pattern.at[i]->type;
-        bool lent = consumes.at[i] && loop_keeps_in_place(loop, i) &&
-                    type_equal(type, operand_type(loop->initial.at[i]));
-        if (!lent && (type.kind == KIND_ACCUMULATOR || !shape_is_tiny(type.shape)))
+        if (consumes.at[i] && loop_keeps_in_place(loop, i) &&
+            type_equal(type, operand_type(loop->initial.at[i])))
+            PUSH(*exits, EXIT_LENT);
+        else if (type.kind != KIND_ACCUMULATOR && shape_is_tiny(type.shape))
+            PUSH(*exits, EXIT_MAPPED);
+        else if (!consumes.at[i] && !stm_contains(stm, makes_array, NULL))
+            PUSH(*exits, EXIT_HOST);
+        else
             return false;
-        PUSH(*in_place, lent);
     }
-    return true;
+    EACH (var, stm->pattern)
+        EACH (size, var->type.shape)
+            if (size.var && size.var->definition == stm)
+                exits->at[var_position(size.var)] = EXIT_HOST;
+    return exits_include(*exits, EXIT_LENT) || exits_include(*exits, EXIT_MAPPED);
+}
+
+/* The loop's own results need no memory, however their sizes vary: plan_exits sees to that. */
+static bool loop_fits_thread(const Extractor *x, const Stm *stm)
+{
+    Fitting f = {{VISIT_READ, NULL, fit_binder, fit_body}, x, &(IdMap){0}, .fits = true};
+    visit_exp(&f.visitor, (Exp *)&stm->exp);
+    return f.fits;
 }
 
 static Operand emit_as_kind(Builder *b, Operand value, Kind kind)
@@ -173,7 +224,18 @@ static Operand emit_as_kind(Builder *b, Operand value, Kind kind)
     return emit_value(b, (Exp){kind == KIND_ARRAY ? EXP_CLOSE : EXP_OPEN, .open = {value}});
 }
 
-static const Body *emit_thread_loop(Extractor *x, const Stm *stm, Bools in_place, Operands lent)
+/* It consumes only copies, since the kernel is still to come. */
+static Operands emit_host_loop(Copier *c, const Stm *stm)
+{
+    Bools consumes = loop_consumes(&stm->exp.loop);
+    Exp exp = copy_exp(c, &stm->exp);
+    EACH_INDEX (i, consumes)
+        if (consumes.at[i])
+            exp.loop.initial.at[i] = emit_copy(c->builder, exp.loop.initial.at[i]);
+    return emit_certified(c->builder, copy_operands(c, stm->certificates), exp);
+}
+
+static const Body *emit_thread_loop(Extractor *x, const Stm *stm, Exits exits, Operands lent)
 {
     Copier *c = &x->copier;
     Builder *b = c->builder;
@@ -181,17 +243,19 @@ static const Body *emit_thread_loop(Extractor *x, const Stm *stm, Bools in_place
     x->in_thread = true;
     Exp exp = copy_exp(c, &stm->exp);
     x->in_thread = false;
-    EACH_INDEX (i, in_place) {
+    EACH_INDEX (i, exits) {
         Operand *initial = &exp.loop.initial.at[i];
-        *initial = in_place.at[i] ? emit_as_kind(b, lent.at[i], stm->pattern.at[i]->type.kind)
-                                  : emit_copy(b, *initial);
+        if (exits.at[i] == EXIT_LENT)
+            *initial = emit_as_kind(b, lent.at[i], stm->pattern.at[i]->type.kind);
+        else if (exits.at[i] == EXIT_MAPPED)
+            *initial = emit_copy(b, *initial);
     }
     Operands results = emit_certified(b, copy_operands(c, stm->certificates), exp);
     Operands successors = {0}, values = {0};
     EACH_INDEX (i, results) {
-        if (in_place.at[i])
+        if (exits.at[i] == EXIT_LENT)
             PUSH(successors, emit_as_kind(b, results.at[i], KIND_ACCUMULATOR));
-        else
+        else if (exits.at[i] == EXIT_MAPPED)
             PUSH(values, results.at[i]);
     }
     return body_close(b, outer, CONCAT(successors, values));
@@ -199,31 +263,34 @@ static const Body *emit_thread_loop(Extractor *x, const Stm *stm, Bools in_place
 
 bool extract_as_one_thread(Extractor *x, const Stm *stm)
 {
-    Bools in_place = {0};
+    Exits exits = {0};
     if (stm->exp.kind != EXP_LOOP || stm_contains(stm, moves_much, NULL) ||
-        !stm_contains(stm, touches_element, NULL) || !plan_leaving(stm, &in_place) ||
-        !stms_fit_thread(x, &(IdMap){0}, LIST(Stms, stm)))
+        !stm_contains(stm, touches_element, NULL) || !plan_exits(stm, &exits) ||
+        !loop_fits_thread(x, stm))
         return false;
 
     remark(stm->location, "sequential", "this loop runs in one thread on the device");
     Copier *c = &x->copier;
+    Operands hosted = exits_include(exits, EXIT_HOST) ? emit_host_loop(c, stm) : (Operands){0};
     Nest kernel = {LIST(Vars, var_counter("i", operand_size(1)))};
     Operands lent = CLONE(copy_operands(c, stm->exp.loop.initial));
     EACH_INDEX (i, lent) {
-        if (in_place.at[i]) {
+        if (exits.at[i] == EXIT_LENT) {
             lent.at[i] = emit_as_kind(c->builder, lent.at[i], KIND_ACCUMULATOR);
             PUSH(kernel.accumulators, lent.at[i]);
         }
     }
-    kernel.body = emit_thread_loop(x, stm, in_place, lent);
+    kernel.body = emit_thread_loop(x, stm, exits, lent);
     const Operand *successor = emit(c->builder, exp_kernel(kernel)).at;
     const Operand *mapped = successor + kernel.accumulators.count;
-    EACH_INDEX (i, in_place) {
+    EACH_INDEX (i, exits) {
         const Var *var = stm->pattern.at[i];
-        copier_map(c, var,
-                   in_place.at[i]
-                       ? emit_as_kind(c->builder, *successor++, var->type.kind)
-                       : emit_index(c->builder, *mapped++, LIST(Operands, operand_size(0))));
+        if (exits.at[i] == EXIT_LENT)
+            copier_map(c, var, emit_as_kind(c->builder, *successor++, var->type.kind));
+        else if (exits.at[i] == EXIT_MAPPED)
+            copier_map(c, var, emit_index(c->builder, *mapped++, LIST(Operands, operand_size(0))));
+        else
+            copier_map(c, var, hosted.at[i]);
     }
     return true;
 }
