@@ -75,6 +75,9 @@ KZ_INTEGERS(64, long);
 #define kz_fence() asm volatile("membar.gl;" ::: "memory")
 #elif defined(__AMDGCN__) && __clang_major__ >= 11
 #define kz_fence() __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent")
+#elif defined(KZ_LLVMPIPE)
+/* It takes a fence for a barrier. Its atomics are in order, and a lock guards nothing else. */
+#define kz_fence() (void)0
 #elif KZ_CPU_DEVICE && defined(__clang__)
 #define kz_fence() __sync_synchronize()
 #else
