@@ -91,7 +91,7 @@ if opencl.found() and oclgrind.found()
   endif
 endif
 
-# PoCL runs each block as one thread, so only these two reach barriers, tiles and warps.
+# PoCL runs each block as one thread, so it reaches no barriers, tiles or warps. These two do.
 like_a_gpu = {}
 if cuda.found()
   like_a_gpu += {'cuda': machines['cuda']}
@@ -113,6 +113,15 @@ foreach name, machine : like_a_gpu
          kwargs: in_shell, suite: name)
   endforeach
 endforeach
+
+# A second implementation of OpenCL's GPU path, whose threads run in lock step, eight at a time.
+if opencl.found() and import('fs').exists('/etc/OpenCL/vendors/rusticl.icd')
+  on_rusticl = in_shell + {'suite': 'rusticl'}
+  test('versions-rusticl', find_program('versions'), args: ['opencl', files('on-rusticl')], kwargs: on_rusticl)
+  test('programs-rusticl', kenaz, kwargs: on_rusticl,
+       args: through_kenaz_test + ['--backend=opencl', '--runner', files('on-rusticl'),
+                                   parallel / 'neutral.fut', parallel / 'views.fut'])
+endif
 
 # Our own vectors at each width: with the processor's instructions, without them, and on threads.
 lanes = through_kenaz_test + ['--oracle=evaluator', meson.current_source_dir() / 'lanes']

@@ -1,9 +1,9 @@
 -- Attention with several heads. The scores are quadratic in size, and need never be stored.
 -- ==
 -- tags { everyday }
--- "tiled" random input { [2][70][33]f32 [2][70][33]f32 [2][70][33]f32 } auto output
+-- "tiled" random input { [2][70][66]f32 [2][70][66]f32 [2][70][66]f32 } auto output
 -- "cpu" random input { [4][2048][64]f32 [4][2048][64]f32 [4][2048][64]f32 } auto output
--- "gpu" random input { [32][8192][64]f32 [32][8192][64]f32 [32][8192][64]f32 }
+-- "gpu" random input { [32][8192][64]f32 [32][8192][64]f32 [32][8192][64]f32 } auto output
 
 def product [n] [m] [p] (a: [n][m]f32) (b: [m][p]f32) : [n][p]f32 =
   map (\row -> map (\col -> f32.sum (map2 (*) row col)) (transpose b)) a

@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { [300][6][6]f64 } auto output
 -- "cpu" random input { [20000][16][16]f64 } auto output
--- "gpu" random input { [1000000][16][16]f64 }
+-- "gpu" random input { [1000000][16][16]f64 } auto output
 
 def factor [n] (a: [n][n]f64) : [n][n]f64 =
   loop l = replicate n (replicate n 0) for i < n do

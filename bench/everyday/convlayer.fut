@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { [2][8][8][5]f32 [34][3][3][5]f32 } auto output
 -- "cpu" random input { [4][58][58][32]f32 [64][3][3][32]f32 } auto output
--- "gpu" random input { [128][58][58][128]f32 [128][3][3][128]f32 }
+-- "gpu" random input { [128][58][58][128]f32 [128][3][3][128]f32 } auto output
 
 def main [b] [h] [w] [c] [f] (images: [b][h][w][c]f32) (filters: [f][3][3][c]f32) =
   let response (image: [h][w][c]f32) y x (filter: [3][3][c]f32) =

@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { [300][12]u8 [300][12]u8 } auto output
 -- "cpu" random input { [4096][100]u8 [4096][100]u8 } auto output
--- "gpu" random input { [1048576][100]u8 [1048576][100]u8 }
+-- "gpu" random input { [1048576][100]u8 [1048576][100]u8 } auto output
 
 def distance [n] [m] (a: [n]u8) (b: [m]u8) : i32 =
   let row =

@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { [9][128]f32 } auto output
 -- "cpu" random input { [1024][1024]f32 } auto output
--- "gpu" random input { [65536][1024]f32 }
+-- "gpu" random input { [65536][1024]f32 } auto output
 
 def transform [n] (twiddles: [n](f32, f32)) (xs: [n](f32, f32)) : [n](f32, f32) =
   let stage xs (s: i64) =

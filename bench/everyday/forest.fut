@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { [8][255]u8 [8][511]f32 [300][32]f32 } auto output
 -- "cpu" random input { [64][255]u8 [64][511]f32 [50000][32]f32 } auto output
--- "gpu" random input { [256][255]u8 [256][511]f32 [4000000][32]f32 }
+-- "gpu" random input { [256][255]u8 [256][511]f32 [4000000][32]f32 } auto output
 
 def predict [d] (x: [d]f32) (features: []u8) (values: []f32) : f32 =
   values[loop node = 0 for _level < 8 do

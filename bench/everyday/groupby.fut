@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { [10004]u16 [10004]f64 [10004]f64 } auto output
 -- "cpu" random input { [8388608]u16 [8388608]f64 [8388608]f64 } auto output
--- "gpu" random input { [268435456]u16 [268435456]f64 [268435456]f64 }
+-- "gpu" random input { [268435456]u16 [268435456]f64 [268435456]f64 } auto output
 
 def main [n] (keys: [n]u16) (prices: [n]f64) (amounts: [n]f64) =
   let (keys, prices, amounts) = zip3 keys prices amounts |> filter (\(_, _, a) -> a < 0.7) |> unzip3

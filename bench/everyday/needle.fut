@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { [20016]u8 [4]u8 } auto output
 -- "cpu" random input { [33554432]u8 [12]u8 } auto output
--- "gpu" random input { [1073741824]u8 [12]u8 }
+-- "gpu" random input { [1073741824]u8 [12]u8 } auto output
 
 def main [n] [m] (text: [n]u8) (pattern: [m]u8) : i64 =
   let matches i = m == (loop j = 0 while j < m && text[i + j] & 3 == pattern[j] & 3 do j + 1)

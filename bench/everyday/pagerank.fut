@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { 100i64 3 [10004]u32 [10004]u32 } auto output
 -- "cpu" random input { 262144i64 8 [2097152]u32 [2097152]u32 } auto output
--- "gpu" random input { 4194304i64 20 [67108864]u32 [67108864]u32 }
+-- "gpu" random input { 4194304i64 20 [67108864]u32 [67108864]u32 } auto output
 
 def main [m] (n: i64) (rounds: i32) (from: [m]u32) (to: [m]u32) : [n]f32 =
   let from = map (\v -> i64.u32 v % n) from

@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" input { 5000i64 } auto output
 -- "cpu" input { 1000000i64 } auto output
--- "gpu" input { 50000000i64 }
+-- "gpu" input { 50000000i64 } auto output
 
 def is_prime (n: i32) : bool =
   let d = loop d = 2 while d * d <= n && n % d != 0 do d + 1

@@ -1,9 +1,9 @@
 -- The gradient of a two-layer network's loss with respect to its weights.
 -- ==
 -- tags { everyday }
--- "tiled" random input { [70][34]f32 [66][34]f32 [33][66]f32 } auto output
+-- "tiled" random input { [70][66]f32 [67][66]f32 [68][67]f32 } auto output
 -- "cpu" random input { [1024][256]f32 [256][256]f32 [64][256]f32 } auto output
--- "gpu" random input { [65536][1024]f32 [1024][1024]f32 [256][1024]f32 }
+-- "gpu" random input { [65536][1024]f32 [1024][1024]f32 [256][1024]f32 } auto output
 
 def layer [m] [p] (weights: [p][m]f32) (x: [m]f32) : [p]f32 =
   map (\w -> f32.sum (map2 (*) w x) / f32.i64 m) weights

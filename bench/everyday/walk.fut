@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" input { 2100i64 } auto output
 -- "cpu" input { 400000i64 } auto output
--- "gpu" input { 40000000i64 }
+-- "gpu" input { 40000000i64 } auto output
 
 def hash (x: i32) = let x = (x ^ (x >> 16)) * 0x45d9f3b in (x ^ (x >> 16)) & 0x7fffffff
 

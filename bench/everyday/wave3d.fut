@@ -3,7 +3,7 @@
 -- tags { everyday }
 -- "tiled" random input { 2 [20][20][20]f32 } auto output
 -- "cpu" random input { 16 [192][192][192]f32 } auto output
--- "gpu" random input { 100 [512][512][512]f32 }
+-- "gpu" random input { 100 [512][512][512]f32 } auto output
 
 def step [n] (before: [n][n][n]f32, now: [n][n][n]f32) =
   let inside i = i > 0 && i < n - 1
