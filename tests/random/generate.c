@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Roughly how many elements a program may compute at any one place in its text. */
-enum { ROOM = 6000, MOST_FUEL = 32 };
+enum { ROOM = 6000 };
 
 /* Each program favours a few neighbouring compounds, so that rare ones come to meet themselves. */
 enum { THEME_ROWS = 6, THEME_FACTOR = 30 };
@@ -609,7 +609,7 @@ static Productions all_compounds(void)
     return (Productions){rows.at, rows.count};
 }
 
-Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour)
+Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour, int fuel)
 {
     Generator g = {choices, suffix, flavour, {.room = ROOM}, .text = {.depth = 1}};
     uint64_t data_seed = (uint64_t)choose(choices, 1 << 20);
@@ -627,7 +627,7 @@ Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour)
     Scope scope = g.top;
     bool vital = flavour == FLAVOUR_RISKY && choose(choices, 4) == 3;
     write_expression(&g, &scope, vital ? format("vital %s", type) : type,
-                     MOST_FUEL / (1 + choose(choices, 5)));
+                     fuel / (1 + choose(choices, 5)));
     sample.binding =
         flavour == FLAVOUR_SMOOTH
             ? derivative_binding(&g, type, sample.results)

@@ -23,8 +23,8 @@ typedef struct {
 
 typedef VEC(Sample) Samples;
 
-/* The names of its parameters and results end in `suffix`. */
-Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour);
+/* The names of its parameters and results end in `suffix`. Its size grows with the fuel. */
+Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour, int fuel);
 
 /* One `main` that takes all their parameters and gives all their results, since to start a C
  * compiler or a device costs far more than a sample does. */

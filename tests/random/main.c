@@ -16,7 +16,7 @@
 #include <string.h>
 
 static int64_t first_seed = 1, seed_count = 100, batch_size = 10, shrink_seconds = 30;
-static int64_t vector_bits = 128;
+static int64_t vector_bits = 128, fuel = 32;
 static const char *failures_directory = ".";
 static bool only_print, smooth;
 static Examiners examiners = {.runner = "", .seconds = 600};
@@ -24,6 +24,7 @@ static Examiners examiners = {.runner = "", .seconds = 600};
 static const KzOption OPTIONS[] = {
     {0, "seed", "N", kz_take_count, &first_seed, "Start from this seed; 1 by default"},
     {0, "count", "N", kz_take_count, &seed_count, "Try this many programs; 100 by default"},
+    {0, "fuel", "N", kz_take_count, &fuel, "Make larger or smaller programs; 32 by default"},
     {0, "batch", "N", kz_take_count, &batch_size, "Compile this many as one; 10 by default"},
     {0, "pipeline", "seq,gpu", take_list, &examiners.pipelines,
      "Evaluate after each of its passes"},
@@ -55,8 +56,8 @@ static Samples samples_of(int64_t seed, int64_t count)
 {
     Samples samples = {0};
     for (int64_t i = seed; i < seed + count; i++)
-        PUSH(samples,
-             sample_generate(&(Choices){.state = (uint64_t)i}, format("_%" PRId64, i), flavour()));
+        PUSH(samples, sample_generate(&(Choices){.state = (uint64_t)i}, format("_%" PRId64, i),
+                                      flavour(), (int)fuel));
     return samples;
 }
 
@@ -81,7 +82,7 @@ typedef struct {
 static int64_t generate_culprit(Subject *subject, Choices *choices)
 {
     Culprit *c = (Culprit *)subject;
-    c->latest = LIST(Samples, sample_generate(choices, "", flavour()));
+    c->latest = LIST(Samples, sample_generate(choices, "", flavour(), (int)fuel));
     return ((int64_t)strlen(samples_program(c->latest)) << 32) +
            (int64_t)strlen(samples_input(c->latest, c->fault.scale));
 }
