@@ -79,17 +79,39 @@ static const Production ATOM_ROWS[] = {
     {1, "index P", "{?index P} / C"},
     {1, "index P", "{?index N} % P"},
 
-    {1, "cut N", "N / 2i64"},
+    {2, "cut N", "N / 2i64"},
+    {2, "cut N", "(N + 1i64) / 3"},
     {1, "cut N", "i64.min N C"},
     {1, "cut N", "i64.max 0 (N - C)"},
     {2, "cut N", "{i64} % (N + 1)"},
 
-    {1, "part (M,[N]S)", "replicate M {S}"},
-    {1, "part (M,[N]S)", "tabulate M (\\{X<M} -> {S})"},
-    {3, "part (M,[N]S)", "map (\\{X:S in M} -> {S};) {?[N]S}[:M]"},
-    {3, "part (M,[N]S)", "map (\\{X:S in M} -> {S};) {?[N]S}[N - M:]"},
-    {2, "part (M,[N]S)", "copy (reverse {?[N]S})[:M]"},
-    {2, "part (M,[N]S)", "let Y = {i64} % (N - M + 1) in copy {?[N]S}[Y:Y + M]"},
+    {1, "part (M,[N]S)", "\\{H:[N]S} -> replicate M {S}"},
+    {1, "part (M,[N]S)", "\\{H:[N]S} -> tabulate M (\\{X<M} -> {S})"},
+    {3, "part (M,[N]S)", "\\{H:[N]S} -> map (\\{X:S in M} -> {S};) H[:M]"},
+    {3, "part (M,[N]S)", "\\{H:[N]S} -> map (\\{X:S in M} -> {S};) H[N - M:]"},
+    {4, "part (M,[N]B)", "\\{H:[N]B} -> map (+ {B}) H[:M]"},
+    {4, "part (M,[N]B)", "\\{H:[N]B} -> map (* CB) H[N - M:]"},
+    {2, "part (M,[N]S)", "\\{H:[N]S} -> copy (reverse H)[:M]"},
+    {2, "part (M,[N]S)", "\\{H:[N]S} -> let Y = {i64} % (N - M + 1) in copy H[Y:Y + M]"},
+
+    {3, "unary I", "I.$neg,not,abs,sgn$"},
+    {2, "unary I", "\\X -> I.i32 (I.$popc,clz,ctz$ X)"},
+    {2, "unary I", "\\X -> X $/,%,//,%%,**$ CI"},
+    {3, "unary I", "\\X -> I.$mul_hi,mul_hi,min,max$ X (I.highest / CI + 1)"},
+    {2, "unary I", "\\X -> X $<<,>>,I.>>>$ (CI & 7)"},
+    {2, "binary I", "(I.$+,-,*,&,|,^$)"},
+    {1, "binary I", "I.$mul_hi,min,max$"},
+    {1, "binary I", "\\X Y -> X $<<,>>,I.>>>$ (Y & I.i32 (I.num_bits - 1))"},
+    {1, "binary I", "\\X Y -> X $/,%,//,%%$ (if Y == 0 || Y == !0 then 3 else Y : I)"},
+    {3, "unary E", "E.$neg,abs,sgn,ceil,floor,trunc,round,sqrt,rsqrt,recip$"},
+    {4, "unary E", "E.$exp,log,sin,cos,tanh$"},
+    {3, "unary E", "E.$cbrt,log2,log10,log1p,tan,asin,acos,atan,sinh,cosh,asinh,acosh,atanh,erf,erfc,"
+                   "sinpi,cospi,tanpi,asinpi,acospi,atanpi$"},
+    {4, "binary E", "(E.$+,-,*,/,%,**$)"},
+    {1, "binary E", "E.$min,max,atan2,atan2pi,hypot,nextafter$"},
+    {2, "binary E", "\\X Y -> X * {E} $+,-$ Y"},
+
+    {1, "own T", "$id,opaque,opaque$ (copy {T})"},
 
     {1, "zero", "opaque 0i64"},
     {1, "zero", "N - opaque N : i64"},
@@ -218,7 +240,7 @@ static const Production COMPOUND_ROWS[] = {
     {1, "I", "I.set_bit (C % I.num_bits) {I} (J.get_bit ({i32} & 7) {J})"},
     {1, "I", "I.sgn {I}"},
     {1, "B", "[3B, 0B, CB, 1B][{i64} & 3]"},
-    {1, "S", "let X = copy {[P]S} let Y = {index P} let X[Y] = {S} in X[Y]"},
+    {1, "S", "let X = {own [P]S} let Y = {index P} let X[Y] = {S} in X[Y]"},
     {1, "S", "let (G, V) = {monoid S} in last (scan G V {[P]S})"},
     {1, "I", "{I} ** CI"},
     {1, "index P", "{i64} % P"},
@@ -360,6 +382,8 @@ static const Production COMPOUND_ROWS[] = {
     /* Operators that must not meet two neutral elements. */
     {2, "S", "let (G, V) = {counted S} let X = reduce_comm G V (map (\\Y -> (1, Y)) {[N]S})\n"
              "in if X.0 == N then X.1 else {S}"},
+    {6, "F", "(reduce_comm (\\(X: (F,F)) Y -> (X.0 + Y.0, (X.0 * X.1 + Y.0 * Y.1) / (X.0 + Y.0))) (0, 0)\n"
+             "(map (\\{Z:F in N} -> (1 + {F}, Z);) {[N]F})).1"},
     {2, "[N]S", "let (G, V) = {counted S} in map2 (\\X Y -> if X.0 > 0 then X.1 else Y)\n"
                 "(scan G V (map (\\Y -> (2, Y)) {[N]S})) {[N]S}"},
     {2, "[N]S", "let (G, V) = {counted S} in map (\\X -> let Y = reduce G V (zip (rep 1) X)\n"
@@ -373,6 +397,9 @@ static const Production COMPOUND_ROWS[] = {
     {6, "[N]T", "map2 (\\{X:U in N} {Y:S} ->\n{T};) {[N]U} {[N]S}"},
     {10, "[N]T", "tabulate N (\\{X<N} ->\n{T})"},
     {8, "[N][M]T", "tabulate_2d N M (\\{X<N} {Y<M} ->\n{T})"},
+    {6, "[N]I", "map {unary I} {[N]I}"},
+    {10, "[N]I", "map2 {binary I} {[N]I} {[N]I}"},
+    {1, "binary I", "\\X Y -> {unary I} ({binary I} X Y)"},
     {1, "[N]T", "#[sequential] map (\\{X:U in N} -> {T};) {[N]U}"},
     {1, "[N]T", "#[sequential_inner] map (\\{X:U in N} -> {T};) {[N]U}"},
     {1, "[N]T", "#[sequential_outer] map (\\{X:U in N} -> {T};) {[N]U}"},
@@ -425,11 +452,11 @@ static const Production COMPOUND_ROWS[] = {
     {2, "[N][M]T", "scatter_2d (copy {[N][M]T}) (zip {places K} {[K]i64}) {[K]T}"},
 
     /* Updates in place. */
-    {4, "[P]T", "let X = copy {[P]T} let X[{index P}] = {T} in X"},
-    {3, "[N][P]T", "let X = copy {[N][P]T} let X[:, {index P}] = {[N]T} in X"},
-    {3, "[P][R]T", "let X = copy {[P][R]T} let X[{index P}, {index R}] = {T} in X"},
-    {2, "[N]T", "let X = copy {[N]T} let X[:N / 2] = {[N]T}[N - N / 2:] :> [N / 2]T in X"},
-    {2, "[P]T", "let X = copy {[P]T} let Z = copy X[{index P}] let {Y:T} = Z\n"
+    {4, "[P]T", "let X = {own [P]T} let X[{index P}] = {T} in X"},
+    {3, "[N][P]T", "let X = {own [N][P]T} let X[:, {index P}] = {[N]T} in X"},
+    {3, "[P][R]T", "let X = {own [P][R]T} let X[{index P}, {index R}] = {T} in X"},
+    {2, "[N]T", "let X = {own [N]T} let X[:N / 2] = {[N]T}[N - N / 2:] :> [N / 2]T in X"},
+    {2, "[P]T", "let X = {own [P]T} let Z = copy X[{index P}] let {Y:T} = Z\n"
                 "let X[{index P}] = {T} let X[{index P}] = Y in X"},
     {4, "[N]T", "let W = copy {[N]T} in loop {X:*[N]T} = W for {Y<N} < N do\n"
                 "let (V, Z) = copy ({index N}, {T}) in X with [V] = Z"},
@@ -455,28 +482,29 @@ static const Production COMPOUND_ROWS[] = {
                    "let V = copy {[N]S} in X with [:, Y] = V"},
 
     /* Updates whose value reads what it replaces. */
-    {4, "[N]S", "let H = copy {[N]S} let Y = {cut N} let Z = {i64} % (N - Y + 1)\n"
-                "let {X:*[N]S} = H let {V<=N} = Y in X with [Z:Z + V] = {part (V,[N]S)}"},
-    {4, "[N]S", "let H = copy {[N]S} let Y = {cut N} let {V<=N} = Y let Z = {cut N} % (N - V + 1)\n"
+    {4, "[N]S", "let H = {own [N]S} let Y = {cut N} let Z = {i64} % (N - Y + 1)\n"
+                "let {X:*[N]S} = H let {V<=N} = Y in X with [Z:Z + V] = {part (V,[N]S)} X"},
+    {8, "[N]S", "let H = {own [N]S} let Y = {cut N} let {V<=N} = Y let Z = {cut N} % (N - V + 1)\n"
                 "let {W<=N} = Z let {X:*[N]S} = H\n"
-                "in X with [0:V + W] = {part (V,[N]S)} ++ {part (W,[N]S)}"},
-    {2, "[N]S", "let H = copy {[N]S} let {V<=N} = (N + 1i64) / 2 let {X:*[N]S} = H\n"
-                "in X with [::-2] = {part (V,[N]S)}"},
-    {3, "[N]S", "let H = copy {[N]S} in loop {X:*[N]S} = H for {Y<N} < N do\n"
-                "let {V<=3} = i64.min 3 (N - Y) in X with [Y:Y + V] = {part (V,[N]S)}"},
-    {3, "[P]S", "let H = copy {[P]S} let W = copy {[P]S} let Y = {index P} let {V<=P} = Y\n"
-                "let {X:*[P]S} = H let G = {part (V,[P]S)} ++ [{S}] let Z = X with [{index P}] = {S}\n"
+                "in X with [0:V + W] = {part (V,[N]S)} X ++ {part (W,[N]S)} X"},
+    {2, "[N]S", "let H = {own [N]S} let {V<=N} = (N + 1i64) / 2 let {X:*[N]S} = H\n"
+                "in X with [::-2] = {part (V,[N]S)} X"},
+    {3, "[N]S", "let H = {own [N]S} in loop {X:*[N]S} = H for {Y<N} < N do\n"
+                "let {V<=3} = i64.min 3 (N - Y) in X with [Y:Y + V] = {part (V,[N]S)} X"},
+    {3, "[P]S", "let H = {own [P]S} let W = copy {[P]S} let Y = {index P} let {V<=P} = Y\n"
+                "let {X:*[P]S} = H let G = {part (V,[P]S)} X ++ [{S}] let Z = X with [{index P}] = {S}\n"
                 "let W[:V + 1] = G in W with [P - 1] = Z[0]"},
-    {3, "[P][M]S", "let H = copy {[P][M]S} let (Y, Z, G) = ({index P}, {index P}, {cut M})\n"
-                   "let {V<=M} = G let {X:[M]S} = H[Y] in H with [Z, M - V:] = {part (V,[M]S)}"},
-    {3, "[P][R]S", "let H = copy {[P][R]S} let (Y, Z) = ({index R}, {index P})\n"
+    {3, "[P][M]S", "let H = {own [P][M]S} let (Y, Z, G) = ({index P}, {index P}, {cut M})\n"
+                   "let {V<=M} = G let {X:[M]S} = H[Y] in H with [Z, M - V:] = {part (V,[M]S)} X"},
+    {3, "[P][R]S", "let H = {own [P][R]S} let (Y, Z) = ({index R}, {index P})\n"
                    "let V = i64.min P R in H with [Z, :V] = map (\\{X:S in R} -> {S};) H[:V, Y]"},
-    {3, "[N][M]S", "let H = copy {[N][M]S} let Y = {cut N}\n"
+    {3, "[N][M]S", "let H = {own [N][M]S} let Y = {cut N}\n"
                    "in H with [:] = map (\\{X:[M]S in N} -> {[M]S};) H[Y:] ++ H[:Y]"},
-    {6, "part (M,[N]S)", "let Y = {cut M} let {V<=M} = Y let {W<=M} = M - Y\n"
-                         "in {part (V,[N]S)} ++ {part (W,[N]S)}"},
-    {2, "part (M,[N]S)", "let (G, V) = {monoid S} in scan G V {part (M,[N]S)}"},
-    {2, "part (M,[N]S)", "map (\\{X:S in M} -> {S};) {part (M,[N]S)}"},
+    {1, "own T", "$id,opaque,opaque$ (copy {T})"},
+    {6, "part (M,[N]S)", "\\{H:[N]S} -> let Y = {cut M} let {V<=M} = Y let {W<=M} = M - Y\n"
+                         "in ({part (V,[N]S)} H) ++ ({part (W,[N]S)} H)"},
+    {2, "part (M,[N]S)", "\\{H:[N]S} -> let (G, V) = {monoid S} in scan G V ({part (M,[N]S)} H)"},
+    {2, "part (M,[N]S)", "\\{H:[N]S} -> map (\\{X:S in M} -> {S};) ({part (M,[N]S)} H)"},
 
     /* Views and other arrays. */
     {2, "[P]i64", "let X = {i64} % 9 in sized P (X..X + C..<X + C * P)"},
@@ -513,15 +541,17 @@ static const Production SPECIAL_ROWS[] = {
     {8, "E", "{E} * {E} + {E}"},
     {4, "E", "{E} / {E}"},
     {2, "E", "{E} / CE"},
-    {1, "E", "{E} % {E}"},
-    {2, "E", "{E} ** {E}"},
     {1, "E", "{E} ** CE"},
     {2, "E", "-{E}"},
-    {4, "E", "E.$abs,sgn,ceil,floor,trunc,round,sqrt,rsqrt,recip$ {E}"},
-    {5, "E", "E.$exp,log,sin,cos,tanh$ {E}"},
-    {4, "E", "E.$cbrt,log2,log10,log1p,tan,asin,acos,atan,sinh,cosh,asinh,acosh,atanh,erf,erfc,"
-             "sinpi,cospi,tanpi,asinpi,acospi,atanpi$ {E}"},
-    {2, "E", "E.$atan2,atan2pi,hypot,nextafter$ {E} {E}"},
+    {14, "E", "{unary E} {E}"},
+    {6, "E", "{binary E} {E} {E}"},
+    {16, "[N]E", "map {unary E} {[N]E}"},
+    {16, "[N]E", "map2 {binary E} {[N]E} {[N]E}"},
+    {8, "[N]E", "map E.D {[N]D}"},
+    {8, "[N]f16", "map f16.f64 {[N]f64}"},
+    {2, "[N]E", "map E.I {[N]I}"},
+    {2, "[N]I", "map I.E {[N]E}"},
+    {1, "binary E", "\\X Y -> {unary E} ({binary E} X Y)"},
     {2, "E", "E.$fma,mad,lerp$ {E} {E} {E}"},
     {1, "E", "E.ldexp {E} {i32}"},
     {1, "E", "let X = {E} in E.copysign {E} (if E.isnan X then 1 else X)"},

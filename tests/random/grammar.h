@@ -24,8 +24,10 @@
  *     index N    an i64 from 0 up to N     places N   N distinct i64s
  *     monoid T   an associative operator with its neutral element;   comm T   a commutative one
  *     digest T   a function from T to i64, by which any variable can bear on any result
+ *     unary B    a function of one B;   binary B   of two
  *     counted T  an operator on (i64,T) that fails if both counts are 0, with its neutral element
- *     part (M,[N]S)   a fresh array of M <= N elements, which tend to come from a variable of N
+ *     part (M,[N]S)   a function from [N]S to a fresh [M]S, where M <= N
+ *     own T      a T that may be consumed, and that tends not to be known for a copy of another
  *     cut N      an i64 from 0 to N inclusive
  *     zero       an i64 that is 0, though no compiler can tell
  *     endless    an i64 that would take weeks to compute
