@@ -1,12 +1,12 @@
-/* Types are strings, spelt as in Futhark without spaces. To make an expression, take a row of the
- * grammar whose type matches, settle its letters, and copy its text, filling the holes likewise. */
+/* To make an expression, take a row of the grammar whose type matches, settle its letters, and
+ * copy its text, filling the holes likewise. */
 #include "generate.h"
 
 #include "grammar.h"
 #include "inputs.h"
+#include "scope.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Roughly how many elements a program may compute at any one place in its text. */
@@ -14,25 +14,6 @@ enum { ROOM = 6000 };
 
 /* Each program favours a few neighbouring compounds, so that rare ones come to meet themselves. */
 enum { THEME_ROWS = 6, THEME_FACTOR = 30 };
-
-typedef struct {
-    const char *name, *type;
-} Variable;
-
-typedef struct {
-    const char *name;
-    int extents[SCALE_COUNT]; /* exact for the parameters of `main`, and otherwise bounds */
-} Size;
-
-typedef VEC(Variable) Variables;
-
-typedef struct {
-    Variables variables;
-    VEC(Size) sizes;
-    int hidden;  /* how many of the sizes are out of sight, and only bound others */
-    int room;    /* what is left of ROOM within the enclosing maps and loops */
-    bool closed; /* it is at the top level, and so has no parameters */
-} Scope;
 
 typedef struct {
     Choices *choices;
@@ -46,142 +27,12 @@ typedef struct {
     Text text;
 } Generator;
 
-typedef struct {
-    const char *of['Z' + 1];
-} Letters;
-
 /* Those that come more often are chosen more often. */
 static const char *const INTEGERS[] = {"i32", "i32", "i32", "i64", "i64", "i64",
                                        "u8",  "i8",  "i16", "u16", "u32", "u64"};
 static const char *const FLOATS[] = {"f32", "f32", "f64", "f64", "f16"};
 static const char *const REORDERED[] = {"r32", "r64"};
 static const char *const CONSTANTS[] = {"1", "2", "2", "3", "3", "4", "7", "32"};
-
-/* ---- Types ---- */
-
-static bool is_number_type(const char *type, const char *initials)
-{
-    return strchr(initials, type[0]) && isdigit(type[1]);
-}
-
-static bool is_positive(const Scope *scope, const char *size)
-{
-    EACH (variable, scope->variables)
-        if (string_starts_with(variable.type, "index ") && string_equal(variable.type + 6, size))
-            return true;
-    return isdigit(*size);
-}
-
-static bool can_stand_for(const Scope *scope, char letter, const char *text)
-{
-    bool primitive = is_number_type(text, "iufr") || string_equal(text, "bool");
-    switch (letter) {
-    case 'T':
-    case 'U':
-        return primitive || *text == '[' || *text == '(';
-    case 'S':
-        return primitive;
-    case 'A':
-        return is_number_type(text, "iur");
-    case 'B':
-        return is_number_type(text, "iufr");
-    case 'I':
-    case 'J':
-        return is_number_type(text, "iu");
-    case 'D':
-    case 'E':
-        return is_number_type(text, "f");
-    case 'F':
-        return is_number_type(text, "r");
-    case 'P':
-    case 'R':
-        return is_positive(scope, text);
-    case 'C':
-        return isdigit(*text);
-    default:
-        return strchr("NMK", letter);
-    }
-}
-
-/* Of the type or size that starts here. */
-static size_t part_length(const char *text)
-{
-    size_t length = 0;
-    for (int depth = 0; text[length] && (depth > 0 || !strchr(",)]", text[length])); length++)
-        depth += !!strchr("([", text[length]) - !!strchr(")]", text[length]);
-    return length;
-}
-
-/* Settles more letters if the pattern can be made the type, and otherwise none. */
-static bool match(const Scope *scope, const char *pattern, const char *type, Letters *letters)
-{
-    if (!isupper(*pattern) && *pattern != *type)
-        return false;
-    Letters found = *letters;
-    for (; *pattern; pattern++) {
-        if (!isupper(*pattern)) {
-            if (*pattern != *type++)
-                return false;
-            continue;
-        }
-        const char *part = string_copy(type, part_length(type)), **known = &found.of[(int)*pattern];
-        if (*known ? !string_equal(*known, part) : !can_stand_for(scope, *pattern, part))
-            return false;
-        *known = part;
-        type += strlen(part);
-    }
-    if (!*type)
-        *letters = found;
-    return !*type;
-}
-
-/* Of a size, or of a sum or product of two. */
-static int extent_of(const Scope *scope, const char *size, Scale scale)
-{
-    const char *sign = strpbrk(size, "+*");
-    if (sign) {
-        int left = extent_of(scope, string_copy(size, (size_t)(sign - size)), scale);
-        int right = extent_of(scope, sign + 1, scale);
-        return *sign == '+' ? left + right : left * right;
-    }
-    EACH (known, scope->sizes)
-        if (string_equal(known.name, size))
-            return known.extents[scale];
-    return (int)strtol(size, NULL, 10);
-}
-
-static int greatest_extent(const Scope *scope, const char *size)
-{
-    return extent_of(scope, size, SCALE_LARGE) ?: 1;
-}
-
-/* The sizes in a type, from left to right. */
-static Strings sizes_in(const char *type)
-{
-    Strings sizes = {0};
-    while ((type = strchr(type, '['))) {
-        type++;
-        PUSH(sizes, string_copy(type, part_length(type)));
-    }
-    return sizes;
-}
-
-/* How many elements the largest array in a value has. */
-static double cells_of(const Scope *scope, const char *type)
-{
-    Letters parts = {0};
-    if (match(scope, "[N]T", type, &parts))
-        return greatest_extent(scope, parts.of['N']) * cells_of(scope, parts.of['T']);
-    if (match(scope, "(T,U)", type, &parts)) {
-        double first = cells_of(scope, parts.of['T']), second = cells_of(scope, parts.of['U']);
-        return first > second ? first : second;
-    }
-    if (match(scope, "(opt(T))", type, &parts))
-        return cells_of(scope, parts.of['T']);
-    if (match(scope, "places N", type, &parts))
-        return greatest_extent(scope, parts.of['N']);
-    return strchr(type, ' ') ? cells_of(scope, strchr(type, ' ') + 1) : 1;
-}
 
 /* ---- Settling letters ---- */
 
@@ -280,24 +131,7 @@ static const char *settle(Generator *g, const Scope *scope, const char *text, Le
     return text_string(&settled);
 }
 
-/* ---- Holes ---- */
-
-/* What stands between the braces that open here. */
-static const char *hole_at(const char *brace)
-{
-    return string_copy(brace + 1, strcspn(brace + 1, "}"));
-}
-
-/* What stands between this mark and the next like it. */
-static const char *quoted_at(const char *mark)
-{
-    return string_copy(mark + 1, (size_t)(strchr(mark + 1, *mark) - mark - 1));
-}
-
-static bool is_expression_hole(const char *hole)
-{
-    return !strpbrk(hole, "?+^:<");
-}
+/* ---- Choosing a row ---- */
 
 /* A row's text for use in this scope, or null if it needs a variable that is not there. Arrays
  * tend to get the types of variables, so that those are used. */
@@ -311,70 +145,6 @@ static const char *instantiate(Generator *g, const Scope *scope, const char *tex
             choose_variable(g, scope, hole, &letters);
     }
     return settle(g, scope, text, &letters);
-}
-
-/* Adds what the hole binds to the scope, and gives the pattern that does so. */
-static const char *scope_bind(Scope *scope, const char *hole)
-{
-    const char *name = string_copy(hole, strcspn(hole, ":<=")), *rest = hole + strlen(name);
-    if (string_starts_with(rest, "<=")) {
-        PUSH(scope->sizes, (Size){name, {[SCALE_LARGE] = greatest_extent(scope, rest + 2)}});
-        return name;
-    }
-    const char *type = rest + 1, *times = strstr(type, " in ");
-    if (*rest == '<') {
-        scope->room /= greatest_extent(scope, type);
-        type = format("index %s", type);
-    } else if (times) {
-        scope->room /= greatest_extent(scope, times + 4);
-        type = string_copy(type, (size_t)(times - type));
-    }
-    PUSH(scope->variables, (Variable){name, type + (*type == '*')});
-    return string_starts_with(type, "index ") ? name : format("(%s: %s)", name, type);
-}
-
-static const char *type_of_expression_hole(const char *hole)
-{
-    return strchr(hole, '=') ? strchr(hole, '=') + 1 : hole;
-}
-
-/* A parameter may have the sizes that `main` takes, and a constant only numbers. */
-static bool can_declare(const Scope *scope, const char *hole)
-{
-    EACH (size, sizes_in(hole))
-        if (!isdigit(*size) && (*hole == '^' || !strchr("nmk", *size)))
-            return false;
-    return *hole == '^' ? cells_of(scope, hole + 1) <= scope->room : !scope->closed;
-}
-
-/* For a declaration that is used here. */
-static Scope scope_closed(const Scope *user)
-{
-    return (Scope){
-        .sizes = user->sizes, .hidden = user->sizes.count, .room = user->room, .closed = true};
-}
-
-/* Whether there is room for the text, and all that it declares can be. */
-static bool is_feasible(const Scope *outer, const char *text)
-{
-    Scope scope = *outer;
-    for (; (text = strpbrk(text, "{;`")); text++) {
-        if (*text != '{') {
-            scope = *outer;
-            continue;
-        }
-        const char *hole = hole_at(text);
-        if (is_expression_hole(hole) &&
-            cells_of(&scope, type_of_expression_hole(hole)) > scope.room)
-            return false;
-        if (strchr("+^", *hole) && !can_declare(&scope, hole))
-            return false;
-        if (strpbrk(hole, ":<="))
-            scope_bind(&scope, hole);
-        if (scope.room == 0)
-            return false;
-    }
-    return true;
 }
 
 static int weight_of(const Generator *g, Productions rows, int row)
@@ -408,7 +178,6 @@ static const char *choose_text(Generator *g, const Scope *scope, Productions row
 /* ---- Writing ---- */
 
 static void write_expression(Generator *g, const Scope *scope, const char *type, int fuel);
-
 static void write_text(Generator *g, const Scope *outer, const char *text, int fuel);
 
 static void write_declaration(Generator *g, Scope scope, const char *text, int fuel)

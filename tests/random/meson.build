@@ -1,6 +1,7 @@
 kenaz_random = executable(
   'kenaz-random',
-  files('choices.c', 'generate.c', 'grammar.c', 'inputs.c', 'main.c', 'trial.c'),
+  files('atoms.c', 'choices.c', 'compounds.c', 'generate.c', 'grammar.c', 'inputs.c', 'main.c',
+        'scope.c', 'trial.c'),
   objects: kenaz.extract_objects(cli_common),
   dependencies: compiler,
 )
