@@ -119,47 +119,74 @@ static int applies_operand_at(const Term *head, int operand)
     return 0;
 }
 
-/* Whether the term, once it is given that many more arguments, calls the function on every path. */
-static bool always_calls(const Definition *function, const Term *term, int given);
+/* For each name that leads to the function on every path, by symbol: how many arguments that takes.
+ */
+typedef IdMap Callers;
 
-static bool application_always_calls(const Definition *function, const Term *term, int given)
+/* Whether the term, once it is given that many more arguments, calls the function on every path. */
+static bool always_calls(Callers *callers, const Term *term, int given);
+
+static bool application_always_calls(Callers *callers, const Term *term, int given)
 {
     const Term *head = term->parts.at[0];
     Terms arguments = short_circuits(term) ? SLICE(term->parts, 1, 2) : DROP(term->parts, 1);
     given += term->parts.count - 1;
-    bool calls = always_calls(function, head, given);
+    bool calls = always_calls(callers, head, given);
     EACH_INDEX (i, arguments) {
         int at = applies_operand_at(head, i);
-        calls = calls || always_calls(function, arguments.at[i],
+        calls = calls || always_calls(callers, arguments.at[i],
                                       at > 0 && given >= at ? 1 + (at == 2) * (given - at) : 0);
     }
     return calls;
 }
 
-static bool always_calls(const Definition *function, const Term *term, int given)
+static void note_caller(Callers *callers, const Symbol *name, const Definition *function)
+{
+    if (always_calls(callers, function->body, 0))
+        id_map_put(callers, name->id, &function->patterns.count);
+}
+
+/* Whether its value is that of its last part. */
+static bool ends_in_value(const Term *term)
+{
+    return term->kind == TERM_LET || term->kind == TERM_LET_FUNCTION || term->kind == TERM_ASSERT ||
+           term->kind == TERM_ASCRIBE || term->kind == TERM_ATTRIBUTE;
+}
+
+static bool always_calls(Callers *callers, const Term *term, int given)
 {
     Terms certain = term->parts;
     bool in_every_arm = term->kind == TERM_IF || term->kind == TERM_MATCH;
-    if (term->kind == TERM_NAME)
-        return term->name.symbol == function->symbol && given >= function->patterns.count;
+    if (term->kind == TERM_NAME) {
+        const int *arity = id_map_get(callers, term->name.symbol->id);
+        return arity && given >= *arity;
+    }
     if (term->kind == TERM_APPLY)
-        return application_always_calls(function, term, given);
+        return application_always_calls(callers, term, given);
     if (term->kind == TERM_LAMBDA)
         return given >= term->function->patterns.count &&
-               always_calls(function, term->function->body, 0);
+               always_calls(callers, term->function->body, 0);
+    if (term->kind == TERM_LET_FUNCTION)
+        note_caller(callers, term->function->symbol, term->function);
+    if (term->kind == TERM_LET && term->let.pattern->kind == PATTERN_NAME &&
+        certain.at[0]->kind == TERM_LAMBDA)
+        note_caller(callers, term->let.pattern->symbol, certain.at[0]->function);
     if (in_every_arm || term->kind == TERM_LOOP)
         certain = TAKE(certain, in_every_arm ? 1 : 2);
-    EACH (part, certain)
-        if (always_calls(function, part, 0))
+    EACH_INDEX (i, certain)
+        if (always_calls(callers, certain.at[i],
+                         ends_in_value(term) && i == certain.count - 1 ? given : 0))
             return true;
     EACH (arm, DROP(term->parts, certain.count))
-        in_every_arm = in_every_arm && always_calls(function, arm, given);
+        in_every_arm = in_every_arm && always_calls(callers, arm, given);
     return in_every_arm;
 }
 
 bool definition_is_endless(const Definition *definition)
 {
-    return definition->recursive && always_calls(definition, definition->body, 0);
+    Callers callers = {0};
+    id_map_put(&callers, definition->symbol->id, &definition->patterns.count);
+    return definition->recursive && always_calls(&callers, definition->body, 0);
 }
 
 /* ---- Terms ---- */

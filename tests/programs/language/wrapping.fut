@@ -8,7 +8,7 @@
 
 -- ==
 -- entry: by_paths
--- input { 5 } output { [6, 5, 16, 25] }
+-- input { 5 } output { [6, 5, 16, 25, 7, 8] }
 
 -- ==
 -- entry: recursion
@@ -27,8 +27,11 @@ module plain = {def next (x: i32) : i32 = next x}
 module in_both_arms = {def next (x: i32) : i32 = if x > 0 then next (x - 1) else next x}
 module piped = {def next (x: i32) : i32 = x * 3 |> next}
 module operator = {def (*) (x: i32) (y: i32) : i32 = i32.abs (x * y)}
+module helped = {def next (x: i32) : i32 = let twice y = next (next y) in twice x}
+module named = {def next (x: i32) : i32 = let f = \y -> (next : i32 -> i32) y in f x + 2}
 module counting = {def next (x: i32) : i32 = if x == 0 then 0 else next (x - 1)}
 
-entry by_paths x = [plain.next x, in_both_arms.next x, piped.next x, (operator.*) x (-x)]
+entry by_paths x =
+  [plain.next x, in_both_arms.next x, piped.next x, (operator.*) x (-x), helped.next x, named.next x]
 
 entry recursion = counting.next
