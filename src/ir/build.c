@@ -53,6 +53,13 @@ Operands emit(Builder *b, Exp exp)
     return emit_certified(b, (Operands){0}, exp);
 }
 
+void certify_from(Builder *b, int first, Operands certificates)
+{
+    EACH (stm, certificates.count ? DROP(b->stms, first) : (Stms){0})
+        if (stm->exp.kind != EXP_APPLY)
+            ((Stm *)stm)->certificates = CONCAT(stm->certificates, certificates);
+}
+
 Operand emit_value(Builder *b, Exp exp)
 {
     return emit(b, exp).at[0];

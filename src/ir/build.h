@@ -27,6 +27,9 @@ void emit_stm(Builder *builder, Stm *stm);
 Operands emit(Builder *builder, Exp exp);
 Operands emit_certified(Builder *builder, Operands certificates, Exp exp);
 
+/* Adds certificates to the open body's statements from `first` on, but for plain arithmetic. */
+void certify_from(Builder *builder, int first, Operands certificates);
+
 /* For expressions with one result. */
 Operand emit_value(Builder *builder, Exp exp);
 

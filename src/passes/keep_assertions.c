@@ -10,15 +10,24 @@
  *       case _ { yield (0) }                          case _ { yield ((), 0) }
  *
  * The body of a nest or an operator has no room for another result. There the certificate guards
- * the results that it has, so the assertion runs if any of those is needed. */
-#include "ir/copy.h"
+ * the results that it has. If the optimiser turns out to need none of those, a *witness* is put in
+ * front of the nest: a copy that does nothing but assert, and gives a certificate. Other nests get
+ * none, since it would repeat their work or keep them from fusing. */
+#include "ir/derivative.h"
 #include "ir/query.h"
+#include "passes/kernels/forms.h"
 #include "passes/pass.h"
+#include "passes/rules.h"
+#include "support/remarks.h"
 
 typedef struct {
     Copier copier;
     StringMap asserting; /* the functions that gain a result */
     Operands pending;    /* the certificates that the open body must hand on */
+    bool has_nests;      /* that assert */
+    /* The assertions and calls that outlive optimisation without witnesses; null until known. */
+    const StringMap *survivors;
+    bool in_witness; /* where nothing else needs any nest */
 } Keeper;
 
 static bool asserts(const Stm *stm, void *keeper)
@@ -80,6 +89,104 @@ static const Body *copy_guarded(Copier *c, const Body *body)
     return body_close(c->builder, outer, results);
 }
 
+/* ---- Witnesses ---- */
+
+/* What tells an assertion or a call from others, however it is copied; null of other statements. */
+static const char *identity_of(const Stm *stm)
+{
+    if (stm->exp.kind == EXP_CALL)
+        return format("%s %s", stm->exp.call.function, location_text(stm->location));
+    const char *text = NULL;
+    EACH (part, stm->exp.kind == EXP_ASSERT ? stm->exp.assertion.message : (Message){0})
+        text = format("%s%s", text ?: "", part.text);
+    return text;
+}
+
+static bool note_survivor(const Stm *stm, void *survivors)
+{
+    if (identity_of(stm))
+        string_map_put(survivors, identity_of(stm), stm);
+    return false;
+}
+
+static bool is_survivor(const Stm *stm, void *keeper)
+{
+    const StringMap *survivors = ((Keeper *)keeper)->survivors;
+    return asserts(stm, keeper) && (!survivors || string_map_get(survivors, identity_of(stm)));
+}
+
+/* A rehearsal, which spends no fuel and makes no remarks. */
+static const StringMap *find_survivors(const Program *program)
+{
+    const struct RuleControl control = rule_control;
+    bool remarking = remarks_wanted;
+    rule_control = (struct RuleControl){.fuel = INT64_MAX};
+    remarks_wanted = false;
+    StringMap *survivors = NEW(StringMap, 0);
+    program_contains(pass_fuse.run(program), note_survivor, survivors);
+    rule_control = control;
+    remarks_wanted = remarking;
+    return survivors;
+}
+
+/* Runs the body at every point, for its assertions alone. */
+static Operand emit_witness_of_points(Keeper *k, const Nest *nest)
+{
+    Builder *b = k->copier.builder;
+    Operands yes = LIST(Operands, operand_bool(true)), certificates = {0};
+    Fold all = {lambda_of_scalar_op(SCALAR_AND, PRIM_BOOL), yes, true};
+    Nest witness = {copy_binders(&k->copier, nest->space, POINT_LAMBDA_PARAM), LIST(Folds, all)};
+    Stms outer = body_open(b);
+    copy_collecting(k, nest->body, &certificates);
+    witness.body = body_close(b, outer, emit_given(b, certificates, yes));
+    Assert held = {emit_value(b, exp_soac(witness)), LIST(Message, {"An assertion is false."})};
+    return emit_value(b, (Exp){EXP_ASSERT, .assertion = held});
+}
+
+static bool asserts_only_at_points(Keeper *k, const Stm *stm)
+{
+    EACH (body, exp_bodies(&stm->exp))
+        if (body != exp_nest(&stm->exp)->body && body_contains(body, asserts, k))
+            return false;
+    return true;
+}
+
+/* What an operator asserts takes a loop. A witness must consume nothing, so a nest that writes to
+ * accumulators has none, and a histogram has none for its operator. */
+static void emit_witness_of_nest(Keeper *k, const Stm *stm)
+{
+    Builder *b = k->copier.builder;
+    const Nest *nest = exp_nest(&stm->exp);
+    if (nest->accumulators.count > 0)
+        return;
+    if (nest_is_histogram(nest) || asserts_only_at_points(k, stm)) {
+        PUSH(k->pending, emit_witness_of_points(k, nest));
+        return;
+    }
+    Stms outer = body_open(b);
+    emit_nest_as_loop(b, nest);
+    copy_inline(&k->copier, body_close(b, outer, (Operands){0}));
+}
+
+/* A derivative needs its function's values only where that is not linear, so it always gets one. */
+static void emit_witness(Keeper *k, const Stm *stm)
+{
+    Copier *c = &k->copier;
+    const Derivative *derivative = exp_derivative(&stm->exp);
+    k->has_nests |= !derivative;
+    if (!derivative && !k->in_witness && stm_contains(stm, is_survivor, k))
+        return;
+    int first = c->builder->stms.count;
+    bool outer = k->in_witness;
+    k->in_witness = true;
+    if (derivative)
+        copy_apply(c, derivative->function, copy_operands(c, derivative->point));
+    else
+        emit_witness_of_nest(k, stm);
+    k->in_witness = outer;
+    certify_from(c->builder, first, copy_operands(c, stm->certificates));
+}
+
 /* ---- Statements ---- */
 
 static Exp branch_with_token(Keeper *k, Branch branch)
@@ -116,18 +223,32 @@ static Exp exp_with_token(Keeper *k, const Exp *exp)
     return call;
 }
 
+/* The last test of a `while`, made again, needs whatever the assertions of any test did. */
+static void repeat_condition(Keeper *k, const Stm *stm)
+{
+    const Loop *loop = &stm->exp.loop;
+    if (loop->condition && body_contains(loop->condition, asserts, k))
+        copy_apply(&k->copier, (Lambda){loop->params, loop->condition},
+                   copy_operands(&k->copier, operands_of(stm->pattern)));
+}
+
 static void keep_stm(Copier *c, const Stm *stm)
 {
     Keeper *k = (Keeper *)c;
     ExpKind kind = stm->exp.kind;
     bool passes_on = kind == EXP_BRANCH || kind == EXP_LOOP || kind == EXP_CALL;
-    if (!(passes_on || kind == EXP_ASSERT) || !stm_contains(stm, asserts, k))
+    bool has_assertion = stm_contains(stm, asserts, k);
+    if (has_assertion && kind == EXP_OP)
+        emit_witness(k, stm);
+    if (!has_assertion || !(passes_on || kind == EXP_ASSERT))
         return copy_stm(c, stm);
     Stm changed = *stm;
     changed.attributes &= ~(unsigned)ATTRIBUTE_REQUIRED;
     changed.pattern = passes_on ? with_token(stm->pattern) : stm->pattern;
     copy_stm_as(c, &changed, passes_on ? exp_with_token(k, &stm->exp) : copy_exp(c, &stm->exp));
     PUSH(k->pending, copy_operand(c, operand_of(changed.pattern.at[0])));
+    if (kind == EXP_LOOP)
+        repeat_condition(k, stm);
 }
 
 /* ---- Programs ---- */
@@ -154,28 +275,37 @@ static const Function *function_with_token(Keeper *k, const Function *old, Opera
     return function;
 }
 
+static const Program *program_with_tokens(Keeper *k, const Program *program)
+{
+    Builder *b = NEW(Builder, lore_without_derived(program->lore));
+    copier_init(&k->copier, b);
+    k->copier.statement = keep_stm;
+    k->copier.body = copy_guarded;
+
+    Program *result = NEW(Program, b->lore);
+    Operands of_constants = {0};
+    Stms outer = body_open(b);
+    copy_collecting(k, program->constants, &of_constants);
+    result->constants = body_close(b, outer, (Operands){0});
+    EACH (old, program->functions) {
+        Operands inherited = old->entry ? CLONE(of_constants) : (Operands){0};
+        bool gains = inherited.count > 0 || string_map_get(&k->asserting, old->name);
+        PUSH(result->functions,
+             gains ? function_with_token(k, old, inherited) : copy_function(&k->copier, old));
+    }
+    return result;
+}
+
 static const Program *keep_assertions(const Program *program)
 {
-    Builder builder = {lore_without_derived(program->lore)};
     Keeper k = {0};
     if (!find_asserting(&k, program))
         return program;
-    copier_init(&k.copier, &builder);
-    k.copier.statement = keep_stm;
-    k.copier.body = copy_guarded;
-
-    Program *result = NEW(Program, builder.lore);
-    Operands of_constants = {0};
-    Stms outer = body_open(&builder);
-    copy_collecting(&k, program->constants, &of_constants);
-    result->constants = body_close(&builder, outer, (Operands){0});
-    EACH (old, program->functions) {
-        Operands inherited = old->entry ? CLONE(of_constants) : (Operands){0};
-        bool gains = inherited.count > 0 || string_map_get(&k.asserting, old->name);
-        PUSH(result->functions,
-             gains ? function_with_token(&k, old, inherited) : copy_function(&k.copier, old));
-    }
-    return result;
+    const Program *kept = program_with_tokens(&k, program);
+    if (!k.has_nests)
+        return kept;
+    return program_with_tokens(
+        &(Keeper){.asserting = k.asserting, .survivors = find_survivors(kept)}, program);
 }
 
 const Pass pass_keep_assertions = {"keep-assertions", "soacs", NULL, keep_assertions};

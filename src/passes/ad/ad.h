@@ -140,9 +140,6 @@ Operands emit_guarded(Builder *builder, Stms outer, Operand condition, Operands 
 /* The range as a map, which has rules in both modes. */
 const Body *restate_iota(Builder *builder, const Iota *iota);
 
-/* Adds certificates to the open body's statements from `first` on, but for plain arithmetic. */
-void certify_from(Builder *builder, int first, Operands certificates);
-
 Fold fold_of_op(Builder *builder, ScalarOp op, Operand neutral);
 Fold fold_of_sum(Builder *builder, Prim prim);
 

@@ -168,13 +168,6 @@ const Body *restate_iota(Builder *b, const Iota *iota)
     return body_close(b, outer, tabulation_map(b, each, LIST(Operands, element)));
 }
 
-void certify_from(Builder *b, int first, Operands certificates)
-{
-    EACH (stm, certificates.count ? DROP(b->stms, first) : (Stms){0})
-        if (stm->exp.kind != EXP_APPLY)
-            ((Stm *)stm)->certificates = CONCAT(stm->certificates, certificates);
-}
-
 Fold fold_of_op(Builder *b, ScalarOp op, Operand neutral)
 {
     Vars params = vars_like(LIST(Operands, neutral, neutral));

@@ -232,7 +232,7 @@ const Program *program_differentiated(const Program *program)
 {
     if (!program_contains(program, is_derivative, NULL))
         return program;
-    program = pass_simplify.run(pass_inline.run(program));
+    program = pass_simplify.run(pass_keep_assertions.run(pass_inline.run(program)));
     while (program_contains(program, is_derivative, NULL))
         program = expand_round(program);
     return program;

@@ -115,6 +115,21 @@ static bool guard_whole_nest(Rewrite *rw, const Exp *exp)
 
 /* ---- Folds ---- */
 
+/* reduce (&) ne (\i -> x) => if 0 < n then ne & x else ne, and likewise for `|` */
+static bool idempotent_fold(Rewrite *rw, const Exp *exp)
+{
+    const Nest *nest = exp_soac_nest(exp);
+    ScalarOp op;
+    if (!nest || nest->folds.count != 1 || nest->body->results.count != 1 || nest->after.body ||
+        !lambda_is_scalar_op(nest->folds.at[0].op, &op) || (op != SCALAR_AND && op != SCALAR_OR) ||
+        !rewrite_is_outer(rw, nest->body->results.at[0]))
+        return false;
+    Operand neutral = nest->folds.at[0].neutral.at[0];
+    Operand some = emit_binary(rw->builder, SCALAR_LT, operand_size(0), nest->space.at[0]->limit);
+    Operand once = emit_binary(rw->builder, op, neutral, nest->body->results.at[0]);
+    return rewrite_to_operand(rw, emit_select(rw->builder, some, once, neutral));
+}
+
 /* A scan whose running values go unused is a reduction or a map. */
 static bool scan_to_reduction(Rewrite *rw, const Exp *exp)
 {
@@ -271,6 +286,7 @@ static const Rule RULES[] = {
     {"guard-whole-nest", EXP_OP, guard_whole_nest},
     {"trivial-map-result", EXP_OP, trivial_map_result},
     {"mapped-copy", EXP_OP, mapped_copy},
+    {"idempotent-fold", EXP_OP, idempotent_fold},
     {"scan-to-reduction", EXP_OP, scan_to_reduction},
     {"unroll-nest", EXP_OP, unroll_nest},
     {"commutative-fold", EXP_OP, commutative_fold},
