@@ -74,7 +74,7 @@ static const Production ATOM_ROWS[] = {
     {3, "unary I", "I.$neg,not,abs,sgn$"},
     {2, "unary I", "\\X -> I.i32 (I.$popc,clz,ctz$ X)"},
     {2, "unary I", "\\X -> X $/,%,//,%%,**$ CI"},
-    {3, "unary I", "\\X -> I.$mul_hi,mul_hi,min,max$ X (I.highest / CI + 1)"},
+    {3, "unary I", "\\X -> I.$mul_hi X,mul_hi (X - X * X),min X,max X$ (I.highest / CI + 1)"},
     {2, "unary I", "\\X -> X $<<,>>,I.>>>$ (CI & 7)"},
     {2, "binary I", "(I.$+,-,*,&,|,^$)"},
     {1, "binary I", "I.$mul_hi,min,max$"},
