@@ -3,6 +3,7 @@
 Times PyTorch or JAX on the workloads' jobs, for bench/run. Each line of JOBS is a workload's name
 and its generators. For each job that the framework has a plain way to do, it prints the name and
 the least time in microseconds. PyTorch runs eagerly and JAX under jit, both without TF32.
+Without a GPU it refuses, unless REHEARSAL is set.
 """
 
 import importlib
