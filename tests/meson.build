@@ -86,6 +86,8 @@ endforeach
 if opencl.found() and oclgrind.found()
   run = through_kenaz_test + ['--backend=opencl', '--runner', files('under-oclgrind')]
   test('workloads-oclgrind', kenaz, args: run + workloads, kwargs: in_shell, suite: 'oclgrind')
+  test('fft-oclgrind', find_program('versions'), kwargs: in_shell, suite: 'oclgrind',
+       args: ['opencl', files('under-oclgrind', '../bench/everyday/fft.fut')])
   if cc.find_library('oclgrind', required: false).found()
     test('traffic', find_program('traffic'), kwargs: in_shell, suite: 'oclgrind')
   endif

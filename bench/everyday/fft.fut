@@ -1,7 +1,7 @@
 -- Power spectra of a batch of signals, by a radix-2 Stockham transform.
 -- ==
 -- tags { everyday }
--- "tiled" random input { [9][128]f32 } auto output
+-- "tiled" random input { [5][64]f32 } auto output
 -- "cpu" random input { [1024][1024]f32 } auto output
 -- "gpu" random input { [65536][1024]f32 } auto output
 

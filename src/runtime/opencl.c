@@ -375,6 +375,8 @@ static char *build_options(KzContext *context)
         kz_buffer_format(&options, " -cl-fp32-correctly-rounded-divide-sqrt");
     if (context->driver->is_llvmpipe)
         kz_buffer_format(&options, " -DKZ_LLVMPIPE");
+    if (strstr(context->driver->identity, "Oclgrind"))
+        kz_buffer_format(&options, " -DKZ_OCLGRIND");
     for (size_t at = 0; at < extra->length; at += strlen(extra->bytes + at) + 1)
         kz_buffer_format(&options, " %s", extra->bytes + at);
     return kz_buffer_take(&options);

@@ -33,13 +33,20 @@ KZ_INTEGERS(64, long);
 
 #define KZ_INLINE static inline
 #define KZ_ALWAYS_INLINED
-#define KZ_RARE static
 #define KZ_TABLE static __constant
 #define KZ_MATH_f32(function) function
 #define KZ_POPCOUNT(x) popcount(x)
 #define KZ_LEADING_ZEROS(x) clz(x)
 #define KZ_SPACE_global __global
 #define KZ_SPACE_shared __local
+
+/* Oclgrind cannot run the funnel shift that its optimiser makes in the reduction of a huge angle.
+ */
+#ifdef KZ_OCLGRIND
+#define KZ_RARE static __attribute__((optnone))
+#else
+#define KZ_RARE static
+#endif
 
 #define KZ_THREAD ((kz_index)get_global_id(0))
 #define KZ_THREAD_IN_BLOCK (KZ_CPU_DEVICE ? 0 : (kz_index)get_local_id(0))
