@@ -1,11 +1,12 @@
 -- Invariant work is not done for a loop or map that takes no steps.
+-- The operand of a section is computed first, so only compiled code skips that.
 -- ==
 -- entry: from_loop
 -- input { 0i64 1000000000000000i64 } output { 0i64 }
 
 -- ==
 -- entry: from_map
--- input { empty([0]i64) 1000000000000000i64 } output { empty([0]i64) }
+-- compiled input { empty([0]i64) 1000000000000000i64 } output { empty([0]i64) }
 
 def churn (steps: i64) = loop x = 0 for j < steps do x * x + j
 
@@ -59,7 +60,7 @@ entry varying_size (k: i64) m =
 
 -- ==
 -- entry: from_rows endless
--- input { empty([2][0]i64) 1000000000000000i64 } output { empty([2][0]i64) }
+-- compiled input { empty([2][0]i64) 1000000000000000i64 } output { empty([2][0]i64) }
 
 entry from_rows (rows: [][]i64) steps = map (map (+ (1 + churn steps))) rows
 
