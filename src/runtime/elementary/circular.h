@@ -116,17 +116,23 @@ KZ_INLINE Real F(tan)(Real x)
     return F(flipped)(F(tangent)(angle.r, angle.k), F(sign_of)(x));
 }
 
-/* Zeros and infinities have the signs that IEEE 754 gives them. Adding 0 makes a zero positive. */
+/* Zeros and infinities have the signs that IEEE 754 gives them. */
+KZ_GENERIC Real F(sine_of_half_turns)(Wide r, Bits k)
+{
+    Real y = F(sine)(r, k);
+    return CHOOSE(y == 0, F(abs)(y), y);
+}
+
 KZ_INLINE Real F(sinpi)(Real x)
 {
     F(Angle) angle = F(half_turns)(F(abs)(x));
-    return F(flipped)(F(sine)(angle.r, angle.k) + 0.0F, F(sign_of)(x));
+    return F(flipped)(F(sine_of_half_turns)(angle.r, angle.k), F(sign_of)(x));
 }
 
 KZ_INLINE Real F(cospi)(Real x)
 {
     F(Angle) angle = F(half_turns)(F(abs)(x));
-    return F(sine)(angle.r, angle.k + 1) + 0.0F;
+    return F(sine_of_half_turns)(angle.r, angle.k + 1);
 }
 
 KZ_INLINE Real F(tanpi)(Real x)
