@@ -511,9 +511,9 @@ static Operands pull_back(Sweep *s, Lambda lambda, Operands point, Bools varied,
 
 static Bools leading(int count, int of)
 {
-    Bools chosen = ZEROED(Bools, of);
-    EACH_SLOT (choice, TAKE(chosen, count))
-        *choice = true;
+    Bools chosen = {0};
+    while (chosen.count < of)
+        PUSH(chosen, chosen.count < count);
     return chosen;
 }
 
