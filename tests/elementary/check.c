@@ -74,7 +74,9 @@ static void judge_exactly(Trial *t, double x, double y, double got)
     MPFR_DECL_INIT(exact, 96);
     mpfr_set_d(a, x, MPFR_RNDN);
     mpfr_set_d(b, y, MPFR_RNDN);
-    JUDGED[t->function].exact(exact, a, b);
+    int excess = JUDGED[t->function].exact(exact, a, b);
+    if (excess != 0 && mpfr_regular_p(exact)) /* or it might pass for a float that is exact */
+        (excess > 0 ? mpfr_nextbelow : mpfr_nextabove)(exact);
     double below = rounded(exact, t->bits, MPFR_RNDD), above = rounded(exact, t->bits, MPFR_RNDU);
     if (!is_same(got, below) && !is_same(got, above))
         complain(t, x, y, got, "which is not next to the true value");
