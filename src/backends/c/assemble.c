@@ -180,9 +180,10 @@ const char *assemble_executable(const Program *program, Target target, Product p
 
 /* ---- Libraries ---- */
 
-/* What generated code would set off in a project that builds with -Wall -Wextra. */
+/* What generated code would set off in a project that builds with -Wall -Wextra. Only static
+ * functions take vectors, so their convention does not matter. */
 static const char IDLE_WARNINGS[] = "unused-function unused-parameter unused-variable "
-                                    "unused-but-set-variable missing-field-initializers";
+                                    "unused-but-set-variable missing-field-initializers psabi";
 
 static const char *library_header(const char *declarations, Target target, const char *prefix)
 {

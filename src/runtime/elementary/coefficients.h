@@ -250,6 +250,7 @@ KZ_GENERIC Real F(erfc_polynomial)(Real x)
 }
 
 /* The bits of 2 / pi, from those that are worth 2^63 down. */
+#if KZ_VECTOR_BYTES == 0
 KZ_TABLE uint64_t F(two_over_pi)[] = {
     0U,
     11743562013128004905U,
@@ -274,3 +275,4 @@ KZ_TABLE uint64_t F(two_over_pi)[] = {
     6197850593633725355U,
 #endif
 };
+#endif
