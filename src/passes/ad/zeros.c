@@ -168,14 +168,13 @@ static void emit_with_fallback(Expander *e, Stms stms, Vars outputs)
     copier_map_all(&e->copier, outputs, emit_shortcut(b, usual, quick, careful));
 }
 
-/* `last_use` has the place in the body of each variable's last user, and the chain ends at `end`.
- */
-static void expand_chain(Expander *e, Chain chain, const IdMap *last_use, const Stm *const *end)
+/* `last_use` has the position of each variable's last user, and the chain ends before `end`. */
+static void expand_chain(Expander *e, Chain chain, const IdMap *last_use, int end)
 {
     Vars outputs = {0};
     EACH (value, chain.suspects.vars) {
-        const Stm *const *user = id_map_get(last_use, value->id);
-        if (user && user >= end)
+        const int *user = id_map_get(last_use, value->id);
+        if (user && *user >= end)
             PUSH(outputs, value);
     }
     if (chain.strong >= 2 && outputs.count > 0 && outputs.count <= 2 * chain.strong)
@@ -187,12 +186,13 @@ static void expand_chain(Expander *e, Chain chain, const IdMap *last_use, const 
 static IdMap last_uses(const Body *body)
 {
     IdMap last_use = {0};
-    EACH_SLOT (slot, body->stms)
-        EACH (var, stm_free_vars(*slot))
-            id_map_put(&last_use, var->id, slot);
-    EACH (result, body->results)
-        if (result.var)
-            id_map_put(&last_use, result.var->id, body->stms.at + body->stms.count);
+    for (int i = 0; i <= body->stms.count; i++) {
+        const int *position = NEW(int, i);
+        bool is_end = i == body->stms.count;
+        EACH (used, is_end ? body->results : operands_of(stm_free_vars(body->stms.at[i])))
+            if (used.var)
+                id_map_put(&last_use, used.var->id, position);
+    }
     return last_use;
 }
 
@@ -205,17 +205,18 @@ static const Body *expand_body(Copier *c, const Body *body)
     IdMap last_use = last_uses(body);
     Stms outer = body_open(c->builder);
     Chain chain = {0};
-    EACH_SLOT (slot, body->stms) {
-        if (chain_extend(&chain, *slot))
+    EACH_INDEX (i, body->stms) {
+        const Stm *stm = body->stms.at[i];
+        if (chain_extend(&chain, stm))
             continue;
-        if (var_set_has_any(&chain.bound, stm_free_vars(*slot)) ||
-            (chain.is_long && stm_consumed(*slot).count > 0)) {
-            expand_chain(e, chain, &last_use, slot);
+        if (var_set_has_any(&chain.bound, stm_free_vars(stm)) ||
+            (chain.is_long && stm_consumed(stm).count > 0)) {
+            expand_chain(e, chain, &last_use, i);
             chain = (Chain){0};
         }
-        copy_stms(c, (Stms){slot, 1});
+        copy_stms(c, SLICE(body->stms, i, i + 1));
     }
-    expand_chain(e, chain, &last_use, body->stms.at + body->stms.count);
+    expand_chain(e, chain, &last_use, body->stms.count);
     return body_close(c->builder, outer, copy_operands(c, body->results));
 }
 
