@@ -14,7 +14,8 @@
 
 /* A GPU program's host code only launches kernels. The runtime is not tied to one processor,
  * because its cache may lie in a home directory that several machines share. */
-static const char CPU_FLAGS[] = "-O2 -march=native -fno-math-errno";
+static const char CPU_FLAGS[] =
+    "-O2 -march=native -fno-math-errno -ffp-contract=off -DKZ_STRICT_FLAGS";
 static const char GPU_HOST_FLAGS[] = "-O1";
 static const char RUNTIME_FLAGS[] = "-O2";
 

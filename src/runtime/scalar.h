@@ -17,7 +17,7 @@
 #pragma float_control(except, on)
 #endif
 #pragma clang fp contract(off)
-#elif defined __GNUC__
+#elif defined __GNUC__ && !defined KZ_STRICT_FLAGS /* which spares the pragma, as it slows gcc */
 #pragma GCC optimize("no-fast-math", "no-math-errno", "fp-contract=off")
 #endif
 
