@@ -9,9 +9,9 @@
 
 #include <string.h>
 
-bool target_is_gpu(Target target)
+bool backend_is_gpu(Backend backend)
 {
-    return target == TARGET_OPENCL || target == TARGET_CUDA;
+    return backend == BACKEND_OPENCL || backend == BACKEND_CUDA;
 }
 
 static const char *device_source(const Device *device)
@@ -25,16 +25,16 @@ static const char *device_source(const Device *device)
     return text_string(&text);
 }
 
-static Generator *generate(const Program *program, Target target)
+static Generator *generate(const Program *program, Backend backend)
 {
     Generator *g = NEW(Generator, program,
-                       target_is_gpu(target) ? &machine_gpu_host
-                       : target == TARGET_C  ? &machine_cpu
-                                             : &machine_multicore);
-    if (target == TARGET_MULTICORE)
+                       backend_is_gpu(backend) ? &machine_gpu_host
+                       : backend == BACKEND_C  ? &machine_cpu
+                                               : &machine_multicore);
+    if (backend == BACKEND_MULTICORE)
         PUSH(g->params, ((Param){"default_threshold", "KZ_PARAM_POINTS"}));
-    if (target_is_gpu(target)) {
-        bool is_cuda = target == TARGET_CUDA;
+    if (backend_is_gpu(backend)) {
+        bool is_cuda = backend == BACKEND_CUDA;
         g->device = NEW(Device, is_cuda ? &dialect_cuda : &dialect_opencl, is_cuda);
     }
     activity.pass = "generate";
@@ -43,9 +43,9 @@ static Generator *generate(const Program *program, Target target)
     return g;
 }
 
-GeneratedCode backend_generated_code(const Program *program, Target target)
+GeneratedCode backend_generated_code(const Program *program, Backend backend)
 {
-    const Generator *g = generate(program, target);
+    const Generator *g = generate(program, backend);
     Text host = {0};
     EACH (routine, g->routines)
         print_routine(&host, &dialect_host, routine);
@@ -137,9 +137,9 @@ static Strings reachable_params(const Generator *g, const Routine *entry)
     return names;
 }
 
-HostCode backend_host_code(const Program *program, Target target)
+HostCode backend_host_code(const Program *program, Backend backend)
 {
-    const Generator *g = generate(program, target);
+    const Generator *g = generate(program, backend);
     const Device *device = g->device;
     Text text = {0};
     Instances instances = {0};

@@ -3,9 +3,9 @@
 
 #include "ir/ir.h"
 
-typedef enum { TARGET_C, TARGET_MULTICORE, TARGET_OPENCL, TARGET_CUDA } Target;
+typedef enum { BACKEND_C, BACKEND_MULTICORE, BACKEND_OPENCL, BACKEND_CUDA } Backend;
 
-bool target_is_gpu(Target target);
+bool backend_is_gpu(Backend backend);
 
 typedef struct {
     const char *text;
@@ -17,7 +17,7 @@ typedef struct {
  * functions, it defines the KzEntryFunctions `kz_entry_0`, `kz_entry_1` and so on, and lastly the
  * KzProgram `kz_program`. The program comes from the pipeline "seq" for a CPU, and otherwise
  * from "gpu". */
-HostCode backend_host_code(const Program *program, Target target);
+HostCode backend_host_code(const Program *program, Backend backend);
 
 /* For reading: the same code, without the runtime's headers and tables. */
 typedef struct {
@@ -25,4 +25,4 @@ typedef struct {
     const char *kernels; /* null for a CPU */
 } GeneratedCode;
 
-GeneratedCode backend_generated_code(const Program *program, Target target);
+GeneratedCode backend_generated_code(const Program *program, Backend backend);

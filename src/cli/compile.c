@@ -1,4 +1,4 @@
-/* `kenaz c`, `multicore`, `opencl` and `cuda`, which differ only in their target. */
+/* `kenaz c`, `multicore`, `opencl` and `cuda`, which differ only in their backend. */
 #include "backends/c/api_types.h"
 #include "backends/c/assemble.h"
 #include "cli/command.h"
@@ -17,7 +17,7 @@
 
 static const char *output_name, *depfile, *prefix = USUAL_PREFIX;
 static bool as_library, as_server, as_executable;
-static Target target;
+static Backend backend;
 static Product product;
 
 /* The runtime's own names begin with kz_. */
@@ -102,7 +102,7 @@ static void check_outputs(const char *input)
 /* No file is replaced until there has been room for all, so they are never of two builds. */
 static void write_library(const Program *program)
 {
-    Library library = assemble_library(program, target, prefix);
+    Library library = assemble_library(program, backend, prefix);
     Strings texts = LIST(Strings, library.source, library.header, library.manifest);
     Strings paths = output_paths();
     VEC(Draft) drafts = {0};
@@ -115,9 +115,9 @@ static void write_library(const Program *program)
 
 static void write_executable(const Program *program)
 {
-    const char *source = assemble_executable(program, target, product);
+    const char *source = assemble_executable(program, backend, product);
     steering_lap("generate");
-    toolchain_build(target, product, source, output_name);
+    toolchain_build(backend, product, source, output_name);
     steering_lap("C compiler");
 }
 
@@ -153,10 +153,10 @@ static const char *dependency_rules(const char *input)
 
 /* ---- The commands ---- */
 
-static int compile(Target chosen, Strings operands)
+static int compile(Backend chosen, Strings operands)
 {
     const char *input = sole_operand(operands);
-    target = chosen;
+    backend = chosen;
     product = as_library ? PRODUCT_LIBRARY : as_server ? PRODUCT_SERVER : PRODUCT_EXECUTABLE;
     output_name = output_name ?: path_without_extension(input);
     if (as_library + as_server + as_executable > 1)
@@ -164,14 +164,14 @@ static int compile(Target chosen, Strings operands)
     if (!as_library && prefix != USUAL_PREFIX)
         fatal_error("--prefix is only for --library");
     check_outputs(input);
-    if (!as_library && !target_is_gpu(target))
-        vector_bytes = toolchain_vector_bytes();
-    Pipeline pipeline = pipeline_named(target_is_gpu(target) ? "gpu" : "seq");
+    if (!as_library && !backend_is_gpu(backend))
+        target_use_vectors(toolchain_vector_bytes());
+    Pipeline pipeline = pipeline_named(backend_is_gpu(backend) ? "gpu" : "seq");
     Compilation compilation = steering_begin(input, (Strings){0}, pipeline, (Pipeline){0});
     const char *rules = depfile ? dependency_rules(input) : NULL;
     compilation.finish = as_library ? write_library : write_executable;
     compilation.finish_command =
-        CONCAT(LIST(Strings, "kenaz", target_name(target)), compilation.pass_arguments);
+        CONCAT(LIST(Strings, "kenaz", backend_name(backend)), compilation.pass_arguments);
     if (product != PRODUCT_EXECUTABLE)
         PUSH(compilation.finish_command, as_library ? "--library" : "--server");
     steering_run(compilation);
@@ -182,22 +182,22 @@ static int compile(Target chosen, Strings operands)
 
 static int compile_c(Strings operands)
 {
-    return compile(TARGET_C, operands);
+    return compile(BACKEND_C, operands);
 }
 
 static int compile_multicore(Strings operands)
 {
-    return compile(TARGET_MULTICORE, operands);
+    return compile(BACKEND_MULTICORE, operands);
 }
 
 static int compile_opencl(Strings operands)
 {
-    return compile(TARGET_OPENCL, operands);
+    return compile(BACKEND_OPENCL, operands);
 }
 
 static int compile_cuda(Strings operands)
 {
-    return compile(TARGET_CUDA, operands);
+    return compile(BACKEND_CUDA, operands);
 }
 
 static const KzOption *const TABLES[] = {OPTIONS, STEERING_OPTIONS, LOWERING_OPTIONS,

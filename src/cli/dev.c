@@ -19,7 +19,8 @@ static const KzOption OPTIONS[] = {
      "Run the passes of `kenaz c`, or of `kenaz opencl`"},
     {0, "passes", "A,B,C", kz_take_text, &pass_names, "Run these passes, after any pipeline"},
     {0, "list-passes", NULL, kz_take_flag, &list_passes, "List the pipelines and rewrite rules"},
-    {0, "annotate", "A,B", take_list, &annotations, "Show these analyses: aliases, ranges, wise"},
+    {0, "annotate", "A,B", take_list, &annotations,
+     "Show these analyses: access, aliases, ranges, wise"},
     {0, "function", "NAME", kz_take_text, &view.function, "Show this function alone"},
     {0, "dump-before", "PASS[:N]", take_list, &dumps_before,
      "Print the IR before a pass, its Nth run, or `all`"},
@@ -124,7 +125,7 @@ static void write_page(const Program *program)
 {
     if (pipeline_name && !pass_names) {
         bool on_cpu = string_equal(pipeline_name, "seq");
-        GeneratedCode code = backend_generated_code(program, on_cpu ? TARGET_C : TARGET_OPENCL);
+        GeneratedCode code = backend_generated_code(program, on_cpu ? BACKEND_C : BACKEND_OPENCL);
         if (code.kernels)
             page_add_code(page, "OpenCL", code.kernels);
         page_add_code(page, "C", code.host);

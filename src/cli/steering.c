@@ -71,9 +71,10 @@ Compilation steering_begin(const char *path, Strings entry_points, Pipeline stan
     if (show_times)
         PUSH(c.options.observers, times = observe_times());
     remarks_wanted = show_remarks || json_path;
-    vector_bytes = vector_bits ? (int)vector_bits / 8 : vector_bytes;
-    if (vector_bytes != PORTABLE_VECTOR_BYTES)
-        PUSH(c.pass_arguments, format("--vector-bits=%d", 8 * vector_bytes));
+    if (vector_bits)
+        target_use_vectors((int)vector_bits / 8);
+    if (current_target.vector_bytes != PORTABLE_VECTOR_BYTES)
+        PUSH(c.pass_arguments, format("--vector-bits=%d", 8 * current_target.vector_bytes));
     Strings passes = {0};
     EACH (name, disabled) {
         if (is_rule(name)) {

@@ -72,24 +72,25 @@ static Text compile(Strings command, const char *source, const char *advice)
 }
 
 static const char *const ADVICE[] = {
-    [TARGET_C] = "Check CC and CFLAGS.",
-    [TARGET_MULTICORE] = "Check CC and CFLAGS.",
-    [TARGET_OPENCL] = "OpenCL programs need its headers and loader (ocl-icd-opencl-dev on Debian).",
-    [TARGET_CUDA] = "CUDA programs need the toolkit, version 12 or later; set CUDA_HOME to it.",
+    [BACKEND_C] = "Check CC and CFLAGS.",
+    [BACKEND_MULTICORE] = "Check CC and CFLAGS.",
+    [BACKEND_OPENCL] =
+        "OpenCL programs need its headers and loader (ocl-icd-opencl-dev on Debian).",
+    [BACKEND_CUDA] = "CUDA programs need the toolkit, version 12 or later; set CUDA_HOME to it.",
 };
 
-static Strings header_flags(Target target)
+static Strings header_flags(Backend backend)
 {
-    if (target != TARGET_CUDA)
+    if (backend != BACKEND_CUDA)
         return (Strings){0};
     return LIST(Strings, format("-I%s/include", cuda_toolkit()));
 }
 
 /* NVIDIA's installer puts the toolkit's libraries in lib64, and its wheels and conda in lib. */
-static Strings link_flags(Target target)
+static Strings link_flags(Backend backend)
 {
-    Strings flags = words(target == TARGET_OPENCL ? "-lOpenCL -lm -pthread" : "-lm -pthread");
-    if (target == TARGET_CUDA)
+    Strings flags = words(backend == BACKEND_OPENCL ? "-lOpenCL -lm -pthread" : "-lm -pthread");
+    if (backend == BACKEND_CUDA)
         APPEND(flags, LIST(Strings, "-ldl", "-Xlinker",
                            format("-rpath=%s/lib64:%s/lib", cuda_toolkit(), cuda_toolkit())));
     return flags;
@@ -104,13 +105,13 @@ typedef struct {
     Text object;
 } CacheEntry;
 
-static CacheEntry cache_find(Target target, const char *key)
+static CacheEntry cache_find(Backend backend, const char *key)
 {
     const char *home = environment("HOME", NULL);
     const char *root = environment("XDG_CACHE_HOME", home ? format("%s/.cache", home) : NULL);
     if (!root)
         return (CacheEntry){0};
-    CacheEntry entry = {format("%s/kenaz/%s-%016" PRIx64 ".runtime", root, target_name(target),
+    CacheEntry entry = {format("%s/kenaz/%s-%016" PRIx64 ".runtime", root, backend_name(backend),
                                hash_bytes(key, strlen(key)))};
     Text stored = {0};
     uint64_t hash;
@@ -133,13 +134,13 @@ static void cache_store(void *argument)
 }
 
 /* The path of a copy that is ours alone. */
-static const char *compiled_runtime(Target target, Product product)
+static const char *compiled_runtime(Backend backend, Product product)
 {
-    const char *source = assemble_runtime(target, product), *path = scratch_path("runtime.o");
-    Strings command = CONCAT(compiler_command(RUNTIME_FLAGS), header_flags(target));
-    CacheEntry entry = cache_find(target, format("%s\n%s", string_join(command, "\n"), source));
+    const char *source = assemble_runtime(backend, product), *path = scratch_path("runtime.o");
+    Strings command = CONCAT(compiler_command(RUNTIME_FLAGS), header_flags(backend));
+    CacheEntry entry = cache_find(backend, format("%s\n%s", string_join(command, "\n"), source));
     if (entry.object.length == 0) {
-        entry.object = compile(CONCAT(command, words("-c -x c -")), source, ADVICE[target]);
+        entry.object = compile(CONCAT(command, words("-c -x c -")), source, ADVICE[backend]);
         if (entry.path)
             attempt(cache_store, &entry);
     }
@@ -147,11 +148,11 @@ static const char *compiled_runtime(Target target, Product product)
     return path;
 }
 
-void toolchain_build(Target target, Product product, const char *source, const char *output)
+void toolchain_build(Backend backend, Product product, const char *source, const char *output)
 {
-    Strings command = compiler_command(target_is_gpu(target) ? GPU_HOST_FLAGS : CPU_FLAGS);
+    Strings command = compiler_command(backend_is_gpu(backend) ? GPU_HOST_FLAGS : CPU_FLAGS);
     APPEND(command, words("-w -pipe -x c - -x none"));
-    PUSH(command, compiled_runtime(target, product));
-    Text executable = compile(CONCAT(command, link_flags(target)), source, ADVICE[target]);
+    PUSH(command, compiled_runtime(backend, product));
+    Text executable = compile(CONCAT(command, link_flags(backend)), source, ADVICE[backend]);
     draft_commit(draft_write(output, executable.bytes, executable.length, 0777));
 }

@@ -4,8 +4,6 @@
 #include "ir/evaluate.h"
 #include "ir/visit.h"
 
-int vector_bytes = PORTABLE_VECTOR_BYTES;
-
 Type type_vector(Prim prim, int lanes)
 {
     return (Type){KIND_VECTOR, prim, .lanes = (short)lanes};

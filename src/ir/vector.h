@@ -6,11 +6,9 @@
 #pragma once
 
 #include "ir/build.h"
+#include "ir/target.h"
 
-/* The width of the target's vector registers: 16, 32 or 64. A longer vector takes several. */
-extern int vector_bytes;
-
-enum { PORTABLE_VECTOR_BYTES = 16, MOST_LANES = 64 };
+enum { MOST_LANES = 64 };
 
 /* Up to this distance between its lanes, a load takes whole vectors and picks from them. */
 enum { LONGEST_PICKED_STRIDE = 4 };

@@ -1,4 +1,5 @@
 #include "ir/nest.h"
+#include "ir/tables/access.h"
 #include "ir/tables/memory.h"
 #include "ir/tables/ranges.h"
 #include "ir/tables/wise.h"
@@ -9,6 +10,7 @@ Vocabulary vocabulary_standard(void)
     Vocabulary vocabulary = {0};
     PUSH(vocabulary.lores, &lore_soacs);
     PUSH(vocabulary.lores, &lore_kernels);
+    PUSH(vocabulary.tables, &table_access);
     PUSH(vocabulary.tables, &table_aliases);
     PUSH(vocabulary.tables, &table_memory);
     PUSH(vocabulary.tables, &table_ranges);

@@ -167,7 +167,7 @@ static int run(int argc, char **argv)
         pipeline_named(name);
     if (vector_bits != 128 && vector_bits != 256 && vector_bits != 512)
         fatal_error("vectors have 128, 256 or 512 bits");
-    vector_bytes = (int)vector_bits / 8;
+    target_use_vectors((int)vector_bits / 8);
     batch_size = examiners.risky ? 1 : batch_size;
     if (!only_print)
         return run_campaign();

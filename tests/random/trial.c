@@ -177,7 +177,7 @@ static void try_backend(Trial *t, const char *backend)
 {
     const char *executable = format("%s/program", t->examiners->scratch);
     t->fault.stage = "compiler";
-    const char *width = format("--vector-bits=%d", 8 * vector_bytes);
+    const char *width = format("--vector-bits=%d", 8 * current_target.vector_bytes);
     run(LIST(Strings, t->examiners->compiler, backend, "-w", width, t->path), (Text){0},
         COMPILER_SECONDS, false);
     Strings command =

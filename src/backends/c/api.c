@@ -13,7 +13,7 @@
 
 typedef struct {
     const Api *api;
-    Target target;
+    Backend backend;
     Text header, definitions;
     StringMap defined;
 } Writer;
@@ -155,11 +155,11 @@ static void define_access(Writer *w, const ApiType *type, json_t *about, json_t 
 
 static void define_number_array(Writer *w, const ApiType *type, json_t *about, json_t *table)
 {
-    static const char *const RAW_TYPES[] = {[TARGET_C] = "unsigned char *",
-                                            [TARGET_MULTICORE] = "unsigned char *",
-                                            [TARGET_OPENCL] = "cl_mem",
-                                            [TARGET_CUDA] = "CUdeviceptr"};
-    const char *raw = RAW_TYPES[w->target], *descriptor = api_descriptor(type);
+    static const char *const RAW_TYPES[] = {[BACKEND_C] = "unsigned char *",
+                                            [BACKEND_MULTICORE] = "unsigned char *",
+                                            [BACKEND_OPENCL] = "cl_mem",
+                                            [BACKEND_CUDA] = "CUdeviceptr"};
+    const char *raw = RAW_TYPES[w->backend], *descriptor = api_descriptor(type);
     Parameter array = {type->c_type, "arr"}, data = output(type->element, "data");
     Group shape = numbered_sizes("dim", type->value.rank);
     OPERATION(table, "new", type->c_type,
@@ -304,9 +304,9 @@ static json_t *define_entry(Writer *w, ApiFunction function, int number)
     return about;
 }
 
-ApiText api_text(const Api *api, Target target)
+ApiText api_text(const Api *api, Backend backend)
 {
-    Writer writer = {api, target};
+    Writer writer = {api, backend};
     json_t *types = json_object(), *entry_points = json_object();
     EACH (type, api->types)
         if (type->kind != KZ_KIND_PRIMITIVE)
@@ -316,7 +316,7 @@ ApiText api_text(const Api *api, Target target)
                             define_entry(&writer, api->functions.at[i], i));
 
     json_t *manifest =
-        json_pack("{ss ss so so}", "backend", target_name(target), "version",
+        json_pack("{ss ss so so}", "backend", backend_name(backend), "version",
                   "Kenaz " KENAZ_VERSION, "entry_points", entry_points, "types", types);
     char *json = json_dumps(manifest, JSON_INDENT(2));
     if (!json)

@@ -9,4 +9,4 @@ typedef struct {
     const char *manifest;
 } ApiText;
 
-ApiText api_text(const Api *api, Target target);
+ApiText api_text(const Api *api, Backend backend);

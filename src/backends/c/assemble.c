@@ -13,12 +13,12 @@
 
 static const struct {
     const char *name, *api, *generated, *driver;
-} TARGETS[] = {
-    [TARGET_C] = {"c", "api/common.h", "vector.h", "host.c transpose.c one_core.c"},
-    [TARGET_MULTICORE] = {"multicore", "api/multicore.h", "threads.h",
-                          "host.c transpose.c quota.c threads.c"},
-    [TARGET_OPENCL] = {"opencl", "api/opencl.h", "launch.h", "kernels.c opencl.c"},
-    [TARGET_CUDA] = {"cuda", "api/cuda.h", "launch.h", "kernels.c cuda.c"},
+} BACKENDS[] = {
+    [BACKEND_C] = {"c", "api/common.h", "vector.h", "host.c transpose.c one_core.c"},
+    [BACKEND_MULTICORE] = {"multicore", "api/multicore.h", "threads.h",
+                           "host.c transpose.c quota.c threads.c"},
+    [BACKEND_OPENCL] = {"opencl", "api/opencl.h", "launch.h", "kernels.c opencl.c"},
+    [BACKEND_CUDA] = {"cuda", "api/cuda.h", "launch.h", "kernels.c cuda.c"},
 };
 
 static const char CORE_FILES[] = "buffer.c leaf.c config.c context.c memory.c profile.c entry.c";
@@ -30,9 +30,9 @@ static const char TRACING_FILES[] = "data_write.c trace.c";
 const char USUAL_PREFIX[] = "futhark_";
 const char BANNER[] = "/* Written by Kenaz ";
 
-const char *target_name(Target target)
+const char *backend_name(Backend backend)
 {
-    return TARGETS[target].name;
+    return BACKENDS[backend].name;
 }
 
 /* ---- Joining the runtime's files ---- */
@@ -111,16 +111,16 @@ static Unit *unit_for_runtime(const char *prefix)
     return unit;
 }
 
-static void include_core(Unit *unit, Target target)
+static void include_core(Unit *unit, Backend backend)
 {
     include_files(unit, CORE_FILES);
-    include_files(unit, TARGETS[target].driver);
+    include_files(unit, BACKENDS[backend].driver);
 }
 
-const char *assemble_runtime(Target target, Product product)
+const char *assemble_runtime(Backend backend, Product product)
 {
     Unit *unit = unit_for_runtime(USUAL_PREFIX);
-    include_core(unit, target);
+    include_core(unit, backend);
     include_files(unit, COMMAND_LINE_FILES);
     include_files(unit, TRACING_FILES);
     include_files(unit, product == PRODUCT_SERVER ? format("%s %s", OBJECT_FILES, SERVER_FILES)
@@ -131,11 +131,11 @@ const char *assemble_runtime(Target target, Product product)
 /* ---- Programs ---- */
 
 /* Comes before the runtime's system headers, so that their macros cannot touch its names. */
-static HostCode include_program(Unit *unit, const Program *program, Target target)
+static HostCode include_program(Unit *unit, const Program *program, Backend backend)
 {
     Text *text = &unit->text;
-    HostCode code = backend_host_code(program, target);
-    include_file(unit, TARGETS[target].generated);
+    HostCode code = backend_host_code(program, backend);
+    include_file(unit, BACKENDS[backend].generated);
     text_put(text, code.text);
     text_put(text, "\nKZ_API const KzProgram *kz_linked_program(void)\n"
                    "{\n    return &kz_program;\n}\n\n");
@@ -153,25 +153,25 @@ static HostCode include_program(Unit *unit, const Program *program, Target targe
     return code;
 }
 
-static Api include_interface(Unit *unit, const Program *program, Target target)
+static Api include_interface(Unit *unit, const Program *program, Backend backend)
 {
-    HostCode code = include_program(unit, program, target);
+    HostCode code = include_program(unit, program, backend);
     Api api = api_of_program(program, &code, unit->prefix);
     include_file(unit, "object.h");
     text_put(&unit->text, api_tables(&api));
     return api;
 }
 
-const char *assemble_executable(const Program *program, Target target, Product product)
+const char *assemble_executable(const Program *program, Backend backend, Product product)
 {
     Unit *unit = unit_new(USUAL_PREFIX);
     const char *call = "kz_main(kz_entries";
     if (product == PRODUCT_SERVER) {
-        include_interface(unit, program, target);
+        include_interface(unit, program, backend);
         include_file(unit, "server.h");
         call = "kz_server_main(&(KzInterface){kz_types, kz_functions}";
     } else {
-        include_program(unit, program, target);
+        include_program(unit, program, backend);
     }
     text_format(&unit->text, "int main(int argc, char **argv)\n{\n    return %s, argc, argv);\n}\n",
                 call);
@@ -185,11 +185,12 @@ const char *assemble_executable(const Program *program, Target target, Product p
 static const char IDLE_WARNINGS[] = "unused-function unused-parameter unused-variable "
                                     "unused-but-set-variable missing-field-initializers psabi";
 
-static const char *library_header(const char *declarations, Target target, const char *prefix)
+static const char *library_header(const char *declarations, Backend backend, const char *prefix)
 {
     Unit *unit = unit_new(prefix);
-    text_format(&unit->text, "#pragma once\n\n#define FUTHARK_BACKEND_%s\n\n", target_name(target));
-    include_file(unit, TARGETS[target].api);
+    text_format(&unit->text, "#pragma once\n\n#define FUTHARK_BACKEND_%s\n\n",
+                backend_name(backend));
+    include_file(unit, BACKENDS[backend].api);
     text_format(&unit->text,
                 "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n%s#ifdef __cplusplus\n}\n#endif\n",
                 declarations);
@@ -202,19 +203,19 @@ static bool is_trace(const Stm *stm, void *unused)
     return stm->exp.kind == EXP_TRACE;
 }
 
-Library assemble_library(const Program *program, Target target, const char *prefix)
+Library assemble_library(const Program *program, Backend backend, const char *prefix)
 {
     Unit *unit = unit_for_runtime(prefix);
     text_put(&unit->text, "#define KZ_API static\n");
     EACH (warning, string_split(IDLE_WARNINGS, " "))
         text_format(&unit->text, "#pragma GCC diagnostic ignored \"-W%s\"\n", warning);
-    Api api = include_interface(unit, program, target);
-    include_core(unit, target);
+    Api api = include_interface(unit, program, backend);
+    include_core(unit, backend);
     include_files(unit, OBJECT_FILES);
     if (program_contains(program, is_trace, NULL))
         include_files(unit, TRACING_FILES);
-    ApiText text = api_text(&api, target);
+    ApiText text = api_text(&api, backend);
     text_put(&unit->text, text.definitions);
-    return (Library){text_string(&unit->text), library_header(text.header, target, prefix),
+    return (Library){text_string(&unit->text), library_header(text.header, backend, prefix),
                      text.manifest};
 }

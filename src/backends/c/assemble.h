@@ -4,13 +4,13 @@
 #include "backends/backend.h"
 
 /* "c", "multicore", "opencl" or "cuda". */
-const char *target_name(Target target);
+const char *backend_name(Backend backend);
 
 typedef enum { PRODUCT_EXECUTABLE, PRODUCT_SERVER, PRODUCT_LIBRARY } Product;
 
 /* An executable or a server is these two, linked. The first is the same for every program. */
-const char *assemble_runtime(Target target, Product product);
-const char *assemble_executable(const Program *program, Target target, Product product);
+const char *assemble_runtime(Backend backend, Product product);
+const char *assemble_executable(const Program *program, Backend backend, Product product);
 
 /* The .c file needs neither the header nor any other file of ours. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 } Library;
 
 /* Every name that the library exports or declares begins with `prefix`. */
-Library assemble_library(const Program *program, Target target, const char *prefix);
+Library assemble_library(const Program *program, Backend backend, const char *prefix);
 
 /* "futhark_", and how every C file of ours begins. */
 extern const char USUAL_PREFIX[], BANNER[];

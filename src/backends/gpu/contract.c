@@ -5,7 +5,8 @@
  * shared memory. Each thread keeps a smaller square of running values in registers. While it works
  * on one slab, its share of the next is on its way. On a CPU one thread plays all of a block's. */
 #include "backends/gpu/gpu.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "support/remarks.h"
 
 enum { SIDE_THREADS = 16, SLAB_ELEMENTS = 1024, PADDING = 4 };
@@ -79,17 +80,18 @@ static bool operators_are_plain(const Contraction *c, const IdMap *uses)
     return !uses_of(uses, body_free_vars(&(Body){.results = c->repetition.initial}));
 }
 
-static bool complete_side(Side *side, const Body *whole, const Var *k)
+static bool complete_side(Side *side, const Body *whole, Var *k)
 {
     if (!body_slice(whole, side->values, &side->stms))
         return false;
     const Body *own = NEW(Body, side->stms);
-    const Slopes *by_k = body_slopes(own, k), *by_counter = body_slopes(own, side->counter);
+    const Accesses *by_k = body_accesses(own, LIST(Vars, k)),
+                   *by_counter = body_accesses(own, LIST(Vars, side->counter));
     bool streams = false;
     EACH (load, body_loads(own)) {
-        streams = streams || (load_slope(by_k, load) != SLOPE_FLAT &&
-                              load_slope(by_counter, load) != SLOPE_FLAT);
-        side->along_k = side->along_k || load_slope(by_k, load) == SLOPE_UNIT;
+        streams = streams || (load_stride(by_k, load, k) != STRIDE_ZERO &&
+                              load_stride(by_counter, load, side->counter) != STRIDE_ZERO);
+        side->along_k = side->along_k || load_stride(by_k, load, k) == STRIDE_UNIT;
     }
     return streams;
 }

@@ -1,6 +1,7 @@
 /* Groups of neighbouring points, whose loads and stores can be wide. */
 #include "backends/gpu/gpu.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "ir/tables/memory.h"
 
 enum { WIDEST_ACCESS = 16, MOST_HELD_BYTES = 192, MOST_STMS = 600 };
@@ -30,12 +31,12 @@ static bool only_computes(Stms stms)
 
 static void choose_loads(Grouping *g, const Nest *nest)
 {
-    const Slopes *slopes = body_slopes(nest->body, LAST(nest->space));
+    const Accesses *accesses = body_accesses(nest->body, LIST(Vars, LAST(nest->space)));
     VarSet outside = {0};
     var_set_add_all(&outside, body_free_vars(nest->body));
     EACH (stm, nest->body->stms) {
         Stms slice;
-        if (stm_is_load(stm) && load_slope(slopes, stm) == SLOPE_UNIT &&
+        if (stm_is_load(stm) && load_stride(accesses, stm, LAST(nest->space)) == STRIDE_UNIT &&
             var_set_has(&outside, stm->exp.index.array.var) &&
             body_slice(nest->body, stm->pattern, &slice) && only_computes(slice)) {
             APPEND(g->loaded, stm->pattern);

@@ -2,7 +2,8 @@
  * A block's threads each fetch one element into shared memory, and then each go through them all.
  */
 #include "backends/gpu/gpu.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "support/remarks.h"
 
 /* ---- Repetitions ---- */
@@ -72,12 +73,13 @@ static void choose_loads(Stream *s)
     const Body *body = s->repetition.body;
     if (body_size(body) > MOST_STMS)
         return;
-    const Slopes *slopes = body_slopes(body, s->repetition.counter);
+    const Accesses *accesses = body_accesses(body, LIST(Vars, s->repetition.counter));
     VarSet common = {0};
     var_set_add_all(&common, CONCAT(stm_free_vars(s->stm), LIST(Vars, s->repetition.counter)));
     EACH (stm, body->stms) {
         Stms slice;
-        bool suits = stm_is_load(stm) && load_slope(slopes, stm) != SLOPE_FLAT &&
+        bool suits = stm_is_load(stm) &&
+                     load_stride(accesses, stm, s->repetition.counter) != STRIDE_ZERO &&
                      body_slice(body, stm->pattern, &slice);
         if (!suits || operands_bytes(operands_of(s->loaded)) >= MOST_BYTES)
             continue;

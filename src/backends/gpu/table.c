@@ -1,7 +1,7 @@
 /* Maps in which every point reads a small array many times, as when points are compared with
  * centres. Each block first copies the array into shared memory. */
 #include "backends/gpu/gpu.h"
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 #include "ir/tables/memory.h"
 #include "support/remarks.h"
 
@@ -41,9 +41,9 @@ static Vars find_tables(const Stm *stm)
     var_set_add_all(&s.outside, stm_free_vars(stm));
     search_body(&s.visitor, (const Body **)&s.map->body);
     EACH (counter, s.swept.vars.count > 0 ? s.map->space : (Vars){0}) {
-        const Slopes *slopes = body_slopes(s.map->body, counter);
+        const Accesses *accesses = body_accesses(s.map->body, LIST(Vars, counter));
         EACH (load, body_loads(s.map->body))
-            if (load_slope(slopes, load) != SLOPE_FLAT)
+            if (load_stride(accesses, load, counter) != STRIDE_ZERO)
                 var_set_add(&s.rejected, load->exp.index.array.var);
     }
     Vars tables = {0};

@@ -1,6 +1,6 @@
 /* Teams: the threads of a block that fold one part of a segment together. */
 #include "backends/gpu/gpu.h"
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 
 /* ---- On the host ---- */
 
@@ -14,9 +14,9 @@ bool nest_commutes(const Nest *nest)
 
 static bool reads_along(const Nest *nest, const Var *counter)
 {
-    const Slopes *slopes = body_slopes(nest->body, counter);
+    const Accesses *accesses = body_accesses(nest->body, nest->space);
     EACH (load, body_loads(nest->body))
-        if (load_slope(slopes, load) == SLOPE_UNIT)
+        if (load_stride(accesses, load, counter) == STRIDE_UNIT)
             return true;
     return false;
 }

@@ -1,7 +1,8 @@
 /* Maps and copies that read against the layout of an array. A block reads a square tile the way
  * that it lies, into shared memory, and then goes through the tile the way that results lie. */
 #include "backends/gpu/gpu.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "support/remarks.h"
 
 typedef struct Transposition {
@@ -134,15 +135,14 @@ static void finish_point(Lowering *l, const Transposition *t, Terms point, Terms
     lower_point(l, stm_with_body(t->stm, body_without(nest->body, t->loaded)), (FoldState){0});
 }
 
-static Vars loads_against(const Nest *nest, const Slopes *along, const Var *counter)
+static Vars loads_against(const Nest *nest, const Accesses *along, const Var *counter)
 {
     enum { MOST_BYTES = 32 };
-    const Slopes *across = body_slopes(nest->body, counter);
     Vars loaded = {0};
     Stms slice;
     EACH (stm, nest->body->stms)
-        if (stm_is_load(stm) && load_slope(along, stm) == SLOPE_OTHER &&
-            load_slope(across, stm) == SLOPE_UNIT &&
+        if (stm_is_load(stm) && load_stride(along, stm, LAST(nest->space)) == STRIDE_OTHER &&
+            load_stride(along, stm, counter) == STRIDE_UNIT &&
             operands_bytes(operands_of(loaded)) < MOST_BYTES &&
             body_slice(nest->body, stm->pattern, &slice))
             APPEND(loaded, stm->pattern);
@@ -154,7 +154,7 @@ bool tile_transposition(Lowering *l, const Stm *stm)
     const Nest *nest = exp_nest(&stm->exp);
     if (nest->space.count < 2 || operand_prim(nest->threads) != PRIM_UNIT)
         return false;
-    const Slopes *along = body_slopes(nest->body, LAST(nest->space));
+    const Accesses *along = body_accesses(nest->body, nest->space);
     for (int across = nest->space.count - 2; across >= 0; across--) {
         Vars loaded = loads_against(nest, along, nest->space.at[across]);
         if (loaded.count == 0)

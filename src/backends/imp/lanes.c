@@ -22,7 +22,7 @@ ImpType piece_type(Prim prim, int count)
 {
     bool is_mask = prim == PRIM_BOOL;
     prim = is_mask ? PRIM_I32 : prim;
-    int most = vector_bytes / prim_bytes(prim);
+    int most = current_target.vector_bytes / prim_bytes(prim);
     return (ImpType){IMP_VECTOR, prim, .is_mask = is_mask,
                      .lanes = (short)(count < most ? count : most)};
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'access.c',
   'aliases.c',
   'consumption.c',
   'memory.c',

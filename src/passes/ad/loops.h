@@ -47,14 +47,14 @@ typedef struct {
     Type entry;    /* of what is recorded each time: the value read, or the indices written */
     Ints varying;  /* the dimensions of its tape whose extents must be measured */
     Operand tape;  /* has a dimension for each counter, and then the entry's */
-} Access;
+} ElementUse;
 
-typedef VEC(Access *) Accesses;
+typedef VEC(ElementUse *) ElementUses;
 
 /* What a loop does with an array that it changes in place. */
 typedef struct {
     VarSet versions;
-    Accesses reads, writes;
+    ElementUses reads, writes;
     bool read_otherwise, written_otherwise;
 } Traffic;
 
@@ -67,27 +67,27 @@ Ints loop_changed_arrays(const Loop *loop);
 Traffic loop_traffic(const Loop *loop, int position);
 
 /* Of an access's tape. That of a `while` loop is unit. */
-Operands access_extents(const Access *access);
+Operands access_extents(const ElementUse *access);
 
 /* Whether one iteration's entries take less room than the array. */
 typedef enum { ROOM_LESS, ROOM_UNKNOWN, ROOM_MORE } Room;
-Room accesses_room(Accesses accesses, const Var *array);
+Room accesses_room(ElementUses accesses, const Var *array);
 
 /* ---- tapes.c ---- */
 
 /* The type of each access's tape. Where an extent varies, a run of the loop finds the largest. */
 typedef VEC(Type) Types;
-Types emit_tape_types(Sweep *s, const Stm *stm, Accesses accesses);
+Types emit_tape_types(Sweep *s, const Stm *stm, ElementUses accesses);
 
 /* Emits an access's entry, once the copier has passed its statement. */
-typedef Operand EntryEmitter(Copier *copier, const Access *access);
+typedef Operand EntryEmitter(Copier *copier, const ElementUse *access);
 
 /* Runs the loop to fill the tapes. What it does not reach is zero if `cleared`. */
-Operands emit_tapes(Sweep *s, const Loop *loop, Accesses accesses, Types types, EntryEmitter *entry,
-                    bool cleared);
+Operands emit_tapes(Sweep *s, const Loop *loop, ElementUses accesses, Types types,
+                    EntryEmitter *entry, bool cleared);
 
 /* The entry that the access's tape has for the point that the copier is at. */
-Operand emit_taped_entry(Copier *copier, const Access *access);
+Operand emit_taped_entry(Copier *copier, const ElementUse *access);
 
 /* ---- writes.c ---- */
 

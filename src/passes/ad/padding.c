@@ -4,7 +4,8 @@
  *     loop s for i < 2048 do if i < k then f s i else s  =>  loop s for i < min(2048, k) do ...
  *
  * Where the guard is any other arithmetic, a run of the loop finds the last step that passes it. */
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "passes/ad/loops.h"
 
 /* Unless the condition has this value, an iteration changes nothing. */

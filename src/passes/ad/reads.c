@@ -12,7 +12,7 @@
 
 typedef struct {
     Copier copier;
-    Accesses reads;
+    ElementUses reads;
     Operands arrays; /* as they start */
     bool unsure;
 } Replay;
@@ -48,7 +48,7 @@ static void choose_reads(Replay *r, const Stm *stm)
     }
 }
 
-static Operand emit_value_read(Copier *c, const Access *read)
+static Operand emit_value_read(Copier *c, const ElementUse *read)
 {
     return copy_operand(c, operand_of(read->stm->pattern.at[0]));
 }

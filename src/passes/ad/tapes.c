@@ -8,11 +8,11 @@
 typedef struct Run Run;
 
 /* Gives the successor of the access's tape. */
-typedef Operand Recording(Run *run, const Access *access);
+typedef Operand Recording(Run *run, const ElementUse *access);
 
 struct Run {
     Copier copier;
-    Accesses accesses;
+    ElementUses accesses;
     Recording *record;
     EntryEmitter *entry;
     bool adds; /* to zeros, which a later round can go back through even in a `while` loop */
@@ -25,7 +25,7 @@ static bool is_same(const Stm *stm, void *other)
     return stm == other;
 }
 
-static Operands tapes_of(Accesses accesses)
+static Operands tapes_of(ElementUses accesses)
 {
     Operands tapes = {0};
     EACH (access, accesses)
@@ -33,14 +33,14 @@ static Operands tapes_of(Accesses accesses)
     return tapes;
 }
 
-static void set_tapes(Accesses accesses, Operands tapes)
+static void set_tapes(ElementUses accesses, Operands tapes)
 {
     EACH_INDEX (i, accesses)
         accesses.at[i]->tape = tapes.at[i];
 }
 
 /* A copy of the body that also gives the tapes, after `position` of its own results. */
-static const Body *thread_body(Copier *c, const Body *body, Accesses accesses, int position)
+static const Body *thread_body(Copier *c, const Body *body, ElementUses accesses, int position)
 {
     Stms outer = body_open(c->builder);
     Operands results = copy_inline(c, body);
@@ -49,7 +49,7 @@ static const Body *thread_body(Copier *c, const Body *body, Accesses accesses, i
 }
 
 /* Completes a copy of the loop, which has no body yet. */
-static Loop thread_loop(Copier *c, Loop copy, const Loop *loop, Accesses accesses)
+static Loop thread_loop(Copier *c, Loop copy, const Loop *loop, ElementUses accesses)
 {
     EACH (access, accesses)
         access->tape = loop_add_param(&copy, access->tape);
@@ -57,7 +57,7 @@ static Loop thread_loop(Copier *c, Loop copy, const Loop *loop, Accesses accesse
     return copy;
 }
 
-static Exp thread_branch(Copier *c, const Branch *branch, Accesses accesses)
+static Exp thread_branch(Copier *c, const Branch *branch, ElementUses accesses)
 {
     Operands tapes = tapes_of(accesses);
     Branch copy = {copy_operand(c, branch->selector),
@@ -71,7 +71,7 @@ static Exp thread_branch(Copier *c, const Branch *branch, Accesses accesses)
     return (Exp){EXP_BRANCH, .branch = copy};
 }
 
-static Exp thread_nest(Copier *c, const Nest *nest, Accesses accesses)
+static Exp thread_nest(Copier *c, const Nest *nest, ElementUses accesses)
 {
     Nest copy = {.folds = copy_folds(c, nest->folds)};
     copy.accumulators = CONCAT(copy_operands(c, nest->accumulators), tapes_of(accesses));
@@ -82,7 +82,7 @@ static Exp thread_nest(Copier *c, const Nest *nest, Accesses accesses)
 }
 
 /* Takes the tapes of the accesses within through the statement. */
-static void thread_stm(Copier *c, const Stm *stm, Accesses accesses)
+static void thread_stm(Copier *c, const Stm *stm, ElementUses accesses)
 {
     const Nest *nest = exp_nest(&stm->exp);
     int position = stm->pattern.count;
@@ -104,7 +104,7 @@ static void thread_stm(Copier *c, const Stm *stm, Accesses accesses)
 static void run_stm(Copier *c, const Stm *stm)
 {
     Run *run = (Run *)c;
-    Accesses within = {0};
+    ElementUses within = {0};
     EACH (access, run->accesses)
         if (stm_contains(stm, is_same, (void *)access->stm))
             PUSH(within, access);
@@ -129,7 +129,7 @@ static Operands emit_run(Builder *b, Run run, const Loop *loop, Operands arrays)
 
 /* ---- Measuring ---- */
 
-static Operands emit_position(Copier *c, const Access *access)
+static Operands emit_position(Copier *c, const ElementUse *access)
 {
     Operands position = {0};
     EACH (counter, copy_operands(c, operands_of(access->counters)))
@@ -138,7 +138,7 @@ static Operands emit_position(Copier *c, const Access *access)
 }
 
 /* The least shape of a tape that has room for the entry at this point. */
-static Operands emit_reach(Copier *c, const Access *access)
+static Operands emit_reach(Copier *c, const ElementUse *access)
 {
     Operands reach = {0};
     EACH (index, emit_position(c, access))
@@ -146,7 +146,7 @@ static Operands emit_reach(Copier *c, const Access *access)
     return CONCAT(reach, copy_operands(c, access->entry.shape));
 }
 
-static Operand record_reach(Run *run, const Access *access)
+static Operand record_reach(Run *run, const ElementUse *access)
 {
     Builder *b = run->copier.builder;
     Operands reach = emit_reach(&run->copier, access), largest = LIST(Operands, access->tape);
@@ -159,7 +159,7 @@ static Operand record_reach(Run *run, const Access *access)
 }
 
 /* For each access, an array that has the largest of each extent that varies. */
-static Operands emit_measures(Builder *b, const Stm *stm, Accesses accesses)
+static Operands emit_measures(Builder *b, const Stm *stm, ElementUses accesses)
 {
     VarSet outside = {0};
     var_set_add_all(&outside, stm_free_vars(stm));
@@ -176,7 +176,7 @@ static Operands emit_measures(Builder *b, const Stm *stm, Accesses accesses)
     return emit_run(b, (Run){.accesses = accesses, record_reach}, &stm->exp.loop, zeros);
 }
 
-Types emit_tape_types(Sweep *s, const Stm *stm, Accesses accesses)
+Types emit_tape_types(Sweep *s, const Stm *stm, ElementUses accesses)
 {
     Builder *b = s->builder;
     Operands measures = emit_measures(b, stm, accesses);
@@ -195,7 +195,7 @@ Types emit_tape_types(Sweep *s, const Stm *stm, Accesses accesses)
 
 /* ---- Recording and replaying ---- */
 
-static Operand record_entry(Run *run, const Access *access)
+static Operand record_entry(Run *run, const ElementUse *access)
 {
     Builder *b = run->copier.builder;
     Operand entry = run->entry(&run->copier, access);
@@ -207,8 +207,8 @@ static Operand record_entry(Run *run, const Access *access)
     return tabulation_close(b, each, LIST(Operands, access->tape), LIST(Operands, next)).at[0];
 }
 
-Operands emit_tapes(Sweep *s, const Loop *loop, Accesses accesses, Types types, EntryEmitter *entry,
-                    bool cleared)
+Operands emit_tapes(Sweep *s, const Loop *loop, ElementUses accesses, Types types,
+                    EntryEmitter *entry, bool cleared)
 {
     Builder *b = s->builder;
     Run run = {
@@ -221,7 +221,7 @@ Operands emit_tapes(Sweep *s, const Loop *loop, Accesses accesses, Types types, 
 }
 
 /* Stays within the tape even if this run should go another way than the one that measured it. */
-Operand emit_taped_entry(Copier *c, const Access *access)
+Operand emit_taped_entry(Copier *c, const ElementUse *access)
 {
     Builder *b = c->builder;
     Operands reach = emit_reach(c, access), room = operand_shape(access->tape);

@@ -189,7 +189,8 @@ static bool note_recalled(const Stm *stm, void *recalled)
 static void note_write(Traffic *t, const Stm *stm, Slice slice, Vars counters)
 {
     Operands shape = CONCAT(slice_shape(slice), LIST(Operands, operand_size(slice.count)));
-    PUSH(t->writes, NEW(Access, stm, slice, counters, type_array(type_scalar(PRIM_I64), shape)));
+    PUSH(t->writes,
+         NEW(ElementUse, stm, slice, counters, type_array(type_scalar(PRIM_I64), shape)));
 }
 
 static void survey_body(Survey *s, const Body *body, Vars counters);
@@ -203,7 +204,7 @@ static void survey_stm(Survey *s, const Stm *stm, Vars counters)
     if (exp->kind == EXP_INDEX) {
         Var *value = stm->pattern.at[0];
         if (!var_set_has(&s->recalled, value))
-            PUSH(t->reads, NEW(Access, stm, exp->index.slice, counters, value->type));
+            PUSH(t->reads, NEW(ElementUse, stm, exp->index.slice, counters, value->type));
     } else if (exp->kind == EXP_UPDATE && var_set_has(&t->versions, exp->update.array.var)) {
         note_write(t, stm, exp->update.slice, counters);
     } else if (exp->kind == EXP_ACCUMULATE && hands_on) {
@@ -247,7 +248,7 @@ enum {
     FEW = 256, /* entries, that are worth their room beside any size that is not known */
 };
 
-Operands access_extents(const Access *access)
+Operands access_extents(const ElementUse *access)
 {
     return CONCAT(space_shape(access->counters), access->entry.shape);
 }
@@ -271,7 +272,7 @@ static double guess_product(Operands extents, const Var *array, bool *unsure)
     return product;
 }
 
-Room accesses_room(Accesses accesses, const Var *array)
+Room accesses_room(ElementUses accesses, const Var *array)
 {
     bool unsure = false;
     double elements = guess_product(array->type.shape, array, &unsure), entries = 0;

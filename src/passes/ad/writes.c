@@ -7,7 +7,7 @@
  * which was not reached is out of bounds. */
 #include "passes/ad/loops.h"
 
-static Operand emit_indices_written(Copier *c, const Access *write)
+static Operand emit_indices_written(Copier *c, const ElementUse *write)
 {
     Builder *b = c->builder;
     Slice slice = copy_exp(c, &(Exp){EXP_INDEX, .index = {.slice = write->slice}}).index.slice;

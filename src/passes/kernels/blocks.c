@@ -5,7 +5,8 @@
  * that it reads more than once. Its single threads may make only small arrays. */
 #include "ir/origin.h"
 #include "ir/query.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "passes/kernels/forms.h"
 #include "passes/memory/place.h"
 #include "passes/pass.h"

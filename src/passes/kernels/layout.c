@@ -2,7 +2,7 @@
  * copied so that neighbouring threads' elements are neighbours in memory. To go through a row once
  * costs no more than that copy would. A CPU, which wants rows as they are, skips it. */
 #include "ir/query.h"
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 #include "passes/kernels/forms.h"
 #include "passes/memory/place.h"
 #include "passes/pass.h"
@@ -10,13 +10,13 @@
 
 typedef struct {
     const Nest *kernel;
+    const Accesses *accesses;
     VarSet outside, chosen;
 } Search;
 
 /* The sequential repetitions around a statement, innermost first. */
 typedef struct Around {
     const Var *counter; /* null for a `while` */
-    const Body *body;
     const struct Around *outer;
 } Around;
 
@@ -42,9 +42,8 @@ static bool sweeps_repeatedly(const Search *s, const Stm *load, const Around *ar
     for (; around; around = around->outer) {
         bool along = false;
         EACH (extent, row)
-            along = along ||
-                    (around->counter && operand_equal(extent, around->counter->limit) &&
-                     load_slope(body_slopes(around->body, around->counter), load) != SLOPE_FLAT);
+            along = along || (around->counter && operand_equal(extent, around->counter->limit) &&
+                              load_stride(s->accesses, load, around->counter) != STRIDE_ZERO);
         *(along ? &sweeps : &others) += 1;
     }
     return sweeps >= row.count && sweeps + others > row.count;
@@ -62,8 +61,7 @@ static void search_body(Search *s, const Body *body, const Around *around)
                                                      : NULL;
         EACH (inner, exp_bodies(exp))
             search_body(s, inner,
-                        counter || exp->kind == EXP_LOOP ? &(Around){counter, inner, around}
-                                                         : around);
+                        counter || exp->kind == EXP_LOOP ? &(Around){counter, around} : around);
     }
 }
 
@@ -102,6 +100,7 @@ static void lay_out_stm(Copier *c, const Stm *stm)
     if (s.kernel && stm->exp.op.info != &op_serial && stm->exp.op.info != &op_segblock &&
         !stm_contains(stm, is_reshape, NULL)) {
         var_set_add_all(&s.outside, stm_free_vars(stm));
+        s.accesses = body_accesses(s.kernel->body, (Vars){0});
         search_body(&s, s.kernel->body, NULL);
     }
     Operands plain = copy_operands(c, operands_of(s.chosen.vars));

@@ -10,7 +10,7 @@
  * mark.
  */
 #include "ir/query.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
 

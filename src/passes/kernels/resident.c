@@ -2,7 +2,7 @@
  * so far. If only later kernels need the number it stays in an array of one element, and each of
  * them repeats whatever arithmetic the host would have done on it. */
 #include "ir/query.h"
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
 #include "support/remarks.h"

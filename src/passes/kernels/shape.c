@@ -1,6 +1,6 @@
 /* Which versions of a map are worth having. */
 #include "ir/query.h"
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 #include "passes/kernels/level.h"
 
 typedef struct {
@@ -24,8 +24,10 @@ static bool belongs_to_point(const Survey *s, const Stm *load)
     Operand array = load->exp.index.array;
     bool varies_outside =
         var_set_has(&s->outside, array.var) && operand_varies(s->level.varying, array);
-    EACH (counter, varies_outside ? s->map->space : s->level.space)
-        if (load_slope(body_slopes(s->map->body, counter), load) == SLOPE_FLAT)
+    Vars counters = varies_outside ? s->map->space : s->level.space;
+    const Accesses *accesses = body_accesses(s->map->body, counters);
+    EACH (counter, counters)
+        if (load_stride(accesses, load, counter) == STRIDE_ZERO)
             return false;
     return true;
 }
@@ -35,10 +37,10 @@ static bool goes_along_rows(const Survey *s, const Nest *nest)
     enum { MOST_TRIED = 8 };
     if (nest_mapped(nest).count > 0)
         return true;
-    const Slopes *slopes = body_slopes(nest->body, nest->space.at[0]);
+    const Accesses *accesses = body_accesses(nest->body, LIST(Vars, nest->space.at[0]));
     int tried = 0;
     EACH (load, body_loads(nest->body))
-        if (load_slope(slopes, load) == SLOPE_UNIT && tried++ < MOST_TRIED &&
+        if (load_stride(accesses, load, nest->space.at[0]) == STRIDE_UNIT && tried++ < MOST_TRIED &&
             belongs_to_point(s, load))
             return true;
     return false;

@@ -10,7 +10,7 @@
  * inside it may go in another order each time, and a filter would then count one number of elements
  * and write another. Plain arithmetic has one value, and stays where it is. */
 #include "ir/query.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
 

@@ -8,7 +8,7 @@
 #include "ir/nest.h"
 #include "ir/origin.h"
 #include "ir/query.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
 #include "ir/tables/aliases.h"
 #include "ir/tables/ranges.h"
 #include "passes/memory/loop_layout.h"

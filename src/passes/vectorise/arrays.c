@@ -1,5 +1,5 @@
 /* Reading and writing arrays in lanes. */
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 #include "ir/tables/wise.h"
 #include "passes/vectorise/widen.h"
 

@@ -2,7 +2,8 @@
  * vectors then run on from row to row, however short the rows are. */
 #include "ir/nest.h"
 #include "ir/origin.h"
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "passes/pass.h"
 #include "passes/report.h"
 

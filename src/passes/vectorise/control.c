@@ -1,5 +1,5 @@
 /* Branches, loops and inner nests in lanes. */
-#include "ir/slope.h"
+#include "ir/slice.h"
 #include "ir/tables/aliases.h"
 #include "passes/kernels/forms.h"
 #include "passes/vectorise/widen.h"

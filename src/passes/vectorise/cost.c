@@ -1,6 +1,6 @@
 /* The cost model: cycles on a typical core, to within a factor of two. It judges code that has
  * been made already, so it knows nothing of how. */
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 #include "passes/vectorise/vectorise.h"
 
 #include <math.h>
@@ -47,7 +47,8 @@ static double elements_of(const Model *m, Operand array)
 /* How many registers hold that many numbers. A mask is about as wide as an i32. */
 static double registers(Prim prim, int lanes)
 {
-    return ceil((double)(prim == PRIM_BOOL ? 4 : prim_bytes(prim)) * lanes / vector_bytes);
+    return ceil((double)(prim == PRIM_BOOL ? 4 : prim_bytes(prim)) * lanes /
+                current_target.vector_bytes);
 }
 
 static bool has_vector_form(ScalarOp op, Prim prim)
@@ -79,7 +80,7 @@ static double apply_time(const Apply *apply, int lanes)
         return one;
     if (!has_vector_form(apply->op, prim))
         return lanes * (one + 2);
-    return registers(prim, lanes) * (divides ? vector_bytes / 4.0 : 1.5 * one);
+    return registers(prim, lanes) * (divides ? current_target.vector_bytes / 4.0 : 1.5 * one);
 }
 
 /* How many elements apart the lanes are, or infinity if that is not known. */
@@ -110,7 +111,8 @@ static double copy_time(const Model *m, Operand from)
 {
     bool in_order = array_unit_dimension(from) == operand_shape(from).count - 1;
     return 10 + elements_of(m, from) *
-                    (in_order ? 2.0 * prim_bytes(operand_prim(from)) / vector_bytes : 0.7);
+                    (in_order ? 2.0 * prim_bytes(operand_prim(from)) / current_target.vector_bytes
+                              : 0.7);
 }
 
 static double stm_time(Model *m, const Stm *stm, int lanes);

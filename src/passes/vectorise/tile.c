@@ -1,6 +1,7 @@
 /* Tiling for caches and registers. Both kinds give a map of maps a step of many rows, and go over
  * those rows a block of columns at a time. */
-#include "ir/slope.h"
+#include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "ir/tables/wise.h"
 #include "passes/kernels/forms.h"
 #include "passes/vectorise/vectorise.h"
@@ -171,17 +172,19 @@ static Vars outermost_of(const Body *term, Vars values)
 /* Integers are packed only as they are loaded, since a packed index would need a gather. */
 static bool find_packed(Contraction *t)
 {
-    const Slopes *by_row = body_slopes(t->term, t->grid.row);
-    const Slopes *by_column = body_slopes(t->term, t->grid.column);
-    const Slopes *by_depth = body_slopes(t->term, t->fold->space.at[0]);
+    const Accesses *a =
+        body_accesses(t->term, LIST(Vars, t->grid.row, t->grid.column, t->fold->space.at[0]));
     bool reads_rows = false;
     EACH (stm, t->fold->body->stms) {
         if (!stm_is_plain(stm))
             return false;
-        if (stm_is_flat(by_depth, stm) || stm_is_flat(by_row, stm) == stm_is_flat(by_column, stm))
+        if (!operand_varies_with(a, operand_of(stm->pattern.at[0]), t->fold->space.at[0]) ||
+            !operand_varies_with(a, operand_of(stm->pattern.at[0]), t->grid.row) ==
+                !operand_varies_with(a, operand_of(stm->pattern.at[0]), t->grid.column))
             continue;
         bool computes = stm->exp.kind == EXP_APPLY && prim_is_float(stm->pattern.at[0]->type.prim);
-        if (stm_is_flat(by_row, stm) && (computes || stm_is_load(stm)))
+        if (!operand_varies_with(a, operand_of(stm->pattern.at[0]), t->grid.row) &&
+            (computes || stm_is_load(stm)))
             APPEND(t->packed, stm->pattern);
         else if (stm_is_load(stm))
             reads_rows = true;
@@ -280,10 +283,10 @@ static Operands emit_column(Contraction *t, Operands outputs)
 /* The running values of a tile take three quarters of the registers. */
 static int tile_lanes(const Nest *fold)
 {
-    int bytes = 0, lanes = MOST_LANES, registers = vector_bytes == 64 ? 4 : 2;
+    int bytes = 0, lanes = MOST_LANES, registers = current_target.vector_bytes == 64 ? 4 : 2;
     EACH (neutral, nest_neutral(fold))
         bytes += prim_bytes(operand_prim(neutral));
-    while (lanes > 2 && lanes * bytes > registers * vector_bytes)
+    while (lanes > 2 && lanes * bytes > registers * current_target.vector_bytes)
         lanes /= 2;
     return lanes;
 }

@@ -2,7 +2,7 @@
  * the answer depends on sizes, the program gets both versions and a test. */
 #include "passes/vectorise/vectorise.h"
 
-#include "ir/slope.h"
+#include "ir/tables/access.h"
 #include "ir/tables/aliases.h"
 #include "passes/pass.h"
 #include "passes/report.h"
@@ -19,7 +19,8 @@ typedef struct {
 /* ---- Looking a nest over ---- */
 
 typedef struct {
-    const Slopes *slopes;
+    const Accesses *accesses;
+    const Var *counter;
     int narrowest, widest; /* bytes, among the data that differ from point to point */
     int size, depth;
     bool is_costly;
@@ -30,7 +31,8 @@ static void survey_data(Survey *s, Operands values)
 {
     EACH (value, values) {
         int bytes = prim_bytes(operand_prim(value));
-        if (operand_slope(s->slopes, value) == SLOPE_FLAT || operand_prim(value) <= PRIM_BOOL)
+        if (!operand_varies_with(s->accesses, value, s->counter) ||
+            operand_prim(value) <= PRIM_BOOL)
             continue;
         s->narrowest = s->narrowest && s->narrowest < bytes ? s->narrowest : bytes;
         s->widest = s->widest > bytes ? s->widest : bytes;
@@ -56,7 +58,7 @@ static void survey_body(Survey *s, const Body *body, int depth)
 
 static Survey survey_nest(const Nest *nest)
 {
-    Survey s = {body_slopes(nest->body, nest->space.at[0])};
+    Survey s = {body_accesses(nest->body, nest->space), nest->space.at[0]};
     survey_body(&s, nest->body, 0);
     if (nest->after.body)
         survey_body(&s, nest->after.body, 0);
@@ -72,12 +74,12 @@ static int choose_lanes(const Stm *stm, const Survey *s)
     enum { SHORT_FOLD = 12, SHORT_LOOP = 60, SHORT_LOOPS = 240 };
     const Nest *nest = exp_nest(&stm->exp);
     int bytes = s->widest == 0 ? 4 : s->narrowest > s->widest / 2 ? s->narrowest : s->widest / 2;
-    int lanes = vector_bytes / bytes;
+    int lanes = current_target.vector_bytes / bytes;
     bool reduces = nest->folds.count > 0 && !nest->after.body && !nest_is_histogram(nest);
     if (s->depth > 0)
         lanes *= s->size <= (s->depth > 1 ? SHORT_LOOPS : SHORT_LOOP) ? 2 : 1;
     else if (reduces && s->size <= SHORT_FOLD && !s->is_costly && s->widest > 0)
-        lanes = vector_bytes / s->widest * (stm->exp.op.info == &op_serial ? 2 : 4);
+        lanes = current_target.vector_bytes / s->widest * (stm->exp.op.info == &op_serial ? 2 : 4);
     Operand width = nest->space.at[0]->limit;
     while (lanes > MOST_LANES || (!width.var && lanes / 2 >= width.constant.integer))
         lanes /= 2;

@@ -1,0 +1,31 @@
+#include "ir/target.h"
+
+/* OpenCL 1.2 promises the memory and the arguments. */
+Target current_target = {
+    .vector_bytes = PORTABLE_VECTOR_BYTES,
+    .vector_registers = 16,
+    .cache_bytes = 512 << 10,
+    .block_threads = 256,
+    .access_bytes = 16,
+    .shared_bytes = 32 << 10,
+    .argument_bytes = 1024,
+};
+
+void target_use_vectors(int vector_bytes)
+{
+    current_target.vector_bytes = vector_bytes;
+    current_target.vector_registers = vector_bytes == 64 ? 32 : 16;
+}
+
+void target_use_cuda(void)
+{
+    current_target.warp_threads = 32;
+    current_target.shared_bytes = 48 << 10;
+    current_target.argument_bytes = 4096;
+    current_target.capabilities = CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE;
+}
+
+bool target_can(Capability capability)
+{
+    return current_target.capabilities & capability;
+}

@@ -1,0 +1,39 @@
+/* What the machine that a program is compiled for has: its levels of parallelism and their widths,
+ * its memories and their sizes, and what it can do. Passes and back ends ask this, and never for a
+ * vendor's name. What differs between the devices that one program may meet is asked when it runs
+ * instead (tunable.h). */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    CAN_SHUFFLE = 1,      /* a warp's threads exchange values without memory or a barrier */
+    CAN_AWAIT_BLOCKS = 2, /* a block may wait for an earlier one of the same launch */
+    CAN_FENCE_DEVICE = 4, /* a thread can make its plain writes visible to other blocks */
+} Capability;
+
+typedef struct {
+    /* A CPU's core: */
+    int vector_bytes; /* of a register: 16, 32 or 64. A longer vector takes several. */
+    int vector_registers;
+    int cache_bytes; /* that it has to itself */
+
+    /* A GPU: */
+    int block_threads;  /* in a block that works on a tile */
+    int warp_threads;   /* that run in lock step; 0 if none are promised to */
+    int access_bytes;   /* of the widest load or store that a thread has */
+    int shared_bytes;   /* that a block is sure of */
+    int argument_bytes; /* that a kernel is sure of */
+    unsigned capabilities;
+} Target;
+
+/* The width that every CPU has. */
+enum { PORTABLE_VECTOR_BYTES = 16 };
+
+/* Set before the passes run. At first it is a portable CPU with an OpenCL device. */
+extern Target current_target;
+
+void target_use_vectors(int vector_bytes);
+void target_use_cuda(void);
+
+bool target_can(Capability capability);
