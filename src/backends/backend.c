@@ -25,14 +25,14 @@ static const char *device_source(const Device *device)
     return text_string(&text);
 }
 
-static Generator *generate(const Program *program, Backend backend)
+static CodeGenerator *generate(const Program *program, Backend backend)
 {
-    Generator *g = NEW(Generator, program,
-                       backend_is_gpu(backend) ? &machine_gpu_host
-                       : backend == BACKEND_C  ? &machine_cpu
-                                               : &machine_multicore);
+    CodeGenerator *g = NEW(CodeGenerator, program,
+                           backend_is_gpu(backend) ? &machine_gpu_host
+                           : backend == BACKEND_C  ? &machine_cpu
+                                                   : &machine_multicore);
     if (backend == BACKEND_MULTICORE)
-        PUSH(g->params, ((Param){"default_threshold", "KZ_PARAM_POINTS"}));
+        PUSH(g->params, ((TuningParam){"default_threshold", "KZ_PARAM_POINTS"}));
     if (backend_is_gpu(backend)) {
         bool is_cuda = backend == BACKEND_CUDA;
         g->device = NEW(Device, is_cuda ? &dialect_cuda : &dialect_opencl, is_cuda);
@@ -45,7 +45,7 @@ static Generator *generate(const Program *program, Backend backend)
 
 GeneratedCode backend_generated_code(const Program *program, Backend backend)
 {
-    const Generator *g = generate(program, backend);
+    const CodeGenerator *g = generate(program, backend);
     Text host = {0};
     EACH (routine, g->routines)
         print_routine(&host, &dialect_host, routine);
@@ -81,7 +81,7 @@ static void print_device(Text *text, const Device *device)
     text_put(text, "    {NULL, NULL, 0, 0},\n};\n\n");
 }
 
-static void print_params(Text *text, const Generator *g)
+static void print_params(Text *text, const CodeGenerator *g)
 {
     text_put(text, "static const KzParam kz_params[] = {\n");
     EACH (param, g->params) {
@@ -97,13 +97,13 @@ static void print_params(Text *text, const Generator *g)
 typedef struct {
     StringMap unvisited; /* routines, by name */
     Bools reached;       /* for each parameter */
-} Search;
+} ParamSearch;
 
-static void search_routine(Search *search, const char *name);
+static void search_routine(ParamSearch *search, const char *name);
 
 static void search_term(Term term, bool declared, void *context)
 {
-    Search *search = context;
+    ParamSearch *search = context;
     (void)declared;
     if (term->kind != TERM_CALL && term->kind != TERM_SYMBOL)
         return;
@@ -115,18 +115,18 @@ static void search_term(Term term, bool declared, void *context)
         search_routine(search, term->text);
 }
 
-static void search_routine(Search *search, const char *name)
+static void search_routine(ParamSearch *search, const char *name)
 {
     const Routine *routine = string_map_get(&search->unvisited, name);
     if (!routine)
         return;
     string_map_put(&search->unvisited, name, NULL);
-    steps_each_term(routine->body, search_term, search);
+    imp_each_term(routine->body, search_term, search);
 }
 
-static Strings reachable_params(const Generator *g, const Routine *entry)
+static Strings reachable_params(const CodeGenerator *g, const Routine *entry)
 {
-    Search search = {.reached = ZEROED(Bools, g->params.count)};
+    ParamSearch search = {.reached = ZEROED(Bools, g->params.count)};
     EACH (routine, g->routines)
         string_map_put(&search.unvisited, routine->name, routine);
     search_routine(&search, entry->name);
@@ -139,7 +139,7 @@ static Strings reachable_params(const Generator *g, const Routine *entry)
 
 HostCode backend_host_code(const Program *program, Backend backend)
 {
-    const Generator *g = generate(program, backend);
+    const CodeGenerator *g = generate(program, backend);
     const Device *device = g->device;
     Text text = {0};
     Instances instances = {0};

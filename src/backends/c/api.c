@@ -24,34 +24,34 @@ typedef struct {
  */
 typedef struct {
     const char *c_type, *name, *shown_name;
-} Parameter;
+} CParameter;
 
-typedef VEC(Parameter) Parameters;
+typedef VEC(CParameter) CParameters;
 
-#define PARAMS(...) LIST(Parameters, __VA_ARGS__)
+#define PARAMS(...) LIST(CParameters, __VA_ARGS__)
 
 static const char *declare(const char *c_type, const char *name)
 {
     return format("%s%s%s", c_type, string_ends_with(c_type, "*") ? "" : " ", name);
 }
 
-static Parameter input(const ApiType *type, const char *name)
+static CParameter input(const ApiType *type, const char *name)
 {
-    return (Parameter){format("const %s", type->c_type), name};
+    return (CParameter){format("const %s", type->c_type), name};
 }
 
-static Parameter output(const ApiType *type, const char *name)
+static CParameter output(const ApiType *type, const char *name)
 {
-    return (Parameter){declare(type->c_type, "*"), name};
+    return (CParameter){declare(type->c_type, "*"), name};
 }
 
 /* Parameters, and how to pass them all on as one C array. */
 typedef struct {
-    Parameters params;
+    CParameters params;
     const char *array;
 } Group;
 
-static Group group_of(Parameters params, const char *c_type, Strings items)
+static Group group_of(CParameters params, const char *c_type, Strings items)
 {
     if (items.count == 0)
         return (Group){params, "NULL"};
@@ -60,7 +60,7 @@ static Group group_of(Parameters params, const char *c_type, Strings items)
 
 static Group numbered_sizes(const char *prefix, int count)
 {
-    Parameters params = {0};
+    CParameters params = {0};
     Strings items = {0};
     for (int i = 0; i < count; i++) {
         PUSH(items, format("%s%d", prefix, i));
@@ -72,11 +72,11 @@ static Group numbered_sizes(const char *prefix, int count)
 /* A value for each field, or with `given` false, a place for it. */
 static Group values_of(ApiFields fields, bool given)
 {
-    Parameters params = {0};
+    CParameters params = {0};
     Strings items = {0}, taken = LIST(Strings, "ctx", "out", "obj");
     EACH (field, fields) {
         const char *name = format("in%d", params.count);
-        Parameter param = (given ? input : output)(field.type, name);
+        CParameter param = (given ? input : output)(field.type, name);
         bool is_numbered = isdigit((unsigned char)*field.name);
         param.shown_name =
             c_parameter(is_numbered ? format("v%s", field.name) : field.name, name, &taken);
@@ -89,7 +89,7 @@ static Group values_of(ApiFields fields, bool given)
 
 /* ---- Functions ---- */
 
-static const char *head_text(const Writer *w, const char *head, Parameters params, bool shown)
+static const char *head_text(const Writer *w, const char *head, CParameters params, bool shown)
 {
     Strings all = LIST(Strings, format("struct %scontext *ctx", w->api->prefix));
     EACH (param, params)
@@ -101,7 +101,7 @@ static const char *head_text(const Writer *w, const char *head, Parameters param
  * constructor #b of `a` and the record `a_b` would share a name, so the later gets an underscore.
  */
 static json_t *PRINTF_LIKE(5) define(Writer *w, const char *result, const char *name,
-                                     Parameters params, const char *value, ...)
+                                     CParameters params, const char *value, ...)
 {
     name = format("%s%s", w->api->prefix, name);
     while (string_map_get(&w->defined, name))
@@ -143,7 +143,7 @@ static void document(Writer *w, json_t *about, const char *declaration, const ch
 
 static void define_access(Writer *w, const ApiType *type, json_t *about, json_t *table)
 {
-    Parameter array = {type->c_type, "arr"};
+    CParameter array = {type->c_type, "arr"};
     Group indices = numbered_sizes("i", type->value.rank);
     json_object_set_new(about, "rank", json_integer(type->value.rank));
     json_object_set_new(about, "elemtype", json_string(type->element->name));
@@ -160,7 +160,7 @@ static void define_number_array(Writer *w, const ApiType *type, json_t *about, j
                                             [BACKEND_OPENCL] = "cl_mem",
                                             [BACKEND_CUDA] = "CUdeviceptr"};
     const char *raw = RAW_TYPES[w->backend], *descriptor = api_descriptor(type);
-    Parameter array = {type->c_type, "arr"}, data = output(type->element, "data");
+    CParameter array = {type->c_type, "arr"}, data = output(type->element, "data");
     Group shape = numbered_sizes("dim", type->value.rank);
     OPERATION(table, "new", type->c_type,
               CONCAT(PARAMS({format("const %s", data.c_type), "data"}), shape.params),
@@ -177,7 +177,7 @@ static void define_opaque_array(Writer *w, const ApiType *type, json_t *table)
 {
     Group shape = numbered_sizes("dim", type->value.rank);
     Group indices = numbered_sizes("i", type->value.rank);
-    Parameter array = {type->c_type, "arr"}, element = {type->element->c_type, "elem"};
+    CParameter array = {type->c_type, "arr"}, element = {type->element->c_type, "elem"};
     define_access(w, type, table, table);
     OPERATION(table, "new", "int",
               CONCAT(PARAMS(output(type, "out"), output(type->element, "elems")), shape.params),

@@ -79,7 +79,7 @@ static const char *number_c_type(KzElement element)
 typedef struct {
     Api api;
     StringMap by_stem;
-} Collector;
+} ApiCollector;
 
 bool api_is_transparent(const ApiType *type)
 {
@@ -145,7 +145,7 @@ static ApiType *named_type(const Api *api, Interface value)
     return type;
 }
 
-static ApiType *collect_type(Collector *c, Interface value);
+static ApiType *collect_type(ApiCollector *c, Interface value);
 
 static int leaf_count(Interface value)
 {
@@ -153,7 +153,7 @@ static int leaf_count(Interface value)
 }
 
 /* A nameless member is the leaf of an empty record, and no field. */
-static ApiFields collect_fields(Collector *c, Interfaces members, int first_leaf)
+static ApiFields collect_fields(ApiCollector *c, Interfaces members, int first_leaf)
 {
     ApiFields fields = {0};
     EACH (member, members) {
@@ -164,7 +164,7 @@ static ApiFields collect_fields(Collector *c, Interfaces members, int first_leaf
     return fields;
 }
 
-static void collect_variants(Collector *c, ApiType *sum)
+static void collect_variants(ApiCollector *c, ApiType *sum)
 {
     int first_leaf = 0;
     EACH (member, sum->value.members) {
@@ -175,7 +175,7 @@ static void collect_variants(Collector *c, ApiType *sum)
 }
 
 /* The value's type, which joins the collection if it is new. */
-static ApiType *collect_type(Collector *c, Interface value)
+static ApiType *collect_type(ApiCollector *c, Interface value)
 {
     ApiType *type = named_type(&c->api, value), *known = string_map_get(&c->by_stem, type->stem);
     if (known && same_structure(known->value, value))
@@ -197,7 +197,7 @@ static ApiType *collect_type(Collector *c, Interface value)
 
 /* Sizes are no part of a type's name, so its uses may differ in them. Two stay equal, and one stays
  * a number, only if every use agrees. */
-static void reconcile_sizes(Collector *c, Interface value)
+static void reconcile_sizes(ApiCollector *c, Interface value)
 {
     if (value.form == FORM_SUM) {
         ApiType *sum = collect_type(c, peel(value, value.rank));
@@ -213,7 +213,7 @@ static void reconcile_sizes(Collector *c, Interface value)
 /* ---- Entry points ---- */
 
 /* A parameter is consumed if any array in it is. A result is unique if all of them are. */
-static ApiField collect_value(Collector *c, Interface value, bool is_result)
+static ApiField collect_value(ApiCollector *c, Interface value, bool is_result)
 {
     value = with_units(value);
     ApiField field = {value.name, collect_type(c, value)};
@@ -229,7 +229,7 @@ static ApiField collect_value(Collector *c, Interface value, bool is_result)
     return field;
 }
 
-static void collect_primitives(Collector *c)
+static void collect_primitives(ApiCollector *c)
 {
     for (Prim prim = PRIM_BOOL; prim <= PRIM_F64; prim++) {
         collect_type(c, (Interface){"", "", FORM_PLAIN, prim});
@@ -240,7 +240,7 @@ static void collect_primitives(Collector *c)
 
 Api api_of_program(const Program *program, const HostCode *code, const char *prefix)
 {
-    Collector c = {{.prefix = prefix}};
+    ApiCollector c = {{.prefix = prefix}};
     collect_primitives(&c);
     EACH (function, program_entries(program)) {
         ApiFunction about = {function->entry,

@@ -16,7 +16,7 @@ static void note_instance(Term term, bool declared, void *instances)
 
 void instances_add(Instances *instances, const Routine *routine)
 {
-    steps_each_term(routine->body, note_instance, instances);
+    imp_each_term(routine->body, note_instance, instances);
 }
 
 static void print_file(Text *text, const char *name)

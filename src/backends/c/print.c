@@ -46,9 +46,9 @@ typedef struct {
     const Dialect *dialect;
     IdMap names;
     int labels;
-} Printer;
+} CPrinter;
 
-static void put(Printer *p, const char *text)
+static void put(CPrinter *p, const char *text)
 {
     text_put(p->text, text);
 }
@@ -56,7 +56,7 @@ static void put(Printer *p, const char *text)
 /* ---- Terms ---- */
 
 /* In lower case and with a number, a name is no keyword, macro or name of the runtime's. */
-static const char *name_of(Printer *p, Term variable)
+static const char *name_of(CPrinter *p, Term variable)
 {
     char *name = id_map_get(&p->names, variable->id);
     if (name)
@@ -103,10 +103,10 @@ static const char *operator_of(Term term)
     return (int)term->op < COUNT_OF(ANY) ? ANY[term->op] : NULL;
 }
 
-static void print_term(Printer *p, Term term);
+static void print_term(CPrinter *p, Term term);
 
 /* A term inside an operator or a cast. */
-static void print_factor(Printer *p, Term term)
+static void print_factor(CPrinter *p, Term term)
 {
     bool negative = term->kind == TERM_CONSTANT && *constant_text(term->constant) == '-';
     bool loose = negative || operator_of(term) || term->kind == TERM_CONVERT ||
@@ -116,7 +116,7 @@ static void print_factor(Printer *p, Term term)
     put(p, loose ? ")" : "");
 }
 
-static void print_list(Printer *p, const char *open, Terms terms, const char *close)
+static void print_list(CPrinter *p, const char *open, Terms terms, const char *close)
 {
     enum { PER_LINE = 16 };
     put(p, open);
@@ -143,7 +143,7 @@ static const char *function_of(ScalarOp op, ImpType type)
     return format("kz_%s_%s", SCALAR_OP_NAMES[op], suffix);
 }
 
-static void print_index(Printer *p, Term term)
+static void print_index(CPrinter *p, Term term)
 {
     bool is_one = term->kind == TERM_CONSTANT || term->kind == TERM_INFIX ||
                   (term->kind == TERM_VARIABLE && term->type.is_index);
@@ -151,11 +151,12 @@ static void print_index(Printer *p, Term term)
     print_factor(p, term);
 }
 
-static void print_apply(Printer *p, Term term)
+static void print_apply(CPrinter *p, Term term)
 {
     const Term *x = term->arguments.at;
     if (operator_of(term)) {
-        void (*print_side)(Printer *, Term) = term->kind == TERM_INFIX ? print_index : print_factor;
+        void (*print_side)(CPrinter *, Term) =
+            term->kind == TERM_INFIX ? print_index : print_factor;
         print_side(p, x[0]);
         text_format(p->text, " %s ", operator_of(term));
         print_side(p, x[1]);
@@ -174,7 +175,7 @@ static void print_apply(Printer *p, Term term)
     }
 }
 
-static void print_convert(Printer *p, Term term)
+static void print_convert(CPrinter *p, Term term)
 {
     Term value = term->arguments.at[0];
     Prim from = value->type.prim, to = term->type.prim;
@@ -207,7 +208,7 @@ static void print_convert(Printer *p, Term term)
     put(p, after);
 }
 
-static void print_element(Printer *p, Term term)
+static void print_element(CPrinter *p, Term term)
 {
     Term address = term->arguments.at[0];
     text_format(p->text, "((%s%s%s *)", address->type.is_volatile ? "volatile " : "",
@@ -216,7 +217,7 @@ static void print_element(Printer *p, Term term)
     print_list(p, ")[", DROP(term->arguments, 1), "]");
 }
 
-static void print_term(Printer *p, Term term)
+static void print_term(CPrinter *p, Term term)
 {
     switch (term->kind) {
     case TERM_VARIABLE:
@@ -243,9 +244,9 @@ static void print_term(Printer *p, Term term)
     }
 }
 
-/* ---- Steps ---- */
+/* ---- Statements ---- */
 
-static const char *type_before_name(const Printer *p, ImpType type)
+static const char *type_before_name(const CPrinter *p, ImpType type)
 {
     if (type.kind == IMP_VECTOR)
         return format("%s ", vector_type_name(type));
@@ -256,89 +257,89 @@ static const char *type_before_name(const Printer *p, ImpType type)
                                   : format("%schar *", p->dialect->qualifiers[type.space]);
 }
 
-static void print_between(Printer *p, const char *before, Term term, const char *after)
+static void print_between(CPrinter *p, const char *before, Term term, const char *after)
 {
     put(p, before);
     print_term(p, term);
     put(p, after);
 }
 
-static void print_step(Printer *p, const Step *step);
+static void print_stm(CPrinter *p, const ImpStm *stm);
 
-static void print_lines(Printer *p, Steps steps)
+static void print_lines(CPrinter *p, ImpStms stms)
 {
-    EACH (step, steps) {
+    EACH (stm, stms) {
         text_newline(p->text);
-        print_step(p, step);
+        print_stm(p, stm);
     }
 }
 
-static void print_block(Printer *p, Steps steps)
+static void print_block(CPrinter *p, ImpStms stms)
 {
     put(p, "{");
     p->text->depth++;
-    print_lines(p, steps);
+    print_lines(p, stms);
     p->text->depth--;
     text_newline(p->text);
     put(p, "}");
 }
 
-static void print_storage(Printer *p, const Step *step)
+static void print_array(CPrinter *p, const ImpStm *stm)
 {
-    bool constant = step->values.count > 0;
-    EACH (value, step->values)
+    bool constant = stm->values.count > 0;
+    EACH (value, stm->values)
         constant = constant && value->kind == TERM_CONSTANT;
-    const char *name = name_of(p, step->target);
+    const char *name = name_of(p, stm->target);
     print_between(
-        p, format("%s%s %s_room[", constant ? "static const " : "", C_TYPES[step->prim], name),
-        step->limit, p->dialect == &dialect_host ? "] KZ_ALIGNED" : "]");
-    if (step->values.count > 0)
-        print_list(p, " = {", step->values, "}");
+        p, format("%s%s %s_room[", constant ? "static const " : "", C_TYPES[stm->prim], name),
+        stm->limit, p->dialect == &dialect_host ? "] KZ_ALIGNED" : "]");
+    if (stm->values.count > 0)
+        print_list(p, " = {", stm->values, "}");
     text_format(p->text, "; char *%s = (char *)%s_room;", name, name);
 }
 
-static void print_if_as_jumps(Printer *p, const Step *step)
+static void print_if_as_jumps(CPrinter *p, const ImpStm *stm)
 {
     int label = ++p->labels;
-    print_between(p, "if (!(", step->value, format(")) goto else_%d;", label));
-    print_lines(p, step->body);
+    print_between(p, "if (!(", stm->value, format(")) goto else_%d;", label));
+    print_lines(p, stm->body);
     text_format(p->text, " goto end_%d; else_%d:;", label, label);
-    print_lines(p, step->otherwise);
+    print_lines(p, stm->otherwise);
     text_format(p->text, " end_%d:;", label);
 }
 
 /* Clang, on which OpenCL's compilers are built, refuses braces that nest 256 deep. */
-static void print_if(Printer *p, const Step *step)
+static void print_if(CPrinter *p, const ImpStm *stm)
 {
     enum { DEEPEST_BRACES = 200 };
-    if (term_is(step->value, true))
-        return print_block(p, step->body);
+    if (term_is(stm->value, true))
+        return print_block(p, stm->body);
     if (p->text->depth >= DEEPEST_BRACES && !p->dialect->is_cpp)
-        return print_if_as_jumps(p, step);
-    bool fails = step->body.count > 0 && LAST(step->body)->kind == STEP_LEAVE;
-    print_between(p, fails ? "if (KZ_UNLIKELY(" : "if (", step->value, fails ? ")) " : ") ");
-    print_block(p, step->body);
-    if (step->otherwise.count > 0) {
+        return print_if_as_jumps(p, stm);
+    bool fails = stm->body.count > 0 && LAST(stm->body)->kind == STM_LEAVE;
+    print_between(p, fails ? "if (KZ_UNLIKELY(" : "if (", stm->value, fails ? ")) " : ") ");
+    print_block(p, stm->body);
+    if (stm->otherwise.count > 0) {
         put(p, " else ");
-        print_block(p, step->otherwise);
+        print_block(p, stm->otherwise);
     }
 }
 
-static void print_for(Printer *p, const Step *step)
+static void print_for(CPrinter *p, const ImpStm *stm)
 {
-    const char *counter = name_of(p, step->target);
+    const char *counter = name_of(p, stm->target);
     static const char *const HINTS[] = {"", "KZ_INDEPENDENT ", "KZ_UNROLLED ",
                                         "KZ_UNROLLED_ON_GPU ", "KZ_SHORT_ON_GPU "};
-    put(p, HINTS[step->hint]);
-    text_format(p->text, "for (%s%s", type_before_name(p, step->target->type), counter);
-    print_between(p, " = ", step->value, format("; %s < ", counter));
-    (step->target->type.is_index ? print_index : print_factor)(p, step->limit);
-    print_between(p, format("; %s += ", counter), step->stride, ") ");
-    print_block(p, step->body);
+    put(p, HINTS[stm->hint]);
+    text_format(p->text, "for (%s%s", type_before_name(p, stm->target->type), counter);
+    print_between(p, " = ", stm->value, format("; %s < ", counter));
+    (stm->target->type.is_index ? print_index : print_factor)(p, stm->limit);
+    print_between(p, format("; %s += ", counter), stm->stride, ") ");
+    print_block(p, stm->body);
 }
 
 /* The braces keep a jump from passing a declaration, which C++ forbids. */
-static void print_guard(Printer *p, Step *guard)
+static void print_guard(CPrinter *p, ImpStm *guard)
 {
     guard->label = ++p->labels;
     print_block(p, guard->body);
@@ -346,44 +347,44 @@ static void print_guard(Printer *p, Step *guard)
         text_format(p->text, " failed_%d:;", guard->label);
 }
 
-static void print_step(Printer *p, const Step *step)
+static void print_stm(CPrinter *p, const ImpStm *stm)
 {
-    switch (step->kind) {
-    case STEP_DECLARE:
-        put(p, type_before_name(p, step->target->type));
+    switch (stm->kind) {
+    case STM_DECLARE:
+        put(p, type_before_name(p, stm->target->type));
         /* fall through */
-    case STEP_ASSIGN:
-        print_term(p, step->target);
-        return print_between(p, " = ", step->value, ";");
-    case STEP_STORAGE:
-        return print_storage(p, step);
-    case STEP_DO:
-        return print_between(p, "", step->value, ";");
-    case STEP_IF:
-        return print_if(p, step);
-    case STEP_FOR:
-        return print_for(p, step);
-    case STEP_FOREVER:
+    case STM_ASSIGN:
+        print_term(p, stm->target);
+        return print_between(p, " = ", stm->value, ";");
+    case STM_ARRAY:
+        return print_array(p, stm);
+    case STM_DO:
+        return print_between(p, "", stm->value, ";");
+    case STM_IF:
+        return print_if(p, stm);
+    case STM_FOR:
+        return print_for(p, stm);
+    case STM_FOREVER:
         put(p, "for (;;) ");
-        return print_block(p, step->body);
-    case STEP_BREAK:
+        return print_block(p, stm->body);
+    case STM_BREAK:
         return put(p, "break;");
-    case STEP_GUARD:
-        return print_guard(p, (Step *)step);
-    case STEP_LEAVE:
-        return text_format(p->text, "goto failed_%d;", step->guard->label);
-    case STEP_RETURN:
-        return print_between(p, "return ", step->value, ";");
+    case STM_GUARD:
+        return print_guard(p, (ImpStm *)stm);
+    case STM_LEAVE:
+        return text_format(p->text, "goto failed_%d;", stm->guard->label);
+    case STM_RETURN:
+        return print_between(p, "return ", stm->value, ";");
     }
 }
 
 /* ---- Routines ---- */
 
 /* OpenCL has no bool parameters for kernels. */
-static void print_head(Printer *p, const Routine *routine)
+static void print_head(CPrinter *p, const Routine *routine)
 {
     text_format(p->text, "%s %s%s(%s", p->dialect->routines[routine->kind].prefix,
-                routine->is_hungry ? "KZ_HUNGRY " : "", routine->name,
+                routine->has_launch_bounds ? "KZ_HUNGRY " : "", routine->name,
                 p->dialect->routines[routine->kind].params);
     EACH (param, routine->params) {
         ImpType type = param->type;
@@ -399,13 +400,13 @@ static void print_head(Printer *p, const Routine *routine)
 
 void print_prototype(Text *text, const Dialect *dialect, const Routine *routine)
 {
-    print_head(&(Printer){text, dialect}, routine);
+    print_head(&(CPrinter){text, dialect}, routine);
     text_put(text, ";\n");
 }
 
 void print_routine(Text *text, const Dialect *dialect, const Routine *routine)
 {
-    Printer p = {text, dialect};
+    CPrinter p = {text, dialect};
     print_head(&p, routine);
     text_newline(text);
     print_block(&p, routine->body);

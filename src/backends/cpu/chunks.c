@@ -15,18 +15,19 @@ int nest_unit(const Nest *nest)
     return nest->step > 0 && nest->step <= MOST_LANES ? nest->step : 1;
 }
 
-Split lower_chunks(Lowering *l, const Stm *stm)
+Partition lower_chunks(Lowering *l, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     if (!operands_have_float(operands_of(stm_totals(stm))) || nest->space.count > 1 ||
         (stm->attributes & ATTRIBUTE_SEQUENTIAL))
-        return (Split){0};
+        return (Partition){0};
     Term work = nest_work(l, stm).plain;
     if (work_is_slight(work))
-        return (Split){0};
-    Split chunks = {.points = lower_operand(l, nest->space.at[0]->limit), .unit = nest_unit(nest)};
-    chunks.parts =
-        imp_let(&l->imp, "chunks", TERM_CALL_OF(IMP_SIZE, "kz_chunks", split_units(chunks), work));
+        return (Partition){0};
+    Partition chunks = {.points = lower_operand(l, nest->space.at[0]->limit),
+                        .unit = nest_unit(nest)};
+    chunks.parts = imp_let(&l->imp, "chunks",
+                           TERM_CALL_OF(IMP_SIZE, "kz_chunks", partition_units(chunks), work));
     return chunks;
 }
 
@@ -43,7 +44,7 @@ Terms lower_part_total(Lowering *l, const Stm *stm, Term part, IndexRange points
 }
 
 /* The loop is laid out for the usual case, a short row that is one chunk. */
-static void reduce_chunks(Lowering *l, const Stm *stm, Split chunks, Terms running)
+static void reduce_chunks(Lowering *l, const Stm *stm, Partition chunks, Terms running)
 {
     Term chunk = imp_zeroed(&l->imp, "chunk", IMP_SIZE), one = term_size(1);
     Term is_cut = TERM_CALL_OF(IMP_TRUTH, "KZ_UNLIKELY", term_less(one, chunks.parts));
@@ -68,7 +69,7 @@ static void reduce_chunks(Lowering *l, const Stm *stm, Split chunks, Terms runni
 }
 
 /* A chunk that has a successor is totalled while it is scanned, so one pass is enough. */
-void scan_chunks(Lowering *l, const Stm *stm, Split chunks, IndexRange which, Terms running)
+void scan_chunks(Lowering *l, const Stm *stm, Partition chunks, IndexRange which, Terms running)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Term chunk = term_variable("chunk", IMP_SIZE);
@@ -88,7 +89,7 @@ void scan_chunks(Lowering *l, const Stm *stm, Split chunks, IndexRange which, Te
 
 bool lower_fold_in_chunks(Lowering *l, const Stm *stm, Terms running)
 {
-    Split chunks = lower_chunks(l, stm);
+    Partition chunks = lower_chunks(l, stm);
     if (!chunks.parts)
         return false;
     if (exp_nest(&stm->exp)->after.body)

@@ -65,12 +65,12 @@ static bool can_be_copied(const Stm *stm, Operands arrays)
     return true;
 }
 
-bool find_commons(Lowering *l, const Stm *stm, Commons *commons)
+bool find_shared_outputs(Lowering *l, const Stm *stm, SharedOutputs *outputs)
 {
     const Nest *nest = exp_nest(&stm->exp);
     EACH (fold, nest_is_histogram(nest) ? nest->folds : (Folds){0})
-        PUSH(*commons,
-             (Common){fold.destinations, fold.op, lower_identities(l, LIST(Folds, fold))});
+        PUSH(*outputs,
+             (SharedOutput){fold.destinations, fold.op, lower_identities(l, LIST(Folds, fold))});
     EACH (accumulator, nest->accumulators) {
         Updates updates = {region_of(accumulator)};
         Prim prim = operand_prim(accumulator);
@@ -80,15 +80,15 @@ bool find_commons(Lowering *l, const Stm *stm, Commons *commons)
                 return false;
         if (updates.found == 0)
             continue;
-        PUSH(*commons, (Common){LIST(Operands, accumulator)});
+        PUSH(*outputs, (SharedOutput){LIST(Operands, accumulator)});
         if (updates.has_one_op && scalar_op_identity(updates.op, prim, &identity)) {
-            LAST(*commons).op = lambda_of_scalar_op(updates.op, prim);
-            LAST(*commons).identities = LIST(Terms, term_constant(identity));
+            LAST(*outputs).op = lambda_of_scalar_op(updates.op, prim);
+            LAST(*outputs).identities = LIST(Terms, term_constant(identity));
         }
     }
-    EACH_SLOT (common, *commons)
-        if (!can_be_copied(stm, common->arrays))
-            common->identities = (Terms){0};
+    EACH_SLOT (output, *outputs)
+        if (!can_be_copied(stm, output->arrays))
+            output->identities = (Terms){0};
     return true;
 }
 
@@ -113,11 +113,12 @@ bool stm_combines_floats(const Stm *stm)
 
 /* ---- Copies ---- */
 
-void commons_fix_parts(Lowering *l, Commons commons, Split split, Work work)
+void shared_outputs_fix_parts(Lowering *l, SharedOutputs outputs, Partition partition,
+                              WorkEstimate work)
 {
     Term elements = term_size(0);
     bool has_float = false;
-    EACH (c, commons) {
+    EACH (c, outputs) {
         if (c.identities.count == 0)
             return;
         has_float = has_float || operands_have_float(c.arrays);
@@ -125,20 +126,21 @@ void commons_fix_parts(Lowering *l, Commons commons, Split split, Work work)
             elements = term_add(elements, term_product(lower_view(l, array).shape));
     }
     if (has_float)
-        imp_assign(&l->imp, split.parts,
-                   TERM_CALL_OF(IMP_SIZE, "kz_fixed_parts", split_units(split), work.plain,
-                                elements, split.parts));
+        imp_assign(&l->imp, partition.parts,
+                   TERM_CALL_OF(IMP_SIZE, "kz_fixed_parts", partition_units(partition), work.plain,
+                                elements, partition.parts));
 }
 
 /* Copies pay if there is more to do than to clear and merge them. Atomics pay if the parts together
  * are then still quicker than one. */
-void commons_prepare(Lowering *l, Commons commons, Split split, Work work)
+void shared_outputs_prepare(Lowering *l, SharedOutputs outputs, Partition partition,
+                            WorkEstimate work)
 {
-    Term others = term_sub(split.parts, term_size(1)), all_copied = term_truth(true);
-    if (commons.count == 0)
+    Term others = term_sub(partition.parts, term_size(1)), all_copied = term_truth(true);
+    if (outputs.count == 0)
         return;
     Term plain = imp_name(&l->imp, "work", work.plain);
-    EACH_SLOT (c, commons) {
+    EACH_SLOT (c, outputs) {
         c->elements =
             imp_name(&l->imp, "elements", term_product(lower_view(l, c->arrays.at[0]).shape));
         Term upkeep =
@@ -149,24 +151,24 @@ void commons_prepare(Lowering *l, Commons commons, Split split, Work work)
                 : imp_let(&l->imp, "is_copied", term_apply(SCALAR_LE, LIST(Terms, upkeep, plain)));
         all_copied = term_and(all_copied, c->is_copied);
     }
-    Term affordable = term_apply(SCALAR_MUL, LIST(Terms, plain, term_real(split.parts)));
+    Term affordable = term_apply(SCALAR_MUL, LIST(Terms, plain, term_real(partition.parts)));
     IMP_IF (&l->imp, term_and(term_not(all_copied),
                               term_apply(SCALAR_LE, LIST(Terms, affordable, work.with_atomics))))
-        imp_assign(&l->imp, split.parts, term_size(1));
-    EACH_SLOT (c, commons) {
+        imp_assign(&l->imp, partition.parts, term_size(1));
+    EACH_SLOT (c, outputs) {
         EACH (array, c->arrays)
             PUSH(c->originals,
-                 region_of(array) ? lower_home(l, operand_of(region_of(array))) : (Home){0});
+                 region_of(array) ? lower_storage(l, operand_of(region_of(array))) : (Storage){0});
         EACH (array, TAKE(c->arrays, c->identities.count))
             PUSH(c->copies,
-                 home_allocate(
+                 storage_allocate(
                      l, "copies", operand_prim(array),
                      LIST(Terms, term_select(c->is_copied, others, term_size(0)), c->elements)));
     }
 }
 
 /* The elements of the copy that belongs to a part. */
-static View copy_for(const Common *c, int i, Term part)
+static ArrayView copy_for(const SharedOutput *c, int i, Term part)
 {
     return view_dense(operand_prim(c->arrays.at[i]), c->copies.at[i],
                       term_mul(term_sub(part, term_size(1)), c->elements),
@@ -174,9 +176,9 @@ static View copy_for(const Common *c, int i, Term part)
 }
 
 /* The region's address is set so that the array's own offset leads to the copy. */
-static void enter_copy(Lowering *l, const Common *c, int i, Term address)
+static void enter_copy(Lowering *l, const SharedOutput *c, int i, Term address)
 {
-    View copy = copy_for(c, i, &PART);
+    ArrayView copy = copy_for(c, i, &PART);
     EACH_POINT (l, points, copy.shape)
         view_store(l, view_at(copy, points->indices), c->identities.at[i]);
     copy.offset = term_sub(copy.offset, lower_view(l, c->arrays.at[i]).offset);
@@ -184,40 +186,41 @@ static void enter_copy(Lowering *l, const Common *c, int i, Term address)
                TERM_CALL_OF(address->type, "(char *)", term_reference(view_element(copy))));
 }
 
-void commons_enter(Lowering *l, Commons commons, Split split)
+void shared_outputs_enter(Lowering *l, SharedOutputs outputs, Partition partition)
 {
-    EACH_SLOT (c, commons) {
-        Term contended = term_and(term_less(term_size(1), split.parts), term_not(c->is_copied));
+    EACH_SLOT (c, outputs) {
+        Term contended = term_and(term_less(term_size(1), partition.parts), term_not(c->is_copied));
         contended = imp_let(&l->imp, "contended", contended);
         EACH_INDEX (i, c->arrays) {
-            Home home = c->originals.at[i];
-            if (!home.value)
+            Storage storage = c->originals.at[i];
+            if (!storage.value)
                 continue;
-            home.value = imp_let(&l->imp, "own", home.value);
-            home.contended = contended;
+            storage.value = imp_let(&l->imp, "own", storage.value);
+            storage.contended = contended;
             if (c->copies.count > 0)
                 IMP_IF (&l->imp, term_and(c->is_copied, term_less(term_size(0), &PART)))
-                    enter_copy(l, c, i, home.value);
-            lower_bind(l, region_of(c->arrays.at[i]), home);
+                    enter_copy(l, c, i, storage.value);
+            lower_bind(l, region_of(c->arrays.at[i]), storage);
         }
     }
 }
 
-static void merge_copies(Lowering *l, const Common *c, Term parts)
+static void merge_copies(Lowering *l, const SharedOutput *c, Term parts)
 {
     Term part = term_variable("from", IMP_SIZE), index = term_variable("i", IMP_SIZE);
     Term work = term_real(term_mul(c->elements, parts));
     bool is_plain = lambda_is_scalar_op(c->op, &(ScalarOp){0});
-    IN_TASK(l, task, lower_split(l, "KZ_EVEN", c->elements, MOST_LANES, work))
+    IN_TASK(l, task, lower_partition(l, "KZ_EVEN", c->elements, MOST_LANES, work))
     {
         IMP_FOR (&l->imp, part, term_size(1), parts, term_size(1)) {
             IMP_FOR (&l->imp, index, task->points.first, task->points.end, term_size(1)) {
                 Combination merge = {c->op};
                 EACH_INDEX (i, c->arrays) {
-                    View whole = lower_view(l, c->arrays.at[i]);
+                    ArrayView whole = lower_view(l, c->arrays.at[i]);
                     whole.shape = LIST(Terms, c->elements);
                     PUSH(merge.places, view_at(whole, LIST(Terms, index)));
-                    APPEND(merge.values, views_load(l, LIST(Views, copy_for(c, i, part)), index));
+                    APPEND(merge.values,
+                           views_load(l, LIST(ArrayViews, copy_for(c, i, part)), index));
                 }
                 IMP_IF (&l->imp, is_plain ? term_truth(true)
                                           : term_not(term_untouched(merge.values, c->identities)))
@@ -227,18 +230,18 @@ static void merge_copies(Lowering *l, const Common *c, Term parts)
     }
 }
 
-void commons_merge(Lowering *l, Commons commons, Split split)
+void shared_outputs_merge(Lowering *l, SharedOutputs outputs, Partition partition)
 {
-    EACH_SLOT (c, commons)
+    EACH_SLOT (c, outputs)
         EACH_INDEX (i, c->arrays)
             if (c->originals.at[i].value)
                 lower_bind(l, region_of(c->arrays.at[i]), c->originals.at[i]);
-    EACH_SLOT (c, commons) {
+    EACH_SLOT (c, outputs) {
         if (c->copies.count > 0)
-            IMP_IF (&l->imp, term_and(c->is_copied, term_less(term_size(1), split.parts)))
-                merge_copies(l, c, split.parts);
+            IMP_IF (&l->imp, term_and(c->is_copied, term_less(term_size(1), partition.parts)))
+                merge_copies(l, c, partition.parts);
         EACH (copy, c->copies)
-            home_release(l, copy);
+            storage_release(l, copy);
     }
 }
 
@@ -246,7 +249,7 @@ void commons_merge(Lowering *l, Commons commons, Split split)
 
 static void combine_by_swapping(Lowering *l, Combination c)
 {
-    View place = c.places.at[0];
+    ArrayView place = c.places.at[0];
     Term address = term_reference(view_element(place));
     Term old = imp_zeroed(&l->imp, "old", imp_number(prim_stored(place.prim)));
     imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "KZ_ATOMIC_READ", address, term_reference(old)));
@@ -260,7 +263,7 @@ static void combine_by_swapping(Lowering *l, Combination c)
 }
 
 /* An operator that fails still lets go. */
-static void combine_under_lock(Lowering *l, Combination c, View key)
+static void combine_under_lock(Lowering *l, Combination c, ArrayView key)
 {
     Terms lock = LIST(Terms, &CONTEXT, term_reference(view_element(key)));
     imp_do(&l->imp, term_call(IMP_STATUS, "kz_lock", lock));
@@ -271,7 +274,7 @@ static void combine_under_lock(Lowering *l, Combination c, View key)
         imp_leave(&l->imp, l->guard);
 }
 
-static void combine_contended(Lowering *l, Combination c, View key)
+static void combine_contended(Lowering *l, Combination c, ArrayView key)
 {
     ScalarOp op;
     if (c.places.count > 1 || key.shape.count > 0)
@@ -286,7 +289,7 @@ static void combine_contended(Lowering *l, Combination c, View key)
 void combine_on_cpu(Lowering *l, Combination c)
 {
     Term contended = NULL;
-    View key;
+    ArrayView key;
     EACH (place, c.places) {
         if (!place.region.contended)
             continue;

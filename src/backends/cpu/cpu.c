@@ -3,14 +3,14 @@
 
 /* ---- One core ---- */
 
-static void move_bytes(Lowering *l, View to, Term from)
+static void move_bytes(Lowering *l, ArrayView to, Term from)
 {
     Term bytes = term_mul(term_product(to.shape), term_size(prim_bytes(to.prim)));
     imp_do(&l->imp,
            TERM_CALL_OF(IMP_STATUS, "kz_move", term_reference(view_element(to)), from, bytes));
 }
 
-static int unit_dimension(View view)
+static int unit_dimension(ArrayView view)
 {
     for (int i = view.shape.count - 1; i >= 0; i--)
         if (term_is(view_stride(view, i), 1))
@@ -19,7 +19,7 @@ static int unit_dimension(View view)
 }
 
 /* For each point of the other dimensions, the matrix of these two. */
-static void copy_transposing(Lowering *l, View to, View from, int rows, int columns)
+static void copy_transposing(Lowering *l, ArrayView to, ArrayView from, int rows, int columns)
 {
     Terms others = CLONE(to.shape);
     others.at[rows] = others.at[columns] = term_size(1);
@@ -32,7 +32,7 @@ static void copy_transposing(Lowering *l, View to, View from, int rows, int colu
                                      to.shape.at[columns], term_size(prim_bytes(to.prim))));
 }
 
-static bool cpu_copy(Lowering *l, View to, View from)
+static bool cpu_copy(Lowering *l, ArrayView to, ArrayView from)
 {
     int columns = unit_dimension(to), rows = unit_dimension(from);
     bool dense = to.strides.count == 0 && from.strides.count == 0;
@@ -52,12 +52,12 @@ static void cpu_op(Lowering *l, const Stm *stm)
 /* ---- Several cores ---- */
 
 /* The rows of a view that fall to a task. */
-static View view_part(View view, const Task *task)
+static ArrayView view_part(ArrayView view, const Task *task)
 {
     Terms shape = CLONE(view.shape);
     shape.at[0] = term_sub(task->points.end, task->points.first);
-    return (View){view.prim, view.region, view_at(view, LIST(Terms, task->points.first)).offset,
-                  shape, view.strides};
+    return (ArrayView){view.prim, view.region,
+                       view_at(view, LIST(Terms, task->points.first)).offset, shape, view.strides};
 }
 
 /* Memory is slower than arithmetic, but a vector's worth of it moves at once. */
@@ -66,13 +66,13 @@ static Term work_of_moving(Terms shape)
     return term_real(term_div(term_product(shape), term_size(4)));
 }
 
-static bool multicore_copy(Lowering *l, View to, View from)
+static bool multicore_copy(Lowering *l, ArrayView to, ArrayView from)
 {
     enum { ROWS_TOGETHER = 16 };
     Term work = work_of_moving(to.shape);
     if (work_is_slight(work))
         return cpu_copy(l, to, from);
-    IN_TASK(l, task, lower_split(l, "KZ_EVEN", to.shape.at[0], ROWS_TOGETHER, work))
+    IN_TASK(l, task, lower_partition(l, "KZ_EVEN", to.shape.at[0], ROWS_TOGETHER, work))
     view_copy(l, view_part(to, task), view_part(from, task));
     return true;
 }
@@ -80,12 +80,12 @@ static bool multicore_copy(Lowering *l, View to, View from)
 typedef struct {
     Points points;
     Task *task;
-} SharedPoints;
+} TaskPoints;
 
 static void close_shared_points(Lowering *l, Points *points)
 {
     imp_close(&l->imp, points->loops.at[0]);
-    task_close(l, ((SharedPoints *)points)->task);
+    task_close(l, ((TaskPoints *)points)->task);
 }
 
 static Points *multicore_open_points(Lowering *l, Terms shape)
@@ -93,8 +93,8 @@ static Points *multicore_open_points(Lowering *l, Terms shape)
     Term work = work_of_moving(shape);
     if (work_is_slight(work))
         return direct_open_points(l, shape);
-    Task *task = task_open(l, lower_split(l, "KZ_EVEN", shape.at[0], 1, work));
-    SharedPoints *shared = NEW(SharedPoints, *direct_open_points(l, shape), task);
+    Task *task = task_open(l, lower_partition(l, "KZ_EVEN", shape.at[0], 1, work));
+    TaskPoints *shared = NEW(TaskPoints, *direct_open_points(l, shape), task);
     shared->points.loops.at[0]->value = task->points.first;
     shared->points.loops.at[0]->limit = task->points.end;
     shared->points.close = close_shared_points;

@@ -17,13 +17,13 @@ Lanes lower_prefix(Lowering *l, Term count, int lanes);
 
 /* Gives one lane of a value, chosen at run time. */
 typedef struct {
-    Term number; /* if it is the same in all */
-    View room;   /* a mask's lanes stay as wide as they were */
+    Term number;    /* if it is the same in all */
+    ArrayView room; /* a mask's lanes stay as wide as they were */
     Prim prim;
-} Spill;
+} SpilledVector;
 
-Spill lower_spill(Lowering *l, Lanes value);
-Term spill_at(Lowering *l, Spill spill, Term lane);
+SpilledVector lower_spill(Lowering *l, Lanes value);
+Term spill_at(Lowering *l, SpilledVector spill, Term lane);
 
 /* ---- steps.c ---- */
 
@@ -40,9 +40,9 @@ typedef struct {
     Term plain, with_atomics;
     bool is_uneven; /* some points may take far longer than others */
     bool is_heavy;  /* a point is worth storing sooner than computing twice */
-} Work;
+} WorkEstimate;
 
-Work nest_work(const Lowering *l, const Stm *stm);
+WorkEstimate nest_work(const Lowering *l, const Stm *stm);
 Term term_real(Term size);
 
 /* ---- task.c ---- */
@@ -53,21 +53,21 @@ typedef struct {
     Term points;
     int unit;
     Term parts;
-} Split;
+} Partition;
 
 typedef struct {
     Term first, end;
 } IndexRange;
 
 /* The most parts that there can be. */
-Term split_units(Split split);
+Term partition_units(Partition partition);
 
 /* The points of some neighbouring parts, and of one. */
-IndexRange lower_parts(Lowering *l, Split split, IndexRange parts);
-IndexRange lower_part(Lowering *l, Split split, Term part);
+IndexRange lower_parts(Lowering *l, Partition partition, IndexRange parts);
+IndexRange lower_part(Lowering *l, Partition partition, Term part);
 
 /* Asks the runtime for the number of parts. */
-Split lower_split(Lowering *l, const char *sharing, Term points, int unit, Term work);
+Partition lower_partition(Lowering *l, const char *sharing, Term points, int unit, Term work);
 
 /* How many threads a fork would have. */
 Term term_threads(void);
@@ -79,18 +79,18 @@ bool work_is_slight(Term work);
  * closing it forks. */
 typedef struct {
     Lowering host;
-    Split split;
+    Partition partition;
     Routine *routine;
     IndexRange points; /* of its part */
 } Task;
 
 extern const struct Term PART;
 
-Task *task_open(Lowering *l, Split split);
+Task *task_open(Lowering *l, Partition partition);
 Task *task_close(Lowering *l, Task *task);
 
-#define IN_TASK(l, task, split) \
-    for (Task *task = task_open(l, split); (task); (task) = task_close(l, task))
+#define IN_TASK(l, task, partition) \
+    for (Task *task = task_open(l, partition); (task); (task) = task_close(l, task))
 
 /* ---- chunks.c ---- */
 
@@ -99,12 +99,12 @@ int nest_unit(const Nest *nest);
 
 /* The chunks of a nest that folds floats. `parts` is null if it may be cut anywhere, or is never
  * cut. */
-Split lower_chunks(Lowering *l, const Stm *stm);
+Partition lower_chunks(Lowering *l, const Stm *stm);
 
 /* Runs a part or chunk of any nest but a scan. Only the first starts from the neutral elements. */
 Terms lower_part_total(Lowering *l, const Stm *stm, Term part, IndexRange points);
 
-void scan_chunks(Lowering *l, const Stm *stm, Split chunks, IndexRange which, Terms running);
+void scan_chunks(Lowering *l, const Stm *stm, Partition chunks, IndexRange which, Terms running);
 
 /* The `fold_in_chunks` hook. */
 bool lower_fold_in_chunks(Lowering *l, const Stm *stm, Terms running);
@@ -118,25 +118,27 @@ typedef struct {
     Lambda op;
     Terms identities; /* none if there can be no copies */
     Term elements, is_copied;
-    Homes copies, originals;
-} Common;
+    Storages copies, originals;
+} SharedOutput;
 
-typedef VEC(Common) Commons;
+typedef VEC(SharedOutput) SharedOutputs;
 
 /* Gives false if the nest combines in ways that threads cannot share. */
-bool find_commons(Lowering *l, const Stm *stm, Commons *commons);
+bool find_shared_outputs(Lowering *l, const Stm *stm, SharedOutputs *outputs);
 
 /* Whether it, or a statement inside it, combines floats into bins or an accumulator. */
 bool stm_combines_floats(const Stm *stm);
 
 /* If some hold floats: sets the number of parts by the sizes alone, where copies for that many cost
  * little, so that sums do not depend on the threads. */
-void commons_fix_parts(Lowering *l, Commons commons, Split split, Work work);
+void shared_outputs_fix_parts(Lowering *l, SharedOutputs outputs, Partition partition,
+                              WorkEstimate work);
 
 /* Before the fork: chooses, and may take the split down to one part. */
-void commons_prepare(Lowering *l, Commons commons, Split split, Work work);
-void commons_enter(Lowering *l, Commons commons, Split split);
-void commons_merge(Lowering *l, Commons commons, Split split);
+void shared_outputs_prepare(Lowering *l, SharedOutputs outputs, Partition partition,
+                            WorkEstimate work);
+void shared_outputs_enter(Lowering *l, SharedOutputs outputs, Partition partition);
+void shared_outputs_merge(Lowering *l, SharedOutputs outputs, Partition partition);
 
 /* The `combine` hook. */
 void combine_on_cpu(Lowering *l, Combination combination);

@@ -5,14 +5,14 @@
 typedef struct {
     const Stm *stm;
     const Nest *nest;
-    Work work;
-    Commons commons;
-    Split chunks;          /* if it folds floats */
-    Split split;           /* of the chunks if there are any, and otherwise of the points */
+    WorkEstimate work;
+    SharedOutputs outputs;
+    Partition chunks;      /* if it folds floats */
+    Partition partition;   /* of the chunks if there are any, and otherwise of the points */
     Term leaves_it_inside; /* null, or whether its one task forks the nests inside instead */
     /* Of a reduction, one for each chunk or else each part; of a scan, those of the parts so far.
      */
-    Views totals;
+    ArrayViews totals;
 } Fork;
 
 static void run_part(Lowering *l, const Stm *stm, IndexRange points, Terms running)
@@ -30,9 +30,9 @@ static Var *stash_for(Lowering *l, const Nest *nest, Operand value, IndexRange p
     Var *region = var_new("stash", type_region(SPACE_HOST));
     Var *offset = var_new("offset", type_scalar(PRIM_I64));
     lower_bind(l, region,
-               home_allocate(l, "stash", array->type.prim,
-                             LIST(Terms, term_sub(points.end, points.first))));
-    lower_bind(l, offset, (Home){term_sub(term_size(0), points.first)});
+               storage_allocate(l, "stash", array->type.prim,
+                                LIST(Terms, term_sub(points.end, points.first))));
+    lower_bind(l, offset, (Storage){term_sub(term_size(0), points.first)});
     var_place(array, (Lmad){operand_of(region), operand_of(offset)});
     return array;
 }
@@ -92,7 +92,7 @@ static void relay_totals(Lowering *l, const Fork *f, IndexRange points, Vars sta
 static void scan_part(Lowering *l, const Fork *f, const Task *task)
 {
     Terms running = lower_neutral(l, f->nest);
-    Term is_relayed = term_less(term_size(1), f->split.parts);
+    Term is_relayed = term_less(term_size(1), f->partition.parts);
     IndexRange points = f->chunks.parts ? lower_parts(l, f->chunks, task->points) : task->points;
     bool may_stash = is_worth_stashing(f);
     Term is_stashed = term_and(is_relayed, term_truth(may_stash));
@@ -114,7 +114,7 @@ static void scan_part(Lowering *l, const Fork *f, const Task *task)
         else
             run_part(l, f->stm, points, running);
     }
-    IMP_IF (&l->imp, term_equal(term_add(&PART, term_size(1)), f->split.parts))
+    IMP_IF (&l->imp, term_equal(term_add(&PART, term_size(1)), f->partition.parts))
         views_store(l, f->totals, term_size(0), running);
 }
 
@@ -124,39 +124,39 @@ static const char *sharing_of(const Fork *f)
 {
     if (f->nest->after.body)
         return "KZ_RELAYED";
-    if (f->commons.count > 0 || f->nest->step > MOST_LANES)
+    if (f->outputs.count > 0 || f->nest->step > MOST_LANES)
         return "KZ_COSTLY";
     return f->work.is_uneven ? "KZ_UNEVEN" : "KZ_EVEN";
 }
 
 static Term count_totals(const Fork *f)
 {
-    return f->nest->after.body ? term_size(1) : f->chunks.parts ?: f->split.parts;
+    return f->nest->after.body ? term_size(1) : f->chunks.parts ?: f->partition.parts;
 }
 
 static void allocate_totals(Lowering *l, Fork *f)
 {
     Terms shape = LIST(Terms, count_totals(f));
     EACH (total, stm_totals(f->stm)) {
-        Home home = total->type.prim == PRIM_UNIT
-                        ? (Home){0}
-                        : home_allocate(l, "totals", total->type.prim, shape);
-        PUSH(f->totals, view_dense(total->type.prim, home, term_size(0), shape));
+        Storage storage = total->type.prim == PRIM_UNIT
+                              ? (Storage){0}
+                              : storage_allocate(l, "totals", total->type.prim, shape);
+        PUSH(f->totals, view_dense(total->type.prim, storage, term_size(0), shape));
     }
     if (f->nest->after.body)
         views_store(l, f->totals, term_size(0), lower_operands(l, nest_neutral(f->nest)));
 }
 
-static void gather_totals(Lowering *l, const Fork *f, Homes results)
+static void gather_totals(Lowering *l, const Fork *f, Storages results)
 {
     Terms running = views_load(l, f->totals, term_size(0));
     Term part = term_variable("part", IMP_SIZE);
     if (!f->nest->after.body && running.count > 0)
         IMP_FOR (&l->imp, part, term_size(1), count_totals(f), term_size(1))
             lower_fold_step(l, f->nest, running, views_load(l, f->totals, part));
-    homes_assign(l, results, homes_of(running));
+    storages_assign(l, results, storages_of(running));
     EACH (view, f->totals)
-        home_release(l, view.region);
+        storage_release(l, view.region);
 }
 
 static void fold_part(Lowering *l, const Fork *f, const Task *task)
@@ -170,34 +170,34 @@ static void fold_part(Lowering *l, const Fork *f, const Task *task)
 }
 
 /* A part that is relayed has one total, so it is one chunk. */
-static void split_nest(Lowering *l, Fork *f)
+static void partition_nest(Lowering *l, Fork *f)
 {
     f->chunks = lower_chunks(l, f->stm);
     Term points = f->chunks.parts ?: lower_operand(l, f->nest->space.at[0]->limit);
-    f->split = lower_split(l, sharing_of(f), points, f->chunks.parts ? 1 : nest_unit(f->nest),
-                           f->work.plain);
+    f->partition = lower_partition(l, sharing_of(f), points,
+                                   f->chunks.parts ? 1 : nest_unit(f->nest), f->work.plain);
     if (!f->nest->after.body)
-        commons_fix_parts(l, f->commons, f->split, f->work);
+        shared_outputs_fix_parts(l, f->outputs, f->partition, f->work);
     else if (f->chunks.parts)
-        IMP_IF (&l->imp, term_less(term_size(1), f->split.parts))
-            imp_assign(&l->imp, f->split.parts, f->chunks.parts);
+        IMP_IF (&l->imp, term_less(term_size(1), f->partition.parts))
+            imp_assign(&l->imp, f->partition.parts, f->chunks.parts);
 }
 
-static void fork_nest(Lowering *l, Fork *f, Homes results)
+static void fork_nest(Lowering *l, Fork *f, Storages results)
 {
-    split_nest(l, f);
-    commons_prepare(l, f->commons, f->split, f->work);
+    partition_nest(l, f);
+    shared_outputs_prepare(l, f->outputs, f->partition, f->work);
     if (f->leaves_it_inside)
         IMP_IF (&l->imp, f->leaves_it_inside)
-            imp_assign(&l->imp, f->split.parts, term_size(1));
+            imp_assign(&l->imp, f->partition.parts, term_size(1));
     allocate_totals(l, f);
-    IN_TASK(l, task, f->split)
+    IN_TASK(l, task, f->partition)
     {
         l->machine = f->leaves_it_inside ? &machine_multicore : &machine_cpu;
-        commons_enter(l, f->commons, f->split);
+        shared_outputs_enter(l, f->outputs, f->partition);
         (f->nest->after.body ? scan_part : fold_part)(l, f, task);
     }
-    commons_merge(l, f->commons, f->split);
+    shared_outputs_merge(l, f->outputs, f->partition);
     gather_totals(l, f, results);
 }
 
@@ -238,23 +238,23 @@ void lower_forked(Lowering *l, const Stm *stm)
         stm_contains(stm, must_keep_order, NULL))
         return lower_on_one_core(l, stm);
     f.work = nest_work(l, stm);
-    if (work_is_slight(f.work.plain) || !find_commons(l, stm, &f.commons))
+    if (work_is_slight(f.work.plain) || !find_shared_outputs(l, stm, &f.outputs))
         return lower_on_one_core(l, stm);
     bool has_inner = f.nest->step == 0 && body_contains(f.nest->body, may_be_wide, NULL);
     if (has_inner && (stm->attributes & ATTRIBUTE_SEQUENTIAL_OUTER))
         return lower_serial(l, stm);
 
-    Homes results = homes_declare(l, stm_totals(stm));
+    Storages results = storages_declare(l, stm_totals(stm));
     bool may_be_few = has_inner && (width.var || width.constant.integer < MANY_POINTS) &&
                       !(stm->attributes & ATTRIBUTE_SEQUENTIAL_INNER);
     Term is_few = term_less(lower_operand(l, width),
                             stm_combines_floats(stm) ? term_size(FEW_POINTS) : term_threads());
-    if (may_be_few && body_size(f.nest->body) > SMALL_BODY && f.commons.count == 0)
+    if (may_be_few && body_size(f.nest->body) > SMALL_BODY && f.outputs.count == 0)
         f.leaves_it_inside = is_few;
     if (may_be_few && !f.leaves_it_inside) {
         IMP_IF (&l->imp, is_few) {
             lower_serial(l, stm);
-            homes_assign(l, results, lower_homes(l, operands_of(stm_totals(stm))));
+            storages_assign(l, results, lower_storages(l, operands_of(stm_totals(stm))));
         }
         IMP_ELSE (&l->imp)
             fork_nest(l, &f, results);

@@ -118,12 +118,12 @@ static LanesList scan_lanes(Lowering *l, Fold fold, Terms identities, LanesList 
 
 /* ---- One step ---- */
 
-static Homes homes_of_lanes(LanesList list)
+static Storages storages_of_lanes(LanesList list)
 {
-    Homes homes = {0};
+    Storages storages = {0};
     EACH (lanes, list)
-        PUSH(homes, home_of_lanes(lanes));
-    return homes;
+        PUSH(storages, storage_of_lanes(lanes));
+    return storages;
 }
 
 /* Scans one fold, whose values begin at `first`, and gives the running value at each lane. */
@@ -157,7 +157,8 @@ static LanesList feed_at_once(Stepper *s, Lanes active)
                                   lower_lanes(l, s->nest->body->results.at[i]),
                                   SLICE(s->identities, i, i + 1)));
         if (sums.at[0].count > 0)
-            homes_assign(l, homes_of_lanes(sums), homes_of_lanes(combine(l, fold.op, sums, fed)));
+            storages_assign(l, storages_of_lanes(sums),
+                            storages_of_lanes(combine(l, fold.op, sums, fed)));
         if (s->nest->after.body)
             APPEND(scanned, scan_step(s, fold, first, fed));
         else if (sums.at[0].count == 0)
@@ -171,7 +172,7 @@ static void feed_by_lanes(Stepper *s, Term count)
 {
     Lowering *l = s->l;
     Operands results = TAKE(s->nest->body->results, nest_fed_count(s->nest));
-    VEC(Spill) spills = {0};
+    VEC(SpilledVector) spills = {0};
     EACH (result, results)
         PUSH(spills, lower_spill(l, lower_lanes(l, result)));
     int size = 0;
@@ -182,7 +183,7 @@ static void feed_by_lanes(Stepper *s, Term count)
         Terms fed = {0};
         EACH_INDEX (i, results) {
             PUSH(fed, imp_name(&l->imp, "fed", spill_at(l, spills.at[i], lane->indices.at[0])));
-            lower_bind(l, results.at[i].var, (Home){LAST(fed)});
+            lower_bind(l, results.at[i].var, (Storage){LAST(fed)});
         }
         lower_feed(l, s->nest, fed, s->state);
     }
@@ -193,9 +194,9 @@ static void store_mapped(Stepper *s, Term count, Lanes active)
     Lowering *l = s->l;
     Operands values = nest_mapped(s->nest);
     Operands arrays = operands_of(TAKE_LAST(s->stm->pattern, values.count));
-    Views outputs = lower_outputs(l, s->stm);
+    ArrayViews outputs = lower_outputs(l, s->stm);
     EACH_INDEX (i, values) {
-        View place = outputs.at[i];
+        ArrayView place = outputs.at[i];
         if (place.prim == PRIM_UNIT || is_made_within(values.at[i], arrays.at[i]))
             continue;
         if (place.shape.count == 0) {
@@ -212,14 +213,14 @@ static void run_step(Stepper *s, Term first, Term count)
 {
     Lowering *l = s->l;
     const Nest *nest = s->nest;
-    lower_bind(l, nest->space.at[0], (Home){first});
-    lower_bind(l, nest->count, (Home){count});
+    lower_bind(l, nest->space.at[0], (Storage){first});
+    lower_bind(l, nest->count, (Storage){count});
     lower_stms(l, nest->body->stms);
     Lanes active = nest->step <= MOST_LANES ? lower_prefix(l, count, nest->step) : (Lanes){0};
     LanesList scanned = s->by_lanes ? (LanesList){0} : feed_at_once(s, active);
     if (nest->after.body) {
-        Homes arguments = CONCAT(homes_of_lanes(scanned),
-                                 lower_homes(l, DROP(nest->body->results, scanned.count)));
+        Storages arguments = CONCAT(storages_of_lanes(scanned),
+                                    lower_storages(l, DROP(nest->body->results, scanned.count)));
         EACH_INDEX (i, arguments)
             lower_bind(l, nest->after.params.at[i], arguments.at[i]);
         lower_stms(l, nest->after.body->stms);

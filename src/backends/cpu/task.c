@@ -15,45 +15,45 @@ Term term_threads(void)
     return TERM_CALL_OF(IMP_SIZE, "kz_threads", &CONTEXT);
 }
 
-Term split_units(Split split)
+Term partition_units(Partition partition)
 {
-    return term_div_up(split.points, term_size(split.unit));
+    return term_div_up(partition.points, term_size(partition.unit));
 }
 
-Split lower_split(Lowering *l, const char *sharing, Term points, int unit, Term work)
+Partition lower_partition(Lowering *l, const char *sharing, Term points, int unit, Term work)
 {
-    Split split = {sharing, imp_name(&l->imp, "points", points), unit};
+    Partition partition = {sharing, imp_name(&l->imp, "points", points), unit};
     Term parts = TERM_CALL_OF(IMP_SIZE, "kz_parts", &CONTEXT, term_symbol(IMP_STATUS, sharing),
-                              split_units(split), work);
-    split.parts = imp_let(&l->imp, "parts", parts);
-    return split;
+                              partition_units(partition), work);
+    partition.parts = imp_let(&l->imp, "parts", parts);
+    return partition;
 }
 
-static Term part_start(Lowering *l, Split split, const char *hint, Term part)
+static Term part_start(Lowering *l, Partition partition, const char *hint, Term part)
 {
     return imp_let(&l->imp, hint,
-                   TERM_CALL_OF(IMP_SIZE, "kz_part_start", split.points, term_size(split.unit),
-                                split.parts, part));
+                   TERM_CALL_OF(IMP_SIZE, "kz_part_start", partition.points,
+                                term_size(partition.unit), partition.parts, part));
 }
 
-IndexRange lower_parts(Lowering *l, Split split, IndexRange parts)
+IndexRange lower_parts(Lowering *l, Partition partition, IndexRange parts)
 {
-    Term first = part_start(l, split, "first", parts.first);
-    return (IndexRange){first, part_start(l, split, "end", parts.end)};
+    Term first = part_start(l, partition, "first", parts.first);
+    return (IndexRange){first, part_start(l, partition, "end", parts.end)};
 }
 
-IndexRange lower_part(Lowering *l, Split split, Term part)
+IndexRange lower_part(Lowering *l, Partition partition, Term part)
 {
-    return lower_parts(l, split, (IndexRange){part, term_add(part, term_size(1))});
+    return lower_parts(l, partition, (IndexRange){part, term_add(part, term_size(1))});
 }
 
-Task *task_open(Lowering *l, Split split)
+Task *task_open(Lowering *l, Partition partition)
 {
-    Task *task = NEW(Task, *l, split, NEW(Routine, ROUTINE_TASK));
-    *l =
-        (Lowering){l->generator, &machine_cpu, .homes = l->homes, .loop_depth = 1, .used = l->used};
+    Task *task = NEW(Task, *l, partition, NEW(Routine, ROUTINE_TASK));
+    *l = (Lowering){l->generator, &machine_cpu, .storages = l->storages, .loop_depth = 1,
+                    .used = l->used};
     routine_open(l, task->routine);
-    task->points = lower_part(l, split, &PART);
+    task->points = lower_part(l, partition, &PART);
     return task;
 }
 
@@ -69,7 +69,7 @@ static Term capture(Imp *task, Term variable, int position)
         sent = term_reference(variable);
         received = term_typed(type, "KZ_LOAD", LIST(Terms, received));
     }
-    imp_emit(task, (Step){STEP_DECLARE, variable, received});
+    imp_emit(task, (ImpStm){STM_DECLARE, variable, received});
     return TERM_CALL_OF(type, "KZ_CAPTURE", term_symbol(IMP_STATUS, format("as_%s", member)), sent);
 }
 
@@ -78,16 +78,16 @@ Task *task_close(Lowering *l, Task *task)
     Routine *routine = task->routine;
     routine_close(l, routine);
     *l = task->host;
-    Steps unpacking = {0};
+    ImpStms unpacking = {0};
     Terms captured = {0};
-    EACH (variable, steps_free_variables(routine->body))
+    EACH (variable, imp_free_variables(routine->body))
         PUSH(captured, capture(&(Imp){&unpacking}, variable, captured.count));
     routine->body = CONCAT(unpacking, routine->body);
     routine->name = format("kz_task_%d", l->generator->routines.count);
     PUSH(l->generator->routines, routine);
     lower_try(l, "kz_fork",
-              LIST(Terms, term_symbol(IMP_STATUS, task->split.sharing),
+              LIST(Terms, term_symbol(IMP_STATUS, task->partition.sharing),
                    term_symbol(IMP_HANDLE, routine->name), term_list("KzCapture", captured),
-                   task->split.parts));
+                   task->partition.parts));
     return NULL;
 }

@@ -23,24 +23,24 @@ static Lanes lower_spread(Lowering *l, const Spread *spread)
 
 /* ---- Lane by lane ---- */
 
-static View room_for(Lowering *l, Prim prim, int lanes)
+static ArrayView room_for(Lowering *l, Prim prim, int lanes)
 {
-    Term room = imp_storage(&l->imp, "lanes", prim_stored(prim), term_size(lanes), (Terms){0});
-    return view_dense(prim, (Home){room}, term_size(0), LIST(Terms, term_size(lanes)));
+    Term room = imp_array(&l->imp, "lanes", prim_stored(prim), term_size(lanes), (Terms){0});
+    return view_dense(prim, (Storage){room}, term_size(0), LIST(Terms, term_size(lanes)));
 }
 
-Spill lower_spill(Lowering *l, Lanes value)
+SpilledVector lower_spill(Lowering *l, Lanes value)
 {
     int count = lanes_count(value);
     if (count == 0)
-        return (Spill){value.at[0]};
-    View room = room_for(l, value.at[0]->type.prim, count);
+        return (SpilledVector){value.at[0]};
+    ArrayView room = room_for(l, value.at[0]->type.prim, count);
     Lanes bits = lanes_as(&l->imp, value, piece_type(room.prim, count), count);
     lanes_store(&l->imp, bits, count, view_element(room), LIST(Terms, term_truth(true)));
-    return (Spill){NULL, room, lanes_prim(value)};
+    return (SpilledVector){NULL, room, lanes_prim(value)};
 }
 
-Term spill_at(Lowering *l, Spill spill, Term lane)
+Term spill_at(Lowering *l, SpilledVector spill, Term lane)
 {
     return spill.number
                ?: term_convert(CONVERT_SIGNED, spill.prim,
@@ -50,10 +50,10 @@ Term spill_at(Lowering *l, Spill spill, Term lane)
 /* ---- Loads and stores ---- */
 
 /* The places of the lanes, as a view of one dimension with a stride. */
-static View access_view(const Lowering *l, const Access *access)
+static ArrayView access_view(const Lowering *l, const Access *access)
 {
-    View array = lower_view(l, access->array),
-         places = view_at(array, lower_operands(l, access->starts));
+    ArrayView array = lower_view(l, access->array),
+              places = view_at(array, lower_operands(l, access->starts));
     Term stride = term_size(0);
     EACH_INDEX (i, access->steps)
         stride = term_add(stride,
@@ -73,7 +73,7 @@ static Lanes reversed(Lowering *l, Lanes value)
 
 static Lanes lower_gather(Lowering *l, const Gather *gather)
 {
-    View array = lower_view(l, gather->array);
+    ArrayView array = lower_view(l, gather->array);
     Terms elements = {0};
     while (elements.count < gather->lanes) {
         Terms indices = {0};
@@ -85,11 +85,11 @@ static Lanes lower_gather(Lowering *l, const Gather *gather)
                          lanes_listed(&l->imp, prim_stored(array.prim), elements));
 }
 
-static Lanes load_by_lanes(Lowering *l, View places, Lanes mask)
+static Lanes load_by_lanes(Lowering *l, ArrayView places, Lanes mask)
 {
     int lanes = (int)places.shape.at[0]->constant.integer;
-    Spill is_on = lower_spill(l, mask);
-    View room = room_for(l, places.prim, lanes);
+    SpilledVector is_on = lower_spill(l, mask);
+    ArrayView room = room_for(l, places.prim, lanes);
     EACH_POINT (l, lane, places.shape) {
         lane->loops.at[0]->hint =
             is_on.number ? hint_for_loop(l, places.shape.at[0], 1, HINT_NONE) : HINT_NONE;
@@ -103,25 +103,27 @@ static Lanes load_by_lanes(Lowering *l, View places, Lanes mask)
 }
 
 /* Whole vectors may be read only if every lane is. */
-static Lanes load_by_picking(Lowering *l, View places, int stride, Lanes mask)
+static Lanes load_by_picking(Lowering *l, ArrayView places, int stride, Lanes mask)
 {
     Imp *imp = &l->imp;
     int lanes = (int)places.shape.at[0]->constant.integer;
     if (term_is(mask.at[0], true))
         return lanes_load_strided(imp, places.prim, lanes, view_element(places), stride);
-    Homes loaded = homes_declare(l, LIST(Vars, var_new("loaded", type_vector(places.prim, lanes))));
+    Storages loaded =
+        storages_declare(l, LIST(Vars, var_new("loaded", type_vector(places.prim, lanes))));
     IMP_IF (imp, lanes_any(imp, LANES_APPLY(imp, SCALAR_NOT, mask)))
-        homes_assign(l, loaded, LIST(Homes, home_of_lanes(load_by_lanes(l, places, mask))));
+        storages_assign(l, loaded,
+                        LIST(Storages, storage_of_lanes(load_by_lanes(l, places, mask))));
     IMP_ELSE (imp)
-        homes_assign(l, loaded,
-                     LIST(Homes, home_of_lanes(load_by_picking(l, places, stride,
-                                                               LIST(Terms, term_truth(true))))));
+        storages_assign(l, loaded,
+                        LIST(Storages, storage_of_lanes(load_by_picking(
+                                           l, places, stride, LIST(Terms, term_truth(true))))));
     return loaded.at[0].pieces;
 }
 
 static Lanes lower_load(Lowering *l, const Access *access)
 {
-    View places = access_view(l, access);
+    ArrayView places = access_view(l, access);
     Lanes mask = lower_lanes(l, access->mask);
     if (term_is(places.strides.at[0], 1))
         return lanes_load(&l->imp, places.prim, access->lanes, view_element(places), mask);
@@ -136,19 +138,19 @@ static Lanes lower_load(Lowering *l, const Access *access)
     return load_by_lanes(l, places, mask);
 }
 
-static void store_by_lanes(Lowering *l, const Store *store, View places)
+static void store_by_lanes(Lowering *l, const Store *store, ArrayView places)
 {
-    Spill is_on = lower_spill(l, lower_lanes(l, store->access.mask));
-    Spill values = lower_spill(l, lower_lanes(l, store->value));
+    SpilledVector is_on = lower_spill(l, lower_lanes(l, store->access.mask));
+    SpilledVector values = lower_spill(l, lower_lanes(l, store->value));
     Term next = imp_zeroed(&l->imp, "next", IMP_SIZE);
     EACH_POINT (l, lane, places.shape) {
         IMP_IF (&l->imp, spill_at(l, is_on, lane->indices.at[0])) {
-            View place =
+            ArrayView place =
                 view_at(places, store->kind == STORE_PACKED ? LIST(Terms, next) : lane->indices);
             Term value = imp_let(&l->imp, "value", spill_at(l, values, lane->indices.at[0]));
             if (store->kind == STORE_COMBINED)
                 combine_on_cpu(l, (Combination){lambda_of_scalar_op(store->op, places.prim),
-                                                LIST(Views, place), LIST(Terms, value)});
+                                                LIST(ArrayViews, place), LIST(Terms, value)});
             else
                 view_store(l, place, value);
             imp_assign(&l->imp, next, term_add(next, term_size(1)));
@@ -156,7 +158,7 @@ static void store_by_lanes(Lowering *l, const Store *store, View places)
     }
 }
 
-static void store_at_once(Lowering *l, const Store *store, View places)
+static void store_at_once(Lowering *l, const Store *store, ArrayView places)
 {
     int lanes = store->access.lanes;
     Lanes value = lower_lanes(l, store->value), mask = lower_lanes(l, store->access.mask);
@@ -170,7 +172,7 @@ static void store_at_once(Lowering *l, const Store *store, View places)
 
 static void lower_store(Lowering *l, const Store *store)
 {
-    View places = access_view(l, &store->access);
+    ArrayView places = access_view(l, &store->access);
     if (!term_is(places.strides.at[0], 1))
         return store_by_lanes(l, store, places);
     if (store->kind != STORE_COMBINED || !places.region.contended)
@@ -198,10 +200,10 @@ void lower_vector_op(Lowering *l, const Stm *stm)
                          lower_prefix(l, lower_operand(l, ((const Prefix *)op->data)->count),
                                       result->type.lanes));
     else if (op->info == &op_any)
-        lower_bind(
-            l, result,
-            (Home){imp_let(&l->imp, "any",
-                           lanes_any(&l->imp, lower_lanes(l, ((const Unary *)op->data)->value)))});
+        lower_bind(l, result,
+                   (Storage){imp_let(
+                       &l->imp, "any",
+                       lanes_any(&l->imp, lower_lanes(l, ((const Unary *)op->data)->value)))});
     else
         internal_error("a CPU has no %s", op->info->name);
 }

@@ -107,7 +107,7 @@ static Term estimate_stm(Estimator *e, const Stm *stm)
     }
 }
 
-Work nest_work(const Lowering *l, const Stm *stm)
+WorkEstimate nest_work(const Lowering *l, const Stm *stm)
 {
     enum { PLAIN = 4, ATOMIC = 50 };
     Estimator e = {l, .accumulation = PLAIN};
@@ -115,5 +115,5 @@ Work nest_work(const Lowering *l, const Stm *stm)
     Term plain = estimate_nest(&e, &stm->exp);
     e.accumulation = ATOMIC;
     Term with_atomics = estimate_nest(&e, &stm->exp);
-    return (Work){plain, with_atomics, e.is_uneven, e.repeats};
+    return (WorkEstimate){plain, with_atomics, e.is_uneven, e.repeats};
 }

@@ -2,12 +2,12 @@
  * operation if there is one, else by compare-and-swap if there is one word, else under a lock. */
 #include "backends/gpu/gpu.h"
 
-static Space space_of(View place)
+static Space space_of(ArrayView place)
 {
     return place.region.value->type.space;
 }
 
-static Term atomic_call(Lowering *l, const char *name, Prim prim, View place, Terms arguments)
+static Term atomic_call(Lowering *l, const char *name, Prim prim, ArrayView place, Terms arguments)
 {
     l->generator->device->needs_wide_atomics |= prim_bytes(prim) == 8;
     const char *function =
@@ -26,7 +26,7 @@ static bool is_native(ScalarOp op, Prim prim)
 /* The first swap changes nothing: it is the atomic way to read. */
 static void combine_by_swapping(Lowering *l, Combination c)
 {
-    View place = c.places.at[0];
+    ArrayView place = c.places.at[0];
     Prim word = prim_bytes(place.prim) == 8 ? PRIM_I64 : PRIM_I32;
     Term zero = term_constant(scalar_of_integer(word, 0));
     Term held =
@@ -42,7 +42,7 @@ static void combine_by_swapping(Lowering *l, Combination c)
     }
 }
 
-static Term lock_for(Lowering *l, View place)
+static Term lock_for(Lowering *l, ArrayView place)
 {
     Term key = view_position(place);
     if (space_of(place) == SPACE_SHARED)
@@ -51,7 +51,7 @@ static Term lock_for(Lowering *l, View place)
     return kernel_signal(l, SIGNAL_LOCK, key);
 }
 
-static bool is_locked(const Lowering *l, View place)
+static bool is_locked(const Lowering *l, ArrayView place)
 {
     EACH (held, l->kernel->locked)
         if (held.region.value == place.region.value && space_of(place) != SPACE_PRIVATE)
@@ -59,7 +59,7 @@ static bool is_locked(const Lowering *l, View place)
     return false;
 }
 
-static Term locked_call(const char *name, View place, Terms more)
+static Term locked_call(const char *name, ArrayView place, Terms more)
 {
     Terms arguments =
         LIST(Terms, term_reference(view_element(place)), term_size(prim_bytes(place.prim)));
@@ -67,14 +67,14 @@ static Term locked_call(const char *name, View place, Terms more)
                      CONCAT(arguments, more));
 }
 
-static Term locked_load(Lowering *l, View place)
+static Term locked_load(Lowering *l, ArrayView place)
 {
     if (!is_locked(l, place))
         return direct_load(l, place);
     return term_from_bits(place.prim, locked_call("peek", place, (Terms){0}));
 }
 
-static void locked_store(Lowering *l, View place, Term value)
+static void locked_store(Lowering *l, ArrayView place, Term value)
 {
     if (is_locked(l, place))
         imp_do(&l->imp, locked_call("poke", place, LIST(Terms, term_to_bits(value))));
@@ -100,7 +100,7 @@ static void combine_locked(Lowering *l, Combination c)
  * ended on `found`, a compiler would move the work out, and leave the holder waiting for the
  * threads that wait for it. So every thread tries to unlock, and ends on what the memory answers.
  */
-static void combine_under_lock(Lowering *l, Combination c, View first)
+static void combine_under_lock(Lowering *l, Combination c, ArrayView first)
 {
     Term lock = lock_for(l, first), fence = term_call(IMP_STATUS, "kz_fence", (Terms){0});
     IMP_FOREVER (&l->imp) {
@@ -115,7 +115,7 @@ static void combine_under_lock(Lowering *l, Combination c, View first)
     }
 }
 
-static void combine_atomically(Lowering *l, Combination c, View first)
+static void combine_atomically(Lowering *l, Combination c, ArrayView first)
 {
     ScalarOp op;
     if (c.places.count > 1 || first.shape.count > 0 || prim_bytes(first.prim) < 4)
@@ -127,7 +127,7 @@ static void combine_atomically(Lowering *l, Combination c, View first)
         combine_by_swapping(l, c);
 }
 
-static bool is_contended(const Kernel *k, View place)
+static bool is_contended(const KernelBuilder *k, ArrayView place)
 {
     if (place.prim == PRIM_UNIT || space_of(place) == SPACE_PRIVATE)
         return false;

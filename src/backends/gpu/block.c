@@ -29,7 +29,7 @@ static Term is_leader(void)
     return term_equal(&THREAD_IN_BLOCK, term_size(0));
 }
 
-static void block_store(Lowering *l, View place, Term value)
+static void block_store(Lowering *l, ArrayView place, Term value)
 {
     bool is_shared = place.region.value->type.space == SPACE_SHARED;
     if (is_shared)
@@ -50,13 +50,13 @@ static void block_combine(Lowering *l, Combination combination)
 
 typedef struct {
     Points points;
-    Step *outer_guard;
+    ImpStm *outer_guard;
     int failures;
-} SharedPoints;
+} BlockPoints;
 
 static void close_shared_points(Lowering *l, Points *points)
 {
-    SharedPoints *shared = (SharedPoints *)points;
+    BlockPoints *shared = (BlockPoints *)points;
     imp_close(&l->imp, l->guard);
     l->guard = shared->outer_guard;
     gather(l, shared->failures);
@@ -64,11 +64,11 @@ static void close_shared_points(Lowering *l, Points *points)
 
 static Points *block_open_points(Lowering *l, Terms shape)
 {
-    SharedPoints *shared = NEW(SharedPoints, {.close = close_shared_points}, l->guard, scatter(l));
+    BlockPoints *shared = NEW(BlockPoints, {.close = close_shared_points}, l->guard, scatter(l));
     Term point = term_counter("point"),
          team = term_select(&ON_CPU, term_size(1), l->kernel->launch.block);
-    l->guard = imp_open(&l->imp, (Step){STEP_GUARD});
-    imp_open(&l->imp, (Step){STEP_FOR, point, &THREAD_IN_BLOCK, term_product(shape), team});
+    l->guard = imp_open(&l->imp, (ImpStm){STM_GUARD});
+    imp_open(&l->imp, (ImpStm){STM_FOR, point, &THREAD_IN_BLOCK, term_product(shape), team});
     shared->points.indices = lower_unflatten(l, point, shape);
     return &shared->points;
 }
@@ -79,27 +79,28 @@ static void share_nest(Lowering *l, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Term one = term_size(1), always = term_truth(true);
-    Division d = {stm, nest_grouping(stm), .width = lower_operand(l, nest->space.at[0]->limit),
-                  .parts = one, .ordered = !nest_commutes(nest) && !nest_is_histogram(nest)};
-    Term grouped =
-        term_and(grouping_is_aligned(l, d.grouping), term_less(l->kernel->launch.block, d.width));
-    d.run = d.grouping.size > 1
-                ? imp_let(&l->imp, "run", term_select(grouped, term_size(d.grouping.size), one))
-                : one;
-    Seat seat = {term_select(&ON_CPU, one, l->kernel->launch.block), &THREAD_IN_BLOCK, always,
-                 .part = term_size(0)};
+    TeamPlan plan = {stm, nest_grouping(stm), .width = lower_operand(l, nest->space.at[0]->limit),
+                     .parts = one, .ordered = !nest_commutes(nest) && !nest_is_histogram(nest)};
+    Term grouped = term_and(grouping_is_aligned(l, plan.grouping),
+                            term_less(l->kernel->launch.block, plan.width));
+    plan.run =
+        plan.grouping.size > 1
+            ? imp_let(&l->imp, "run", term_select(grouped, term_size(plan.grouping.size), one))
+            : one;
+    ThreadPosition position = {term_select(&ON_CPU, one, l->kernel->launch.block), &THREAD_IN_BLOCK,
+                               always, .part = term_size(0)};
     Vars totals = stm_totals(stm);
     FoldState state = {totals.count > 0 ? lower_neutral(l, nest) : (Terms){0},
                        lower_histograms(l, nest), nest->after.body};
     PHASE (l, always)
-        seat_run(l, d, seat, state);
+        team_run(l, plan, position, state);
     if (totals.count == 0)
         return;
-    Posted posted = team_post(l, nest, seat, state.running);
+    TeamScan scanned = team_scan(l, nest, position, state.running);
     PHASE (l, always) {
         if (nest->after.body)
-            seat_run(l, d, seat, (FoldState){team_prefix(l, posted, seat.lane)});
-        terms_assign(l, state.running, team_prefix(l, posted, seat.team));
+            team_run(l, plan, position, (FoldState){team_prefix(l, scanned, position.lane)});
+        terms_assign(l, state.running, team_prefix(l, scanned, position.team));
     }
     lower_bind_all(l, totals, state.running);
 }
@@ -157,14 +158,14 @@ static Term widest_nest(Lowering *l, const Body *body, Term *busiest)
 }
 
 /* The threads must agree on whether an earlier kernel has failed. */
-static void agree_on_soundness(Lowering *l)
+static void agree_on_failure(Lowering *l)
 {
-    Kernel *k = l->kernel;
+    KernelBuilder *k = l->kernel;
     k->failed =
         view_element(view_at(kernel_shared(l, PRIM_I32, term_size(1)), LIST(Terms, term_size(0))));
     IMP_IF (&l->imp, is_leader())
-        imp_assign(&l->imp, k->failed, term_not(k->sound));
-    k->sound = term_truth(true);
+        imp_assign(&l->imp, k->failed, term_not(k->none_failed));
+    k->none_failed = term_truth(true);
     gather(l, -1);
 }
 
@@ -181,10 +182,10 @@ void lower_segblock(Lowering *l, const Stm *stm)
         l->kernel->routine.exclusive = nest->accumulators.count == 0;
         l->kernel->own = (Terms){0}; /* a point's rows are open to all its threads */
         GUARDED (l) {
-            agree_on_soundness(l);
-            Span span = span_of(l, points, &BLOCK, blocks, false);
+            agree_on_failure(l);
+            StridedRange range = range_of_member(l, points, &BLOCK, blocks, false);
             Term point = term_counter("point");
-            IMP_FOR (&l->imp, point, span.first, span.end, span.stride) {
+            IMP_FOR (&l->imp, point, range.first, range.end, range.stride) {
                 lower_bind_all(l, nest->space, kernel_unflatten(l, point, shape));
                 lower_point(l, stm, (FoldState){0});
             }

@@ -18,20 +18,20 @@ typedef struct {
     bool along_k; /* its loads are neighbours along k rather than along its counter */
     /* In the kernel: */
     Term corner;
-    Views slab, fetched;
-} Side;
+    ArrayViews slab, fetched;
+} ContractionSide;
 
 typedef struct {
     const Stm *stm;
-    Repetition repetition;
-    Side sides[2];
+    InnerLoop inner_loop;
+    ContractionSide sides[2];
     Stms joint;
     /* In the kernel: */
     int reach; /* the side of a thread's square */
     int depth; /* of a slab */
     Term length;
-    Views running;
-} Contraction;
+    ArrayViews running;
+} TiledContraction;
 
 /* ---- Recognising one ---- */
 
@@ -61,9 +61,9 @@ static bool is_risky(const Stm *stm, void *unused)
     return kind != EXP_APPLY && kind != EXP_CONVERT && kind != EXP_USE && kind != EXP_BRANCH;
 }
 
-static Vars step_inputs(const Contraction *c)
+static Vars step_inputs(const TiledContraction *c)
 {
-    Repetition r = c->repetition;
+    InnerLoop r = c->inner_loop;
     Vars inputs = lambda_free_vars(
         (Lambda){CONCAT(r.params, LIST(Vars, r.counter)), &(Body){c->joint, r.body->results}});
     EACH (certificate, r.stm->certificates)
@@ -71,16 +71,16 @@ static Vars step_inputs(const Contraction *c)
     return inputs;
 }
 
-static bool operators_are_plain(const Contraction *c, const IdMap *uses)
+static bool operators_are_plain(const TiledContraction *c, const IdMap *uses)
 {
-    const Nest *nest = exp_nest(&c->repetition.stm->exp);
+    const Nest *nest = exp_nest(&c->inner_loop.stm->exp);
     EACH (fold, nest ? nest->folds : (Folds){0})
         if (uses_of(uses, lambda_free_vars(fold.op)) || body_contains(fold.op.body, is_risky, NULL))
             return false;
-    return !uses_of(uses, body_free_vars(&(Body){.results = c->repetition.initial}));
+    return !uses_of(uses, body_free_vars(&(Body){.results = c->inner_loop.initial}));
 }
 
-static bool complete_side(Side *side, const Body *whole, Var *k)
+static bool complete_side(ContractionSide *side, const Body *whole, Var *k)
 {
     if (!body_slice(whole, side->values, &side->stms))
         return false;
@@ -96,12 +96,12 @@ static bool complete_side(Side *side, const Body *whole, Var *k)
     return streams;
 }
 
-static bool recognise(Contraction *c)
+static bool recognise(TiledContraction *c)
 {
     Vars space = exp_nest(&c->stm->exp)->space;
-    if (space.count < 2 || !find_repetition(c->stm, &c->repetition))
+    if (space.count < 2 || !find_inner_loop(c->stm, &c->inner_loop))
         return false;
-    Repetition r = c->repetition;
+    InnerLoop r = c->inner_loop;
     IdMap uses = {0};
     note_uses(&uses, space, 0);
     for (int i = 0; i < 2; i++) {
@@ -139,29 +139,29 @@ static Term roles(void)
 static Term open_roles(Lowering *l)
 {
     Term role = term_counter("role");
-    imp_open(&l->imp, (Step){STEP_FOR, role, term_size(0), roles(), term_size(1)});
+    imp_open(&l->imp, (ImpStm){STM_FOR, role, term_size(0), roles(), term_size(1)});
     return role;
 }
 
-static Term share_count(const Contraction *c)
+static Term share_count(const TiledContraction *c)
 {
     return term_mul(roles(), term_size(SIDE_THREADS * c->reach * c->depth / TILE_THREADS));
 }
 
-static Term slab_position(const Contraction *c, Term step, Term offset)
+static Term slab_position(const TiledContraction *c, Term step, Term offset)
 {
     return term_add(term_mul(step, term_size(SIDE_THREADS * c->reach + PADDING)), offset);
 }
 
 /* Opens a loop over this thread's share of a side's slab, and gives the number of the element. */
-static Term open_share(Lowering *l, const Contraction *c, const Side *side, Term *step,
-                       Term *offset)
+static Term open_share(Lowering *l, const TiledContraction *c, const ContractionSide *side,
+                       Term *step, Term *offset)
 {
     Term share = term_counter("share"),
          width = term_size(side->along_k ? c->depth : SIDE_THREADS * c->reach);
     Term count = share_count(c);
-    imp_open(&l->imp, (Step){STEP_FOR, share, term_size(0), count, term_size(1),
-                             .hint = HINT_UNROLLED_ON_GPU});
+    imp_open(&l->imp, (ImpStm){STM_FOR, share, term_size(0), count, term_size(1),
+                               .hint = HINT_UNROLLED_ON_GPU});
     Term element = term_select(
         &ON_CPU, share, term_add(&THREAD_IN_BLOCK, term_mul(share, term_size(TILE_THREADS))));
     *(side->along_k ? step : offset) = imp_let(&l->imp, "along", term_mod(element, width));
@@ -169,13 +169,14 @@ static Term open_share(Lowering *l, const Contraction *c, const Side *side, Term
     return share;
 }
 
-static void fetch_slab(Lowering *l, const Contraction *c, const Side *side, Term first)
+static void fetch_slab(Lowering *l, const TiledContraction *c, const ContractionSide *side,
+                       Term first)
 {
     PHASE (l, term_truth(true)) {
         Term step, offset, share = open_share(l, c, side, &step, &offset);
         Term k = imp_let(&l->imp, "k", term_add(first, step));
         Term index = imp_let(&l->imp, "i", term_add(side->corner, offset));
-        lower_bind_all(l, LIST(Vars, c->repetition.counter, side->counter), LIST(Terms, k, index));
+        lower_bind_all(l, LIST(Vars, c->inner_loop.counter, side->counter), LIST(Terms, k, index));
         IMP_IF (&l->imp, term_and(term_less(k, c->length),
                                   term_less(index, lower_operand(l, side->counter->limit)))) {
             lower_stms(l, side->stms);
@@ -184,7 +185,7 @@ static void fetch_slab(Lowering *l, const Contraction *c, const Side *side, Term
     }
 }
 
-static void deposit_slab(Lowering *l, const Contraction *c, const Side *side)
+static void deposit_slab(Lowering *l, const TiledContraction *c, const ContractionSide *side)
 {
     GUARDED (l) {
         Term step, offset, share = open_share(l, c, side, &step, &offset);
@@ -195,7 +196,7 @@ static void deposit_slab(Lowering *l, const Contraction *c, const Side *side)
 
 /* Where a member of a thread's square lies along one side of the block's. On a GPU members come in
  * fours, so that a warp reads shared memory 16 bytes to a thread and without conflict. */
-static Term square_offset(const Contraction *c, int side, Term role, Term member)
+static Term square_offset(const TiledContraction *c, int side, Term role, Term member)
 {
     Term thread = term_add(&THREAD_IN_BLOCK, role), four = term_size(c->reach < 4 ? c->reach : 4);
     Term place = (side == 0 ? term_div : term_mod)(thread, term_size(SIDE_THREADS));
@@ -205,48 +206,49 @@ static Term square_offset(const Contraction *c, int side, Term role, Term member
 }
 
 /* Opens loops over a thread's square, and gives the place of a point's running values. */
-static Term open_square(Lowering *l, const Contraction *c, Term role, Term offsets[2])
+static Term open_square(Lowering *l, const TiledContraction *c, Term role, Term offsets[2])
 {
     Term slot = role;
     for (int side = 0; side < 2; side++) {
         Term member = term_counter("member");
-        imp_open(&l->imp, (Step){STEP_FOR, member, term_size(0), term_size(c->reach), term_size(1),
-                                 .hint = HINT_UNROLLED});
+        imp_open(&l->imp, (ImpStm){STM_FOR, member, term_size(0), term_size(c->reach), term_size(1),
+                                   .hint = HINT_UNROLLED});
         offsets[side] = imp_let(&l->imp, "offset", square_offset(c, side, role, member));
         slot = term_add(term_mul(slot, term_size(c->reach)), member);
     }
     return slot;
 }
 
-static void work_on_slab(Lowering *l, const Contraction *c, Term first)
+static void work_on_slab(Lowering *l, const TiledContraction *c, Term first)
 {
     Term count = term_select(term_less(first, term_size(0)), term_size(0),
                              term_min(term_size(c->depth), term_sub(c->length, first)));
     GUARDED (l) {
         Term role = open_roles(l), step = term_counter("step"), offsets[2];
-        imp_open(&l->imp, (Step){STEP_FOR, step, term_size(0), count, term_size(1)});
-        lower_bind(l, c->repetition.counter, (Home){imp_let(&l->imp, "k", term_add(first, step))});
+        imp_open(&l->imp, (ImpStm){STM_FOR, step, term_size(0), count, term_size(1)});
+        lower_bind(l, c->inner_loop.counter,
+                   (Storage){imp_let(&l->imp, "k", term_add(first, step))});
         Term slot = open_square(l, c, role, offsets);
         for (int i = 0; i < 2; i++)
             lower_bind_all(l, c->sides[i].values,
                            views_load(l, c->sides[i].slab, slab_position(c, step, offsets[i])));
         Terms running = views_load(l, c->running, slot);
-        repetition_step(l, c->repetition, c->joint, running);
+        inner_loop_step(l, c->inner_loop, c->joint, running);
         views_store(l, c->running, slot, running);
     }
 }
 
-static void finish_points(Lowering *l, const Contraction *c)
+static void finish_points(Lowering *l, const TiledContraction *c)
 {
-    Vars totals = c->repetition.stm->pattern;
+    Vars totals = c->inner_loop.stm->pattern;
     PHASE (l, term_truth(true)) {
         Term offsets[2], slot = open_square(l, c, open_roles(l), offsets);
         for (int i = 0; i < 2; i++) {
-            const Side *side = &c->sides[i];
+            const ContractionSide *side = &c->sides[i];
             Term index = imp_let(&l->imp, "i", term_add(side->corner, offsets[i]));
-            lower_bind(l, side->counter, (Home){index});
-            imp_open(&l->imp, (Step){STEP_IF, .value = term_less(
-                                                  index, lower_operand(l, side->counter->limit))});
+            lower_bind(l, side->counter, (Storage){index});
+            imp_open(&l->imp, (ImpStm){STM_IF, .value = term_less(
+                                                   index, lower_operand(l, side->counter->limit))});
         }
         lower_bind_all(l, totals, views_load(l, c->running, slot));
         lower_point(l, stm_with_body(c->stm, body_without(exp_nest(&c->stm->exp)->body, totals)),
@@ -254,15 +256,15 @@ static void finish_points(Lowering *l, const Contraction *c)
     }
 }
 
-static void fill_private(Lowering *l, Views views, Term count, Terms values)
+static void fill_private(Lowering *l, ArrayViews views, Term count, Terms values)
 {
     Term slot = term_counter("slot");
-    IMP_WITHIN (&l->imp, loop, STEP_FOR, slot, term_size(0), count, term_size(1),
+    IMP_WITHIN (&l->imp, loop, STM_FOR, slot, term_size(0), count, term_size(1),
                 .hint = HINT_UNROLLED_ON_GPU)
         views_store(l, views, slot, values);
 }
 
-static void open_side(Lowering *l, const Contraction *c, Side *side, Term tile)
+static void open_side(Lowering *l, const TiledContraction *c, ContractionSide *side, Term tile)
 {
     Operands values = operands_of(side->values);
     Term count = share_count(c);
@@ -276,7 +278,7 @@ static void open_side(Lowering *l, const Contraction *c, Side *side, Term tile)
     fill_private(l, side->fetched, count, zeros);
 }
 
-static void contract_square(Lowering *l, Contraction *c, Terms counts)
+static void contract_square(Lowering *l, TiledContraction *c, Terms counts)
 {
     Vars space = exp_nest(&c->stm->exp)->space;
     Terms tile = kernel_unflatten(l, &BLOCK, counts);
@@ -285,10 +287,10 @@ static void contract_square(Lowering *l, Contraction *c, Terms counts)
         open_side(l, c, &c->sides[i], tile.at[space.count - 2 + i]);
     Term count = term_mul(roles(), term_size((int64_t)c->reach * c->reach)),
          first = term_counter("first");
-    c->running = kernel_private_like(l, c->repetition.initial, count);
-    fill_private(l, c->running, count, lower_operands(l, c->repetition.initial));
+    c->running = kernel_private_like(l, c->inner_loop.initial, count);
+    fill_private(l, c->running, count, lower_operands(l, c->inner_loop.initial));
     kernel_assume_small(l->kernel, c->length);
-    l->kernel->routine.is_hungry = true;
+    l->kernel->routine.has_launch_bounds = true;
 
     IMP_FOR (&l->imp, first, term_size(-c->depth), c->length, term_size(c->depth)) {
         for (int i = 0; i < 2; i++)
@@ -304,7 +306,7 @@ static void contract_square(Lowering *l, Contraction *c, Terms counts)
 
 /* ---- The host ---- */
 
-static int staged_bytes(const Contraction *c)
+static int staged_bytes(const TiledContraction *c)
 {
     return operands_bytes(operands_of(CONCAT(c->sides[0].values, c->sides[1].values)));
 }
@@ -318,7 +320,7 @@ static Terms square_counts(Lowering *l, Terms shape, int reach)
     return counts;
 }
 
-static void launch_squares(Lowering *l, Contraction c, Terms shape, int reach, Term block)
+static void launch_squares(Lowering *l, TiledContraction c, Terms shape, int reach, Term block)
 {
     c.reach = reach;
     c.depth = SLAB_ELEMENTS / (SIDE_THREADS * reach);
@@ -331,16 +333,16 @@ static void launch_squares(Lowering *l, Contraction c, Terms shape, int reach, T
 bool tile_contraction(Lowering *l, const Stm *stm)
 {
     enum { LARGE = 8, SMALL = 4, SHORTEST_SIDE = 32, FEW_STMS = 40 };
-    Contraction c = {stm};
-    if (!recognise(&c) || operands_bytes(c.repetition.initial) > 16 || staged_bytes(&c) > 40)
+    TiledContraction c = {stm};
+    if (!recognise(&c) || operands_bytes(c.inner_loop.initial) > 16 || staged_bytes(&c) > 40)
         return false;
-    bool may_be_large = operands_bytes(c.repetition.initial) <= 4 && staged_bytes(&c) <= 8 &&
+    bool may_be_large = operands_bytes(c.inner_loop.initial) <= 4 && staged_bytes(&c) <= 8 &&
                         body_size(exp_nest(&stm->exp)->body) <= FEW_STMS;
     int most = may_be_large ? LARGE : SMALL;
-    remark(c.repetition.stm->location, "tiled",
+    remark(c.inner_loop.stm->location, "tiled",
            "a contraction: each thread keeps up to %d by %d results in registers", most, most);
     Terms shape = lower_operands(l, space_shape(exp_nest(&stm->exp)->space));
-    c.length = lower_operand(l, c.repetition.counter->limit);
+    c.length = lower_operand(l, c.inner_loop.counter->limit);
     Term block = PLAN(&l->imp, "tile",
                       term_size((int64_t)staged_bytes(&c) * (SLAB_ELEMENTS + SLAB_ELEMENTS / 8)));
     Term shortest = term_min(shape.at[shape.count - 2], LAST(shape));

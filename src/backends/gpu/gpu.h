@@ -14,7 +14,7 @@ typedef struct {
     int narrowest; /* the bytes of the smallest element that it touches in global memory */
 } KernelInfo;
 
-/* What is gathered for the device: a Generator's `device`. */
+/* What is gathered for the device: a CodeGenerator's `device`. */
 typedef struct Device {
     const Dialect *dialect;
     bool is_cuda; /* has warps, and lets the blocks of one launch signal to each other */
@@ -22,7 +22,7 @@ typedef struct Device {
     Instances instances; /* of the elementary functions that the source calls */
     VEC(KernelInfo) kernels;
     StringMap numbers;   /* of kernels, by their text */
-    StringMap functions; /* a Kernel for each function that threads call, by name */
+    StringMap functions; /* a KernelBuilder for each function that threads call, by name */
     bool needs_f64, needs_wide_atomics;
 } Device;
 
@@ -39,49 +39,50 @@ typedef struct {
     const Stm *stm; /* the nest, or null */
 } Launch;
 
-typedef struct Kernel {
+typedef struct KernelBuilder {
     Lowering host;
     const char *kind;
     Launch launch;
     Routine routine;
-    Steps steps;
-    Term sound;        /* no earlier kernel has failed */
+    ImpStms stms;
+    Term none_failed;  /* no earlier kernel has failed */
     Term failed;       /* if there is one, a flag that a failing thread raises for its block */
     Term shared_bytes; /* the host's */
     Term signals;      /* the context's table of locks and tickets; null until it is needed */
     Terms own;         /* regions in which no two threads touch the same element */
-    Views locked;      /* the places that the thread last took a lock for */
+    ArrayViews locked; /* the places that the thread last took a lock for */
     IdMap arguments;   /* the host's Terms for the nest's free variables */
     IdMap magnitudes;  /* see narrow.c */
     Terms small;       /* of the host's terms, those that are taken to fit in a kz_index */
     int failures;      /* how many places can fail */
     bool is_aligned;   /* gains from knowing that blocks start on 16 bytes */
-} Kernel;
+} KernelBuilder;
 
 /* Constants in a kernel: whether the device is a CPU, and the thread's and block's numbers. */
 extern const struct Term ON_CPU, THREAD, THREAD_IN_BLOCK, BLOCK;
 
 /* Turns the lowering of host code into that of a thread, and back. */
-Kernel *kernel_open(Lowering *l, const char *kind, Launch launch);
-Kernel *kernel_close(Lowering *l);
+KernelBuilder *kernel_open(Lowering *l, const char *kind, Launch launch);
+KernelBuilder *kernel_close(Lowering *l);
 
-#define IN_KERNEL(l, kind, ...) \
-    for (Kernel *kernel_ = kernel_open(l, kind, __VA_ARGS__); kernel_; kernel_ = kernel_close(l))
+#define IN_KERNEL(l, kind, ...)                                               \
+    for (KernelBuilder *kernel_ = kernel_open(l, kind, __VA_ARGS__); kernel_; \
+         kernel_ = kernel_close(l))
 
 /* Work for the threads that meet a condition. One that fails goes on after the phase, and so it
  * still reaches every barrier, warp operation and signal: those stand between phases. */
 #define PHASE(l, condition) \
     GUARDED (l)             \
-        IMP_IF (&(l)->imp, term_and(condition, (l)->kernel->sound))
+        IMP_IF (&(l)->imp, term_and(condition, (l)->kernel->none_failed))
 
 void kernel_barrier(Lowering *l);
 
 /* An array in shared memory, of as many elements as the host's term says. */
-View kernel_shared(Lowering *l, Prim prim, Term count);
+ArrayView kernel_shared(Lowering *l, Prim prim, Term count);
 
 /* An array for each of some numbers: in shared memory, or of a constant size in registers. */
-Views kernel_shared_like(Lowering *l, Operands numbers, Term count);
-Views kernel_private_like(Lowering *l, Operands numbers, Term count);
+ArrayViews kernel_shared_like(Lowering *l, Operands numbers, Term count);
+ArrayViews kernel_private_like(Lowering *l, Operands numbers, Term count);
 
 /* One of the i32s in the context's table, all of which are zero between kernels. */
 typedef enum { SIGNAL_LOCK, SIGNAL_TICKET } Signal;
@@ -108,7 +109,7 @@ int operands_bytes(Operands numbers);
 /* ---- narrow.c, thread.c, atomic.c ---- */
 
 Term narrow_apply(Lowering *l, const Stm *stm);
-void kernel_assume_small(Kernel *kernel, Term value);
+void kernel_assume_small(KernelBuilder *kernel, Term value);
 void thread_report(Lowering *l, int failure, Terms values);
 void thread_call(Lowering *l, const Function *callee, Terms arguments);
 void thread_combine(Lowering *l, Combination combination);
@@ -132,8 +133,9 @@ Term grouping_is_aligned(const Lowering *l, Grouping grouping);
 
 /* Between memory and private arrays, at `slot` on. With a null `end` the group is whole, and
  * grouping_is_aligned. */
-void group_fetch(Lowering *l, Grouping grouping, Term start, Term end, Views loaded, Term slot);
-void group_flush(Lowering *l, Grouping grouping, Term start, Term end, Views mapped);
+void group_fetch(Lowering *l, Grouping grouping, Term start, Term end, ArrayViews loaded,
+                 Term slot);
+void group_flush(Lowering *l, Grouping grouping, Term start, Term end, ArrayViews mapped);
 
 /* All the work of such a whole group. */
 void group_run(Lowering *l, Grouping grouping, Term start, FoldState state);
@@ -143,11 +145,11 @@ void group_run(Lowering *l, Grouping grouping, Term start, FoldState state);
 /* The positions from `first` up to `end`, `stride` apart. */
 typedef struct {
     Term first, end, stride;
-} Span;
+} StridedRange;
 
 /* A member's share of `count` positions. Unless they are `ordered` by member, a GPU's threads
  * take them in turns, so that neighbours touch neighbouring memory. */
-Span span_of(Lowering *l, Term count, Term member, Term members, bool ordered);
+StridedRange range_of_member(Lowering *l, Term count, Term member, Term members, bool ordered);
 
 Points *gpu_open_points(Lowering *l, Terms shape);
 void lower_segmap(Lowering *l, const Stm *stm);
@@ -158,7 +160,7 @@ void lower_segmap(Lowering *l, const Stm *stm);
  * that launches its kernel when the sizes suit it too, and leaves the `else` to the caller. */
 typedef bool Tiling(Lowering *l, const Stm *stm);
 Tiling tile_transposition, tile_contraction, tile_stream, tile_table;
-bool tile_copy(Lowering *l, View to, View from);
+bool tile_copy(Lowering *l, ArrayView to, ArrayView from);
 
 /* Tiled kernels have blocks of this size, or on a CPU of one thread. */
 enum { TILE_THREADS = 256 };
@@ -171,13 +173,13 @@ typedef struct {
     Operands initial;
     Vars params; /* of a loop */
     const Body *body;
-} Repetition;
+} InnerLoop;
 
 /* The first one whose length is the same at every point of a map that makes only numbers. */
-bool find_repetition(const Stm *map, Repetition *repetition);
+bool find_inner_loop(const Stm *map, InnerLoop *inner_loop);
 
 /* One step, which runs these statements in the place of the body's own. */
-void repetition_step(Lowering *l, Repetition repetition, Stms stms, Terms running);
+void inner_loop_step(Lowering *l, InnerLoop inner_loop, Stms stms, Terms running);
 
 /* ---- team.c ---- */
 
@@ -190,34 +192,34 @@ typedef struct {
     Term block, team, parts, jobs;
     bool ordered;
     bool across; /* neighbouring threads take neighbouring segments, as memory has them */
-} Division;
+} TeamPlan;
 
-Division divide_nest(Lowering *l, const Stm *stm, bool ordered);
+TeamPlan plan_teams(Lowering *l, const Stm *stm, bool ordered);
 
-/* For folding the results of another division's parts, with one job for each segment. */
-Division divide_parts(Lowering *l, Division first);
+/* For folding the results of another plan's parts, with one job for each segment. */
+TeamPlan plan_teams_for_parts(Lowering *l, TeamPlan first);
 
-Launch division_launch(Division division);
-Term division_job(Division division, Term segment, Term part);
+Launch team_plan_launch(TeamPlan plan);
+Term team_plan_job(TeamPlan plan, Term segment, Term part);
 bool nest_commutes(const Nest *nest);
 
 /* Its segments' elements are neighbours in memory, as when columns are summed. */
 bool nest_lies_across(const Nest *nest);
 
-/* Where a thread stands in a division. */
+/* Where a thread stands in a plan. */
 typedef struct {
     Term team, lane; /* the size of its team, and its place there */
     Term active;     /* its team has a job */
     Term job, segment, part;
-} Seat;
+} ThreadPosition;
 
-Seat seat_take(Lowering *l, Division division, Term thread);
+ThreadPosition team_position(Lowering *l, TeamPlan plan, Term thread);
 
 /* Binds the counters that number the nest's segments. */
-void seat_bind_segment(Lowering *l, const Nest *nest, Seat seat);
+void team_bind_segment(Lowering *l, const Nest *nest, ThreadPosition position);
 
-/* Runs the nest at the seat's share of the points. */
-void seat_run(Lowering *l, Division division, Seat seat, FoldState state);
+/* Runs the nest at the thread's share of the points. */
+void team_run(Lowering *l, TeamPlan plan, ThreadPosition position, FoldState state);
 
 /* ---- collective.c ---- */
 
@@ -225,30 +227,31 @@ void seat_run(Lowering *l, Division division, Seat seat, FoldState state);
  * `length` threads. */
 typedef struct {
     const Nest *nest;
-    Views values;
+    ArrayViews values;
     Term length;
-} Posted;
+} TeamScan;
 
 /* Every thread of the block must come to these two. The second takes values that are scanned. */
-Posted team_post(Lowering *l, const Nest *nest, Seat seat, Terms values);
-Posted team_post_rows(Lowering *l, const Nest *nest, Seat seat, Terms values, Term length);
+TeamScan team_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms values);
+TeamScan team_share_rows(Lowering *l, const Nest *nest, ThreadPosition position, Terms values,
+                         Term length);
 
 /* The fold of the values of the team's first `count` threads. */
-Terms team_prefix(Lowering *l, Posted posted, Term count);
+Terms team_prefix(Lowering *l, TeamScan scanned, Term count);
 
 /* For CUDA. A row is a warp, or a team if that is smaller; all the warp must come. */
-Term warp_row(Lowering *l, Seat seat);
+Term warp_row(Lowering *l, ThreadPosition position);
 Terms warp_shuffle(Lowering *l, const char *function, Terms values, Term lane, Term row);
-void warp_scan(Lowering *l, const Nest *nest, Seat seat, Terms running, Term row);
+void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms running, Term row);
 
 /* ---- fold.c, lookback.c, histogram.c, block.c ---- */
 
 /* Arrays on the device, one for each value that the nest folds. */
-Views fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count);
+ArrayViews fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count);
 
 /* The places for a nest's totals, by segment. To close them binds the totals that are numbers. */
-Views totals_open(Lowering *l, Division division);
-void totals_close(Lowering *l, const Stm *stm, Views totals);
+ArrayViews totals_open(Lowering *l, TeamPlan plan);
+void totals_close(Lowering *l, const Stm *stm, ArrayViews totals);
 
 void lower_segred(Lowering *l, const Stm *stm);
 void lower_segscan(Lowering *l, const Stm *stm);

@@ -90,51 +90,51 @@ static Term evidently_aligned(Lowering *l, Grouping g, Term value)
                    term_apply(SCALAR_AND, LIST(Terms, value, term_size(-g.size))));
 }
 
-typedef void Move(Lowering *l, Grouping g, Views held, Term slot);
+typedef void Move(Lowering *l, Grouping g, ArrayViews held, Term slot);
 
-static void move_group(Lowering *l, Grouping g, Term start, Term end, Views held, Term slot,
+static void move_group(Lowering *l, Grouping g, Term start, Term end, ArrayViews held, Term slot,
                        Move *move)
 {
     Operands aligned = end ? (Operands){0} : g.aligned;
     Terms plain = lower_operands(l, aligned);
     EACH_INDEX (i, aligned)
         if (aligned.at[i].var)
-            lower_bind(l, aligned.at[i].var, (Home){evidently_aligned(l, g, plain.at[i])});
+            lower_bind(l, aligned.at[i].var, (Storage){evidently_aligned(l, g, plain.at[i])});
     start = end ? start : evidently_aligned(l, g, start);
     l->kernel->is_aligned = true;
     Term member = term_counter("member");
     IMP_UNROLLED (&l->imp, member, g.size) {
         Term index = imp_let(&l->imp, "i", term_add(start, member));
-        lower_bind(l, LAST(exp_nest(&g.stm->exp)->space), (Home){index});
+        lower_bind(l, LAST(exp_nest(&g.stm->exp)->space), (Storage){index});
         IMP_IF (&l->imp, end ? term_less(index, end) : term_truth(true))
             move(l, g, held, term_add(slot, member));
     }
     EACH_INDEX (i, aligned)
         if (aligned.at[i].var)
-            lower_bind(l, aligned.at[i].var, (Home){plain.at[i]});
+            lower_bind(l, aligned.at[i].var, (Storage){plain.at[i]});
 }
 
-static void fetch_point(Lowering *l, Grouping g, Views held, Term slot)
+static void fetch_point(Lowering *l, Grouping g, ArrayViews held, Term slot)
 {
     lower_stms(l, g.loading);
     views_store(l, held, slot, lower_operands(l, operands_of(g.loaded)));
 }
 
-static void flush_point(Lowering *l, Grouping g, Views held, Term slot)
+static void flush_point(Lowering *l, Grouping g, ArrayViews held, Term slot)
 {
     Terms values = views_load(l, held, slot);
-    Views outputs = lower_outputs(l, g.stm);
+    ArrayViews outputs = lower_outputs(l, g.stm);
     EACH_INDEX (i, values)
         view_store(l, outputs.at[i], values.at[i]);
 }
 
-void group_fetch(Lowering *l, Grouping g, Term start, Term end, Views loaded, Term slot)
+void group_fetch(Lowering *l, Grouping g, Term start, Term end, ArrayViews loaded, Term slot)
 {
     if (loaded.count > 0)
         move_group(l, g, start, end, loaded, slot, fetch_point);
 }
 
-void group_flush(Lowering *l, Grouping g, Term start, Term end, Views mapped)
+void group_flush(Lowering *l, Grouping g, Term start, Term end, ArrayViews mapped)
 {
     if (mapped.count > 0)
         move_group(l, g, start, end, mapped, term_size(0), flush_point);
@@ -143,13 +143,13 @@ void group_flush(Lowering *l, Grouping g, Term start, Term end, Views mapped)
 void group_run(Lowering *l, Grouping g, Term start, FoldState state)
 {
     const Nest *nest = exp_nest(&g.stm->exp);
-    Views loaded = kernel_private_like(l, operands_of(g.loaded), term_size(g.size));
-    Views mapped =
-        kernel_private_like(l, state.dry ? (Operands){0} : nest_mapped(nest), term_size(g.size));
+    ArrayViews loaded = kernel_private_like(l, operands_of(g.loaded), term_size(g.size));
+    ArrayViews mapped = kernel_private_like(l, state.only_folds ? (Operands){0} : nest_mapped(nest),
+                                            term_size(g.size));
     group_fetch(l, g, start, NULL, loaded, term_size(0));
     Term member = term_counter("member");
     IMP_UNROLLED (&l->imp, member, g.size) {
-        lower_bind(l, LAST(nest->space), (Home){imp_let(&l->imp, "i", term_add(start, member))});
+        lower_bind(l, LAST(nest->space), (Storage){imp_let(&l->imp, "i", term_add(start, member))});
         lower_bind_all(l, g.loaded, views_load(l, loaded, member));
         state.outputs = views_at(mapped, member);
         lower_point(l, g.rest, state);

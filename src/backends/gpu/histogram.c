@@ -4,10 +4,10 @@
 #include "backends/gpu/gpu.h"
 
 /* The number of bins that a block stages: all or none. */
-static Term plan_staging(Lowering *l, Division d, Fold fold, Terms shape)
+static Term plan_staging(Lowering *l, TeamPlan plan, Fold fold, Terms shape)
 {
-    Term points =
-        term_select(term_equal(d.team, d.block), term_div(d.width, d.parts), term_size(0));
+    Term points = term_select(term_equal(plan.team, plan.block), term_div(plan.width, plan.parts),
+                              term_size(0));
     return PLAN(&l->kernel->host.imp, "staging", term_product(shape),
                 term_size(operands_bytes(fold.neutral)), l->kernel->shared_bytes, points);
 }
@@ -15,24 +15,26 @@ static Term plan_staging(Lowering *l, Division d, Fold fold, Terms shape)
 typedef struct {
     Term count;
     Terms shape;
-    Views flat;
-} Stage;
+    ArrayViews flat;
+} StagedHistogram;
 
-static Stage stage_open(Lowering *l, Division d, Seat seat, Fold fold)
+static StagedHistogram stage_open(Lowering *l, TeamPlan plan, ThreadPosition position, Fold fold)
 {
-    Stage stage = {.shape = TAKE_LAST(lower_view(l, fold.destinations.at[0]).shape, fold.rank)};
-    stage.count = plan_staging(l, d, fold, stage.shape);
+    StagedHistogram stage = {
+        .shape = TAKE_LAST(lower_view(l, fold.destinations.at[0]).shape, fold.rank)};
+    stage.count = plan_staging(l, plan, fold, stage.shape);
     stage.flat = kernel_shared_like(l, fold.neutral, stage.count);
     Term bin = term_counter("bin");
-    IMP_FOR (&l->imp, bin, seat.lane, stage.count, seat.team)
+    IMP_FOR (&l->imp, bin, position.lane, stage.count, position.team)
         views_store(l, stage.flat, bin, lower_operands(l, fold.neutral));
     return stage;
 }
 
-static void stage_close(Lowering *l, Seat seat, Fold fold, Stage stage, Views destinations)
+static void stage_close(Lowering *l, ThreadPosition position, Fold fold, StagedHistogram stage,
+                        ArrayViews destinations)
 {
     Term bin = term_counter("bin");
-    IMP_FOR (&l->imp, bin, seat.lane, stage.count, seat.team) {
+    IMP_FOR (&l->imp, bin, position.lane, stage.count, position.team) {
         Combination c = {fold.op, .values = views_load(l, stage.flat, bin)};
         Terms indices = lower_unflatten(l, bin, stage.shape);
         EACH (destination, destinations)
@@ -45,14 +47,14 @@ static void stage_close(Lowering *l, Seat seat, Fold fold, Stage stage, Views de
 void lower_seghist(Lowering *l, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
-    Division d = divide_nest(l, stm, false);
-    IN_KERNEL (l, "histogram", division_launch(d)) {
-        Seat seat = seat_take(l, d, &THREAD);
-        VEC(Stage) stages = {0};
+    TeamPlan plan = plan_teams(l, stm, false);
+    IN_KERNEL (l, "histogram", team_plan_launch(plan)) {
+        ThreadPosition position = team_position(l, plan, &THREAD);
+        VEC(StagedHistogram) stages = {0};
         EACH (fold, nest->folds)
-            PUSH(stages, stage_open(l, d, seat, fold));
+            PUSH(stages, stage_open(l, plan, position, fold));
         kernel_barrier(l);
-        seat_bind_segment(l, nest, seat);
+        team_bind_segment(l, nest, position);
         Histograms histograms = lower_histograms(l, nest);
         EACH_INDEX (i, stages) {
             histograms.at[i].is_staged = term_less(term_size(0), stages.at[i].count);
@@ -60,11 +62,11 @@ void lower_seghist(Lowering *l, const Stm *stm)
             EACH_SLOT (view, histograms.at[i].staged)
                 view->shape = stages.at[i].shape;
         }
-        PHASE (l, seat.active)
-            seat_run(l, d, seat, (FoldState){.histograms = histograms});
+        PHASE (l, position.active)
+            team_run(l, plan, position, (FoldState){.histograms = histograms});
         kernel_barrier(l);
-        PHASE (l, seat.active)
+        PHASE (l, position.active)
             EACH_INDEX (i, stages)
-                stage_close(l, seat, nest->folds.at[i], stages.at[i], histograms.at[i].bins);
+                stage_close(l, position, nest->folds.at[i], stages.at[i], histograms.at[i].bins);
     }
 }

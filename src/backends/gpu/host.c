@@ -2,17 +2,17 @@
 #include "backends/gpu/gpu.h"
 #include "support/remarks.h"
 
-static Term byte_offset(View view)
+static Term byte_offset(ArrayView view)
 {
     return term_mul(view.offset, term_size(prim_bytes(view.prim)));
 }
 
-static Term byte_count(View view)
+static Term byte_count(ArrayView view)
 {
     return term_mul(term_product(view.shape), term_size(prim_bytes(view.prim)));
 }
 
-static Term host_load(Lowering *l, View place)
+static Term host_load(Lowering *l, ArrayView place)
 {
     remark(activity.location, "wait", "the host waits for the device, to read a number");
     Term stored = imp_zeroed(&l->imp, "read", imp_number(prim_stored(place.prim)));
@@ -22,17 +22,17 @@ static Term host_load(Lowering *l, View place)
     return term_from_stored(place.prim, stored);
 }
 
-static void host_write(Lowering *l, View to, Term from)
+static void host_write(Lowering *l, ArrayView to, Term from)
 {
     lower_try(l, "kz_write", LIST(Terms, to.region.block, byte_offset(to), from, byte_count(to)));
 }
 
-static void host_store(Lowering *l, View place, Term value)
+static void host_store(Lowering *l, ArrayView place, Term value)
 {
     host_write(l, place, term_reference(imp_let(&l->imp, "written", term_to_stored(value))));
 }
 
-static bool host_copy(Lowering *l, View to, View from)
+static bool host_copy(Lowering *l, ArrayView to, ArrayView from)
 {
     if (to.strides.count == 0 && from.strides.count == 0) {
         lower_try(l, "kz_copy",
@@ -52,16 +52,17 @@ static void lower_tunable(Lowering *l, const Var *var, Tunable tunable)
     static const char *const SIZES[] = {"kz_device_sizes(kz)->residency",
                                         "kz_device_sizes(kz)->shared_bytes",
                                         "!kz_device_sizes(kz)->is_cpu"};
-    lower_bind(l, var, (Home){imp_let(&l->imp, var->name, term_symbol(IMP_SIZE, SIZES[tunable]))});
+    lower_bind(l, var,
+               (Storage){imp_let(&l->imp, var->name, term_symbol(IMP_SIZE, SIZES[tunable]))});
 }
 
 static void lower_threshold(Lowering *l, const Var *var, const Threshold *threshold)
 {
-    Param param = {threshold->name,
-                   threshold->kind == THRESHOLD_WIDTH ? "KZ_PARAM_WIDTH" : "KZ_PARAM_POINTS"};
+    TuningParam param = {threshold->name,
+                         threshold->kind == THRESHOLD_WIDTH ? "KZ_PARAM_WIDTH" : "KZ_PARAM_POINTS"};
     Term test = TERM_CALL_OF(IMP_TRUTH, "kz_reaches", &CONTEXT, lower_param(l, param),
                              lower_operand(l, threshold->size));
-    lower_bind(l, var, (Home){imp_let(&l->imp, var->name, test)});
+    lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, test)});
 }
 
 static void host_op(Lowering *l, const Stm *stm)

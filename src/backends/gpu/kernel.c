@@ -45,7 +45,7 @@ int operands_bytes(Operands numbers)
 
 /* ---- Inside a kernel ---- */
 
-static void survey_nest(const Lowering *l, Kernel *k, const Stm *stm)
+static void survey_nest(const Lowering *l, KernelBuilder *k, const Stm *stm)
 {
     EACH (array, operands_of(DROP(stm->pattern, nest_layout(exp_nest(&stm->exp)).mapped)))
         if (operand_lmad(array))
@@ -55,17 +55,17 @@ static void survey_nest(const Lowering *l, Kernel *k, const Stm *stm)
             id_map_put(&k->arguments, var->id, lower_operand(l, operand_of(var)));
 }
 
-Kernel *kernel_open(Lowering *l, const char *kind, Launch launch)
+KernelBuilder *kernel_open(Lowering *l, const char *kind, Launch launch)
 {
-    Kernel *k = NEW(Kernel, *l, kind, launch, {ROUTINE_KERNEL, .exclusive = true},
-                    .shared_bytes = term_size(0));
+    KernelBuilder *k = NEW(KernelBuilder, *l, kind, launch, {ROUTINE_KERNEL, .exclusive = true},
+                           .shared_bytes = term_size(0));
     if (launch.stm)
         survey_nest(l, k, launch.stm);
     kernel_assume_small(k, launch.threads);
     kernel_assume_small(k, launch.points);
-    *l = (Lowering){l->generator,       &machine_gpu_thread, {&k->steps},
-                    {&k->routine.body}, .homes = l->homes,   .kernel = k};
-    k->sound = imp_let(&l->imp, "sound", term_symbol(IMP_TRUTH, "KZ_SOUND"));
+    *l = (Lowering){l->generator,       &machine_gpu_thread,     {&k->stms},
+                    {&k->routine.body}, .storages = l->storages, .kernel = k};
+    k->none_failed = imp_let(&l->imp, "sound", term_symbol(IMP_TRUTH, "KZ_SOUND"));
     return k;
 }
 
@@ -76,35 +76,35 @@ void kernel_barrier(Lowering *l)
         imp_do(&l->imp, &BARRIER);
 }
 
-View kernel_shared(Lowering *l, Prim prim, Term count)
+ArrayView kernel_shared(Lowering *l, Prim prim, Term count)
 {
-    Kernel *k = l->kernel;
+    KernelBuilder *k = l->kernel;
     Term alignment = term_size(16);
     Term address = TERM_CALL_OF(imp_address(SPACE_SHARED), "KZ_SHARED_AT", k->shared_bytes);
     Term lines = term_div_up(term_mul(count, term_size(prim_bytes(prim))), alignment);
     k->shared_bytes =
         imp_name(&k->host.imp, "shared", term_add(k->shared_bytes, term_mul(lines, alignment)));
-    return view_dense(prim, (Home){imp_let(&l->imp, "shared", address)}, term_size(0),
+    return view_dense(prim, (Storage){imp_let(&l->imp, "shared", address)}, term_size(0),
                       LIST(Terms, count));
 }
 
-Views kernel_shared_like(Lowering *l, Operands numbers, Term count)
+ArrayViews kernel_shared_like(Lowering *l, Operands numbers, Term count)
 {
-    Views views = {0};
+    ArrayViews views = {0};
     EACH (number, numbers)
         PUSH(views, kernel_shared(l, operand_prim(number), count));
     return views;
 }
 
-Views kernel_private_like(Lowering *l, Operands numbers, Term count)
+ArrayViews kernel_private_like(Lowering *l, Operands numbers, Term count)
 {
-    Views views = {0};
+    ArrayViews views = {0};
     EACH (number, numbers) {
         Prim prim = operand_prim(number);
         Term room = prim == PRIM_UNIT
                         ? NULL
-                        : imp_storage(&l->imp, "held", prim_stored(prim), count, (Terms){0});
-        PUSH(views, view_dense(prim, (Home){room}, term_size(0), LIST(Terms, count)));
+                        : imp_array(&l->imp, "held", prim_stored(prim), count, (Terms){0});
+        PUSH(views, view_dense(prim, (Storage){room}, term_size(0), LIST(Terms, count)));
     }
     return views;
 }
@@ -112,7 +112,7 @@ Views kernel_private_like(Lowering *l, Operands numbers, Term count)
 Term kernel_signal(Lowering *l, Signal signal, Term key)
 {
     enum { SIGNALS_OF_A_KIND = 65536 }; /* as in runtime/launch.h */
-    Kernel *k = l->kernel;
+    KernelBuilder *k = l->kernel;
     if (!k->signals) {
         lower_try(&k->host, "kz_need_signals", (Terms){0});
         k->signals =
@@ -165,16 +165,16 @@ static void note_f64(Term term, bool declared, void *device)
 
 void device_define(Device *device, const Routine *routine)
 {
-    steps_each_term(routine->body, note_f64, device);
+    imp_each_term(routine->body, note_f64, device);
     instances_add(&device->instances, routine);
     print_routine(&device->source, device->dialect, routine);
 }
 
 /* Kernels that print alike are one. */
-static int kernel_number(Device *device, Kernel *k)
+static int kernel_number(Device *device, KernelBuilder *k)
 {
     int narrowest = 8;
-    steps_each_term(k->routine.body, note_narrowest, &narrowest);
+    imp_each_term(k->routine.body, note_narrowest, &narrowest);
     Text text = {0};
     k->routine.name = k->kind;
     print_routine(&text, device->dialect, &k->routine);
@@ -190,9 +190,9 @@ static int kernel_number(Device *device, Kernel *k)
     return number;
 }
 
-static void find_params(Kernel *k)
+static void find_params(KernelBuilder *k)
 {
-    k->routine.params = steps_free_variables(CONCAT(k->routine.body, k->steps));
+    k->routine.params = imp_free_variables(CONCAT(k->routine.body, k->stms));
     EACH (param, k->routine.params)
         if (k->is_aligned && param->type.kind == IMP_BLOCK)
             imp_assign(&(Imp){&k->routine.body}, param,
@@ -201,7 +201,7 @@ static void find_params(Kernel *k)
 
 /* OpenCL guarantees room for 1,024 bytes of arguments, and CUDA for 4,096. If the parameters may
  * not fit, the host puts the numbers among them in a block, which this gives. */
-static Home spill_numbers(Lowering *l, Routine *routine)
+static Storage spill_numbers(Lowering *l, Routine *routine)
 {
     enum { RUNTIME_PARAMS = 3, WIDEST_PARAM = 8 };
     int room = (l->generator->device->is_cuda ? 4096 : 1024) / WIDEST_PARAM - RUNTIME_PARAMS;
@@ -209,14 +209,14 @@ static Home spill_numbers(Lowering *l, Routine *routine)
     EACH (param, routine->params)
         PUSH(*(param->type.kind == IMP_NUMBER ? &numbers : &blocks), param);
     if (routine->params.count <= room || numbers.count == 0)
-        return (Home){0};
+        return (Storage){0};
 
     Terms shape = LIST(Terms, term_size(numbers.count));
-    Home spilled = home_allocate(l, "spilled", PRIM_I64, shape);
+    Storage spilled = storage_allocate(l, "spilled", PRIM_I64, shape);
     EACH (number, numbers) {
         Term word = term_element(PRIM_I64, spilled.block, term_size(words.count));
         imp_emit(&(Imp){&routine->body},
-                 (Step){STEP_DECLARE, number, term_from_bits(number->type.prim, word)});
+                 (ImpStm){STM_DECLARE, number, term_from_bits(number->type.prim, word)});
         PUSH(words, term_to_bits(number));
     }
     l->machine->write(l, view_dense(PRIM_I64, spilled, term_size(0), shape),
@@ -225,13 +225,13 @@ static Home spill_numbers(Lowering *l, Routine *routine)
     return spilled;
 }
 
-Kernel *kernel_close(Lowering *l)
+KernelBuilder *kernel_close(Lowering *l)
 {
-    Kernel *k = l->kernel;
+    KernelBuilder *k = l->kernel;
     *l = k->host;
     find_params(k);
-    Home spilled = spill_numbers(l, &k->routine);
-    APPEND(k->routine.body, k->steps);
+    Storage spilled = spill_numbers(l, &k->routine);
+    APPEND(k->routine.body, k->stms);
     int number = kernel_number(l->generator->device, k);
     if (k->launch.stm)
         remark(k->launch.stm->location, "kernel", "runs in the kernel %s",
@@ -249,6 +249,6 @@ Kernel *kernel_close(Lowering *l)
               LIST(Terms, term_size(number), term_div_up(k->launch.threads, k->launch.block),
                    k->launch.block, k->shared_bytes, reach, term_list("KzArgument", arguments),
                    term_size(arguments.count)));
-    home_release(l, spilled);
+    storage_release(l, spilled);
     return NULL;
 }

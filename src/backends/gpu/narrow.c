@@ -9,7 +9,7 @@
 
 static const double SMALL = 1e9; /* as in runtime/kernels.c */
 
-void kernel_assume_small(Kernel *k, Term value)
+void kernel_assume_small(KernelBuilder *k, Term value)
 {
     EACH (known, k->small)
         if (known == value)
@@ -17,7 +17,7 @@ void kernel_assume_small(Kernel *k, Term value)
     PUSH(k->small, value);
 }
 
-static double magnitude(const Kernel *k, Operand operand, Terms *assumed)
+static double magnitude(const KernelBuilder *k, Operand operand, Terms *assumed)
 {
     if (!operand.var)
         return fabs((double)operand.constant.integer);
@@ -37,7 +37,7 @@ static Term term_at_most(Term a, Term b)
     return term_not(term_less(b, a));
 }
 
-static bool is_small_count(const Kernel *k, Operand operand)
+static bool is_small_count(const KernelBuilder *k, Operand operand)
 {
     const Exp *exp = operand_definition(operand, EXP_APPLY);
     if (exp && (exp->apply.op == SCALAR_UDIV || exp->apply.op == SCALAR_UMOD))
@@ -50,7 +50,7 @@ static bool is_small_count(const Kernel *k, Operand operand)
 /* By a divisor of the host's, which works out how to multiply instead. */
 static Term divide_by_argument(Lowering *l, const Stm *stm, Term divisor)
 {
-    Kernel *k = l->kernel;
+    KernelBuilder *k = l->kernel;
     Imp *host = &k->host.imp;
     ScalarOp op = stm->exp.apply.op;
     Operand dividend = stm->exp.apply.arguments.at[0];

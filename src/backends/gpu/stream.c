@@ -8,7 +8,7 @@
 
 /* ---- Repetitions ---- */
 
-static bool as_repetition(const Stm *stm, Repetition *r)
+static bool as_inner_loop(const Stm *stm, InnerLoop *r)
 {
     const Nest *nest = exp_nest(&stm->exp);
     const Loop *loop = stm->exp.kind == EXP_LOOP ? &stm->exp.loop : NULL;
@@ -16,15 +16,15 @@ static bool as_repetition(const Stm *stm, Repetition *r)
         if (var->type.kind != KIND_NUMBER)
             return false;
     if (loop && loop->counter && loop->counter->type.prim == PRIM_I64)
-        *r = (Repetition){stm, {0}, loop->counter, loop->initial, loop->params, loop->body};
+        *r = (InnerLoop){stm, {0}, loop->counter, loop->initial, loop->params, loop->body};
     else if (nest && nest->space.count == 1 && !nest->after.body)
-        *r = (Repetition){stm, {0}, nest->space.at[0], nest_neutral(nest), {0}, nest->body};
+        *r = (InnerLoop){stm, {0}, nest->space.at[0], nest_neutral(nest), {0}, nest->body};
     else
         return false;
     return true;
 }
 
-bool find_repetition(const Stm *map, Repetition *r)
+bool find_inner_loop(const Stm *map, InnerLoop *r)
 {
     enum { SHORTEST = 8 };
     const Nest *nest = exp_nest(&map->exp);
@@ -34,7 +34,7 @@ bool find_repetition(const Stm *map, Repetition *r)
         if (operand_is_array(value))
             return false;
     EACH_INDEX (i, nest->body->stms) {
-        if (!as_repetition(nest->body->stms.at[i], r))
+        if (!as_inner_loop(nest->body->stms.at[i], r))
             continue;
         VarSet outside = {0};
         var_set_add_all(&outside, stm_free_vars(map));
@@ -46,7 +46,7 @@ bool find_repetition(const Stm *map, Repetition *r)
     return false;
 }
 
-void repetition_step(Lowering *l, Repetition r, Stms stms, Terms running)
+void inner_loop_step(Lowering *l, InnerLoop r, Stms stms, Terms running)
 {
     const Nest *nest = exp_nest(&r.stm->exp);
     lower_bind_all(l, r.params, running);
@@ -61,7 +61,7 @@ void repetition_step(Lowering *l, Repetition r, Stms stms, Terms running)
 
 typedef struct {
     const Stm *stm;
-    Repetition repetition;
+    InnerLoop inner_loop;
     Vars loaded;
     Stms loading;
 } Stream;
@@ -70,16 +70,16 @@ typedef struct {
 static void choose_loads(Stream *s)
 {
     enum { MOST_BYTES = 64, MOST_STMS = 300 };
-    const Body *body = s->repetition.body;
+    const Body *body = s->inner_loop.body;
     if (body_size(body) > MOST_STMS)
         return;
-    const Accesses *accesses = body_accesses(body, LIST(Vars, s->repetition.counter));
+    const Accesses *accesses = body_accesses(body, LIST(Vars, s->inner_loop.counter));
     VarSet common = {0};
-    var_set_add_all(&common, CONCAT(stm_free_vars(s->stm), LIST(Vars, s->repetition.counter)));
+    var_set_add_all(&common, CONCAT(stm_free_vars(s->stm), LIST(Vars, s->inner_loop.counter)));
     EACH (stm, body->stms) {
         Stms slice;
         bool suits = stm_is_load(stm) &&
-                     load_stride(accesses, stm, s->repetition.counter) != STRIDE_ZERO &&
+                     load_stride(accesses, stm, s->inner_loop.counter) != STRIDE_ZERO &&
                      body_slice(body, stm->pattern, &slice);
         if (!suits || operands_bytes(operands_of(s->loaded)) >= MOST_BYTES)
             continue;
@@ -95,25 +95,25 @@ static void choose_loads(Stream *s)
 static void run_prelude(Lowering *l, const Stream *s, Term alive)
 {
     Vars kept = {0};
-    EACH (stm, s->repetition.before)
+    EACH (stm, s->inner_loop.before)
         EACH (var, stm->pattern)
             if (var->type.kind == KIND_NUMBER || var->type.kind == KIND_REGION)
                 PUSH(kept, var);
-    Homes homes = homes_declare(l, kept);
+    Storages storages = storages_declare(l, kept);
     PHASE (l, term_truth(true)) {
-        lower_body_into(l, &(Body){s->repetition.before, operands_of(kept)}, homes);
+        lower_body_into(l, &(Body){s->inner_loop.before, operands_of(kept)}, storages);
         imp_assign(&l->imp, alive, term_truth(true));
     }
     EACH_INDEX (i, kept)
-        lower_bind(l, kept.at[i], homes.at[i]);
+        lower_bind(l, kept.at[i], storages.at[i]);
 }
 
 /* A thread that has failed may leave a gap in the tile. The others make its checks again. */
 static void run_tiles(Lowering *l, const Stream *s, Terms running, Term alive)
 {
-    Repetition r = s->repetition;
+    InnerLoop r = s->inner_loop;
     Term length = lower_operand(l, r.counter->limit), side = term_size(TILE_THREADS);
-    Views tile = kernel_shared_like(l, operands_of(s->loaded), side);
+    ArrayViews tile = kernel_shared_like(l, operands_of(s->loaded), side);
     Term first = term_counter("first"), step = term_counter("step");
     kernel_assume_small(l->kernel, length);
     IMP_FOR (&l->imp, first, term_size(0), length, side) {
@@ -121,7 +121,7 @@ static void run_tiles(Lowering *l, const Stream *s, Terms running, Term alive)
         kernel_barrier(l);
         PHASE (l, term_and(alive, term_less(&THREAD_IN_BLOCK, count))) {
             lower_bind(l, r.counter,
-                       (Home){imp_let(&l->imp, "k", term_add(first, &THREAD_IN_BLOCK))});
+                       (Storage){imp_let(&l->imp, "k", term_add(first, &THREAD_IN_BLOCK))});
             lower_stms(l, s->loading);
             views_store(l, tile, &THREAD_IN_BLOCK, lower_operands(l, operands_of(s->loaded)));
         }
@@ -129,9 +129,9 @@ static void run_tiles(Lowering *l, const Stream *s, Terms running, Term alive)
         PHASE (l, alive) {
             imp_assign(&l->imp, alive, term_truth(false));
             IMP_FOR (&l->imp, step, term_size(0), count, term_size(1)) {
-                lower_bind(l, r.counter, (Home){imp_let(&l->imp, "k", term_add(first, step))});
+                lower_bind(l, r.counter, (Storage){imp_let(&l->imp, "k", term_add(first, step))});
                 lower_bind_all(l, s->loaded, views_load(l, tile, step));
-                repetition_step(l, r, body_without(r.body, s->loaded)->stms, running);
+                inner_loop_step(l, r, body_without(r.body, s->loaded)->stms, running);
             }
             imp_assign(&l->imp, alive, term_truth(true));
         }
@@ -142,7 +142,7 @@ static void run_tiles(Lowering *l, const Stream *s, Terms running, Term alive)
 static void stream_block(Lowering *l, const Stream *s, Terms shape, Term points)
 {
     const Nest *nest = exp_nest(&s->stm->exp);
-    Repetition r = s->repetition;
+    InnerLoop r = s->inner_loop;
     Term point = imp_let(&l->imp, "point", term_min(&THREAD, term_sub(points, term_size(1))));
     Term alive = imp_zeroed(&l->imp, "alive", IMP_TRUTH);
     lower_bind_all(l, nest->space, kernel_unflatten(l, point, shape));
@@ -161,16 +161,16 @@ bool tile_stream(Lowering *l, const Stm *stm)
 {
     enum { SHORTEST = 64 };
     Stream s = {stm};
-    if (find_repetition(stm, &s.repetition))
+    if (find_inner_loop(stm, &s.inner_loop))
         choose_loads(&s);
     if (s.loaded.count == 0)
         return false;
-    remark(s.repetition.stm->location, "tiled",
+    remark(s.inner_loop.stm->location, "tiled",
            "what every point reads goes through shared memory");
     Terms shape = lower_operands(l, space_shape(exp_nest(&stm->exp)->space));
     Term block = PLAN(&l->imp, "tile",
                       term_size((int64_t)TILE_THREADS * operands_bytes(operands_of(s.loaded))));
-    Term length = lower_operand(l, s.repetition.counter->limit);
+    Term length = lower_operand(l, s.inner_loop.counter->limit);
     IMP_IF (&l->imp,
             term_and(term_less(term_size(1), block), term_less(term_size(SHORTEST - 1), length))) {
         Term points = imp_let(&l->imp, "points", term_bytes(1, shape));

@@ -12,17 +12,17 @@ typedef struct {
     VarSet swept;    /* arrays that are loaded within two repetitions, */
     VarSet rejected; /* and those with a use that is no load, or that differs between points */
     int depth;       /* of repetitions */
-} Search;
+} TableSearch;
 
 static void reject(Visitor *visitor, Operand *operand)
 {
     if (operand_is_array(*operand))
-        var_set_add(&((Search *)visitor)->rejected, operand->var);
+        var_set_add(&((TableSearch *)visitor)->rejected, operand->var);
 }
 
 static void search_body(Visitor *visitor, const Body **body)
 {
-    Search *s = (Search *)visitor;
+    TableSearch *s = (TableSearch *)visitor;
     EACH (stm, (*body)->stms) {
         int repeats = stm->exp.kind == EXP_LOOP || exp_nest(&stm->exp);
         s->depth += repeats;
@@ -37,7 +37,7 @@ static void search_body(Visitor *visitor, const Body **body)
 
 static Vars find_tables(const Stm *stm)
 {
-    Search s = {{VISIT_READ, reject, NULL, search_body}, exp_nest(&stm->exp)};
+    TableSearch s = {{VISIT_READ, reject, NULL, search_body}, exp_nest(&stm->exp)};
     var_set_add_all(&s.outside, stm_free_vars(stm));
     search_body(&s.visitor, (const Body **)&s.map->body);
     EACH (counter, s.swept.vars.count > 0 ? s.map->space : (Vars){0}) {
@@ -56,12 +56,12 @@ static Vars find_tables(const Stm *stm)
 /* Gives an array for the copy. */
 static Var *stage_table(Lowering *l, Var *array, Term count)
 {
-    View from = lower_view(l, operand_of(array)), to = kernel_shared(l, from.prim, count);
+    ArrayView from = lower_view(l, operand_of(array)), to = kernel_shared(l, from.prim, count);
     Term position = term_counter("at");
     PHASE (l, term_truth(true))
         IMP_FOR (&l->imp, position, &THREAD_IN_BLOCK, count, term_size(TILE_THREADS))
             views_store(
-                l, LIST(Views, to), position,
+                l, LIST(ArrayViews, to), position,
                 LIST(Terms, view_load(l, view_at(from, lower_unflatten(l, position, from.shape)))));
     Var *region = var_new("table", type_region(SPACE_SHARED)),
         *copy = var_new(array->name, array->type);

@@ -28,99 +28,104 @@ bool nest_lies_across(const Nest *nest)
            reads_along(nest, nest->space.at[count - 2]);
 }
 
-Division divide_nest(Lowering *l, const Stm *stm, bool ordered)
+TeamPlan plan_teams(Lowering *l, const Stm *stm, bool ordered)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Imp *host = &l->imp;
     Terms shape = lower_operands(l, space_shape(nest->space));
-    Division d = {stm, nest_grouping(stm), .width = LAST(shape), .ordered = ordered,
-                  .across = nest_lies_across(nest)};
-    d.segments = imp_name(host, "segments", term_product(TAKE(shape, shape.count - 1)));
-    d.run = term_size(1);
-    if (d.grouping.size > 1)
-        d.run = PLAN(
-            host, "group", term_bytes(1, shape), d.width,
-            term_select(grouping_is_aligned(l, d.grouping), term_size(d.grouping.size), d.run));
-    Term runs = term_div_up(d.width, d.run), light = term_truth(nest_is_light(nest));
+    TeamPlan plan = {stm, nest_grouping(stm), .width = LAST(shape), .ordered = ordered,
+                     .across = nest_lies_across(nest)};
+    plan.segments = imp_name(host, "segments", term_product(TAKE(shape, shape.count - 1)));
+    plan.run = term_size(1);
+    if (plan.grouping.size > 1)
+        plan.run = PLAN(host, "group", term_bytes(1, shape), plan.width,
+                        term_select(grouping_is_aligned(l, plan.grouping),
+                                    term_size(plan.grouping.size), plan.run));
+    Term runs = term_div_up(plan.width, plan.run), light = term_truth(nest_is_light(nest));
     Term most = nest_most_threads(l, nest);
-    d.block = PLAN(host, "block",
-                   term_size(nest_is_histogram(nest) ? 0 : 2 * operands_bytes(nest_neutral(nest))));
-    d.team = d.across ? term_size(1) : PLAN(host, "team", d.block, d.segments, runs, light, most);
-    Term stretch = !ordered || d.across
-                       ? term_size(0)
-                       : term_select(term_equal(d.run, term_size(1)), term_size(16), term_size(4));
-    d.parts = PLAN(host, "parts", d.team, d.segments, runs, light, most, stretch);
-    d.jobs = imp_name(host, "jobs", term_mul(d.segments, d.parts));
-    return d;
+    plan.block =
+        PLAN(host, "block",
+             term_size(nest_is_histogram(nest) ? 0 : 2 * operands_bytes(nest_neutral(nest))));
+    plan.team = plan.across ? term_size(1)
+                            : PLAN(host, "team", plan.block, plan.segments, runs, light, most);
+    Term stretch = !ordered || plan.across ? term_size(0)
+                                           : term_select(term_equal(plan.run, term_size(1)),
+                                                         term_size(16), term_size(4));
+    plan.parts = PLAN(host, "parts", plan.team, plan.segments, runs, light, most, stretch);
+    plan.jobs = imp_name(host, "jobs", term_mul(plan.segments, plan.parts));
+    return plan;
 }
 
-Division divide_parts(Lowering *l, Division first)
+TeamPlan plan_teams_for_parts(Lowering *l, TeamPlan first)
 {
-    Division d = {first.stm,
-                  .segments = first.segments,
-                  .width = first.parts,
-                  .run = term_size(1),
-                  .block = first.block,
-                  .parts = term_size(1),
-                  .jobs = first.segments,
-                  .ordered = first.ordered};
-    d.team = PLAN(&l->imp, "team", d.block, d.segments, d.width, term_truth(true),
-                  nest_most_threads(l, exp_nest(&d.stm->exp)));
-    return d;
+    TeamPlan plan = {first.stm,
+                     .segments = first.segments,
+                     .width = first.parts,
+                     .run = term_size(1),
+                     .block = first.block,
+                     .parts = term_size(1),
+                     .jobs = first.segments,
+                     .ordered = first.ordered};
+    plan.team = PLAN(&l->imp, "team", plan.block, plan.segments, plan.width, term_truth(true),
+                     nest_most_threads(l, exp_nest(&plan.stm->exp)));
+    return plan;
 }
 
-Launch division_launch(Division d)
+Launch team_plan_launch(TeamPlan plan)
 {
-    return (Launch){term_mul(d.jobs, d.team), d.block, d.width, d.stm};
+    return (Launch){term_mul(plan.jobs, plan.team), plan.block, plan.width, plan.stm};
 }
 
-Term division_job(Division d, Term segment, Term part)
+Term team_plan_job(TeamPlan plan, Term segment, Term part)
 {
-    return d.across ? term_add(term_mul(part, d.segments), segment)
-                    : term_add(term_mul(segment, d.parts), part);
+    return plan.across ? term_add(term_mul(part, plan.segments), segment)
+                       : term_add(term_mul(segment, plan.parts), part);
 }
 
 /* ---- In a kernel ---- */
 
-Seat seat_take(Lowering *l, Division d, Term thread)
+ThreadPosition team_position(Lowering *l, TeamPlan plan, Term thread)
 {
-    Terms shape = d.across ? LIST(Terms, d.parts, d.segments, d.team)
-                           : LIST(Terms, d.segments, d.parts, d.team);
+    Terms shape = plan.across ? LIST(Terms, plan.parts, plan.segments, plan.team)
+                              : LIST(Terms, plan.segments, plan.parts, plan.team);
     Terms place = kernel_unflatten(l, thread, shape);
-    Seat seat = {imp_name(&l->imp, "team", term_select(&ON_CPU, term_size(1), d.team)),
-                 imp_name(&l->imp, "lane", term_select(&ON_CPU, term_size(0), place.at[2])),
-                 imp_let(&l->imp, "active", term_less(place.at[0], shape.at[0])),
-                 .segment = place.at[d.across], .part = place.at[!d.across]};
-    seat.job = imp_name(&l->imp, "job", division_job(d, seat.segment, seat.part));
-    return seat;
+    ThreadPosition position = {
+        imp_name(&l->imp, "team", term_select(&ON_CPU, term_size(1), plan.team)),
+        imp_name(&l->imp, "lane", term_select(&ON_CPU, term_size(0), place.at[2])),
+        imp_let(&l->imp, "active", term_less(place.at[0], shape.at[0])),
+        .segment = place.at[plan.across], .part = place.at[!plan.across]};
+    position.job = imp_name(&l->imp, "job", team_plan_job(plan, position.segment, position.part));
+    return position;
 }
 
-void seat_bind_segment(Lowering *l, const Nest *nest, Seat seat)
+void team_bind_segment(Lowering *l, const Nest *nest, ThreadPosition position)
 {
     Vars outer = TAKE(nest->space, nest->space.count - 1);
     lower_bind_all(l, outer,
-                   kernel_unflatten(l, seat.segment, lower_operands(l, space_shape(outer))));
+                   kernel_unflatten(l, position.segment, lower_operands(l, space_shape(outer))));
 }
 
 /* On a CPU the loop over runs goes round once, and the loop inside it does the work. */
-void seat_run(Lowering *l, Division d, Seat seat, FoldState state)
+void team_run(Lowering *l, TeamPlan plan, ThreadPosition position, FoldState state)
 {
-    Term member = term_add(term_mul(seat.part, seat.team), seat.lane), one = term_size(1);
-    Span span =
-        span_of(l, term_div_up(d.width, d.run), member, term_mul(d.parts, seat.team), d.ordered);
-    Term run = term_counter("run"), all = term_sub(span.end, span.first);
-    IMP_FOR (&l->imp, run, span.first, span.end, term_select(&ON_CPU, all, span.stride)) {
-        Term first = imp_name(&l->imp, "first", term_mul(run, d.run));
-        Term end =
-            term_is(d.run, 1) ? term_add(first, one) : term_min(term_add(first, d.run), d.width);
-        end = imp_let(&l->imp, "end",
-                      term_select(&ON_CPU, term_min(term_mul(span.end, d.run), d.width), end));
-        if (d.grouping.size > 1) {
-            IMP_IF (&l->imp, term_and(term_not(&ON_CPU),
-                                      term_equal(term_sub(end, first), term_size(d.grouping.size))))
-                group_run(l, d.grouping, first, state);
+    Term member = term_add(term_mul(position.part, position.team), position.lane),
+         one = term_size(1);
+    StridedRange range = range_of_member(l, term_div_up(plan.width, plan.run), member,
+                                         term_mul(plan.parts, position.team), plan.ordered);
+    Term run = term_counter("run"), all = term_sub(range.end, range.first);
+    IMP_FOR (&l->imp, run, range.first, range.end, term_select(&ON_CPU, all, range.stride)) {
+        Term first = imp_name(&l->imp, "first", term_mul(run, plan.run));
+        Term end = term_is(plan.run, 1) ? term_add(first, one)
+                                        : term_min(term_add(first, plan.run), plan.width);
+        end =
+            imp_let(&l->imp, "end",
+                    term_select(&ON_CPU, term_min(term_mul(range.end, plan.run), plan.width), end));
+        if (plan.grouping.size > 1) {
+            IMP_IF (&l->imp, term_and(term_not(&ON_CPU), term_equal(term_sub(end, first),
+                                                                    term_size(plan.grouping.size))))
+                group_run(l, plan.grouping, first, state);
             imp_open_else(&l->imp);
         }
-        lower_run(l, d.stm, (Interior){0}, first, end, state);
+        lower_run(l, plan.stm, (Interior){0}, first, end, state);
     }
 }

@@ -25,13 +25,14 @@ void thread_report(Lowering *l, int failure, Terms values)
 }
 
 /* A function that threads call uses no arrays, and so has no need of a real kernel. */
-static const Kernel *thread_function(Generator *g, const Function *function)
+static const KernelBuilder *thread_function(CodeGenerator *g, const Function *function)
 {
     Device *device = g->device;
-    Kernel *frame = string_map_get(&device->functions, function->name);
+    KernelBuilder *frame = string_map_get(&device->functions, function->name);
     if (!frame) {
-        frame = NEW(Kernel, .routine = {ROUTINE_FUNCTION,
-                                        routine_name(function->name, device->functions.count)});
+        frame =
+            NEW(KernelBuilder, .routine = {ROUTINE_FUNCTION,
+                                           routine_name(function->name, device->functions.count)});
         string_map_put(&device->functions, function->name, frame);
         lower_function(&(Lowering){g, &machine_gpu_thread, .kernel = frame}, function,
                        &frame->routine);
@@ -42,7 +43,7 @@ static const Kernel *thread_function(Generator *g, const Function *function)
 
 void thread_call(Lowering *l, const Function *callee, Terms arguments)
 {
-    const Kernel *frame = thread_function(l->generator, callee);
+    const KernelBuilder *frame = thread_function(l->generator, callee);
     Term call =
         term_call(IMP_STATUS, frame->routine.name, CONCAT(LIST(Terms, &FAILURE), arguments));
     if (frame->failures == 0)
@@ -60,11 +61,11 @@ static void lower_share(Lowering *l, const Var *part, const Share *share)
     Term apart = term_select(&ON_CPU, term_product(lower_operands(l, share->shape)), term_size(1));
     Term first = term_element(prim_stored(share->prim), lower_operand(l, share->region),
                               term_mul(&THREAD, apart));
-    Home home = {imp_let(&l->imp, part->name,
-                         TERM_CALL_OF(imp_address(SPACE_GLOBAL), "KZ_ADDRESS_OF", first))};
-    home.pitch = imp_let(&l->imp, "pitch", term_select(&ON_CPU, term_size(1), threads));
-    PUSH(l->kernel->own, home.value);
-    lower_bind(l, part, home);
+    Storage storage = {imp_let(&l->imp, part->name,
+                               TERM_CALL_OF(imp_address(SPACE_GLOBAL), "KZ_ADDRESS_OF", first))};
+    storage.pitch = imp_let(&l->imp, "pitch", term_select(&ON_CPU, term_size(1), threads));
+    PUSH(l->kernel->own, storage.value);
+    lower_bind(l, part, storage);
 }
 
 static void lower_inner_nest(Lowering *l, const Stm *stm)

@@ -239,11 +239,11 @@ Term term_select(Term condition, Term a, Term b)
     return term_apply(SCALAR_SELECT, LIST(Terms, condition, a, b));
 }
 
-/* ---- Steps ---- */
+/* ---- Statements ---- */
 
-Step *imp_emit(Imp *imp, Step step)
+ImpStm *imp_emit(Imp *imp, ImpStm stm)
 {
-    PUSH(*imp->into, duplicate(&step, sizeof step));
+    PUSH(*imp->into, duplicate(&stm, sizeof stm));
     return LAST(*imp->into);
 }
 
@@ -255,7 +255,7 @@ static Term declare(Imp *imp, const char *hint, ImpType type, Term value)
         variable->summand = value;
     if (term_is_erased(variable))
         return term_constant((Scalar){0});
-    imp_emit(imp, (Step){STEP_DECLARE, variable, value});
+    imp_emit(imp, (ImpStm){STM_DECLARE, variable, value});
     return variable;
 }
 
@@ -275,54 +275,54 @@ Term imp_zeroed(Imp *imp, const char *hint, ImpType type)
     return declare(imp, hint, type, term_size(0));
 }
 
-Term imp_storage(Imp *imp, const char *hint, Prim prim, Term count, Terms values)
+Term imp_array(Imp *imp, const char *hint, Prim prim, Term count, Terms values)
 {
     Term address = term_variable(hint, imp_address(SPACE_PRIVATE));
-    imp_emit(imp, (Step){STEP_STORAGE, address, .limit = count, .prim = prim, .values = values});
+    imp_emit(imp, (ImpStm){STM_ARRAY, address, .limit = count, .prim = prim, .values = values});
     return address;
 }
 
 void imp_assign(Imp *imp, Term target, Term value)
 {
     if (!term_is_erased(target) && target != value)
-        imp_emit(imp, (Step){STEP_ASSIGN, target, value});
+        imp_emit(imp, (ImpStm){STM_ASSIGN, target, value});
 }
 
 void imp_do(Imp *imp, Term call)
 {
-    imp_emit(imp, (Step){STEP_DO, .value = call});
+    imp_emit(imp, (ImpStm){STM_DO, .value = call});
 }
 
 void imp_break_if(Imp *imp, Term condition)
 {
     IMP_IF (imp, condition)
-        imp_emit(imp, (Step){STEP_BREAK});
+        imp_emit(imp, (ImpStm){STM_BREAK});
 }
 
-void imp_leave(Imp *imp, Step *guard)
+void imp_leave(Imp *imp, ImpStm *guard)
 {
     guard->left = true;
-    imp_emit(imp, (Step){STEP_LEAVE, .guard = guard});
+    imp_emit(imp, (ImpStm){STM_LEAVE, .guard = guard});
 }
 
-Step *imp_open(Imp *imp, Step step)
+ImpStm *imp_open(Imp *imp, ImpStm stm)
 {
-    step.outer = imp->into;
-    Step *opened = imp_emit(imp, step);
+    stm.outer = imp->into;
+    ImpStm *opened = imp_emit(imp, stm);
     imp->into = &opened->body;
     return opened;
 }
 
-Step *imp_open_else(Imp *imp)
+ImpStm *imp_open_else(Imp *imp)
 {
-    Step *choice = LAST(*imp->into);
+    ImpStm *choice = LAST(*imp->into);
     imp->into = &choice->otherwise;
     return choice;
 }
 
-Step *imp_close(Imp *imp, Step *step)
+ImpStm *imp_close(Imp *imp, ImpStm *stm)
 {
-    imp->into = step->outer;
+    imp->into = stm->outer;
     return NULL;
 }
 
@@ -335,41 +335,41 @@ static void each_subterm(Term term, void (*action)(Term, bool, void *), void *co
         each_subterm(argument, action, context);
 }
 
-void steps_each_term(Steps steps, void (*action)(Term, bool, void *), void *context)
+void imp_each_term(ImpStms stms, void (*action)(Term, bool, void *), void *context)
 {
-    EACH (step, steps) {
-        if (step->kind == STEP_DECLARE || step->kind == STEP_STORAGE || step->kind == STEP_FOR)
-            action(step->target, true, context);
+    EACH (stm, stms) {
+        if (stm->kind == STM_DECLARE || stm->kind == STM_ARRAY || stm->kind == STM_FOR)
+            action(stm->target, true, context);
         else
-            each_subterm(step->target, action, context);
-        each_subterm(step->value, action, context);
-        each_subterm(step->limit, action, context);
-        each_subterm(step->stride, action, context);
-        EACH (value, step->values)
+            each_subterm(stm->target, action, context);
+        each_subterm(stm->value, action, context);
+        each_subterm(stm->limit, action, context);
+        each_subterm(stm->stride, action, context);
+        EACH (value, stm->values)
             each_subterm(value, action, context);
-        steps_each_term(step->body, action, context);
-        steps_each_term(step->otherwise, action, context);
+        imp_each_term(stm->body, action, context);
+        imp_each_term(stm->otherwise, action, context);
     }
 }
 
 typedef struct {
     IdMap seen;
     Terms free;
-} Sighting;
+} FreeVariables;
 
-static void sight_term(Term term, bool declared, void *context)
+static void note_variable(Term term, bool declared, void *context)
 {
-    Sighting *sighting = context;
-    if (term->kind != TERM_VARIABLE || id_map_get(&sighting->seen, term->id))
+    FreeVariables *search = context;
+    if (term->kind != TERM_VARIABLE || id_map_get(&search->seen, term->id))
         return;
-    id_map_put(&sighting->seen, term->id, term);
+    id_map_put(&search->seen, term->id, term);
     if (!declared)
-        PUSH(sighting->free, term);
+        PUSH(search->free, term);
 }
 
-Terms steps_free_variables(Steps steps)
+Terms imp_free_variables(ImpStms stms)
 {
-    Sighting sighting = {0};
-    steps_each_term(steps, sight_term, &sighting);
-    return sighting.free;
+    FreeVariables search = {0};
+    imp_each_term(stms, note_variable, &search);
+    return search.free;
 }

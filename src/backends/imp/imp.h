@@ -113,21 +113,21 @@ Term term_and(Term a, Term b);
 Term term_not(Term condition);
 Term term_select(Term condition, Term a, Term b);
 
-/* ---- Steps ---- */
+/* ---- Statements ---- */
 
 typedef enum {
-    STEP_DECLARE, /* `target`, with `value` */
-    STEP_STORAGE, /* `target` addresses `limit` elements of `prim`; they are `values`, if any */
-    STEP_ASSIGN,
-    STEP_DO,
-    STEP_IF,  /* `value`: `body`, else `otherwise` */
-    STEP_FOR, /* `target` from `value` while below `limit`, by `stride` */
-    STEP_FOREVER,
-    STEP_BREAK,
-    STEP_GUARD, /* a body that can be left */
-    STEP_LEAVE, /* `guard` */
-    STEP_RETURN,
-} StepKind;
+    STM_DECLARE, /* `target`, with `value` */
+    STM_ARRAY,   /* `target` addresses `limit` elements of `prim`; they are `values`, if any */
+    STM_ASSIGN,
+    STM_DO,
+    STM_IF,  /* `value`: `body`, else `otherwise` */
+    STM_FOR, /* `target` from `value` while below `limit`, by `stride` */
+    STM_FOREVER,
+    STM_BREAK,
+    STM_GUARD, /* a body that can be left */
+    STM_LEAVE, /* `guard` */
+    STM_RETURN,
+} ImpStmKind;
 
 typedef enum {
     HINT_NONE,
@@ -137,28 +137,28 @@ typedef enum {
     HINT_SHORT_ON_GPU,    /* so not worth unrolling there */
 } LoopHint;
 
-typedef struct Step Step;
-typedef VEC(Step *) Steps;
+typedef struct ImpStm ImpStm;
+typedef VEC(ImpStm *) ImpStms;
 
-struct Step {
-    StepKind kind;
+struct ImpStm {
+    ImpStmKind kind;
     Term target, value, limit, stride;
-    Steps body, otherwise;
+    ImpStms body, otherwise;
     Prim prim;
     int label; /* of a guard, while it is printed */
     Terms values;
-    Step *guard;
-    bool left;     /* of a guard: something leaves it */
-    LoopHint hint; /* of a `for` */
-    Steps *outer;  /* while it is open: the list that it is in */
+    ImpStm *guard;
+    bool left;      /* of a guard: something leaves it */
+    LoopHint hint;  /* of a `for` */
+    ImpStms *outer; /* while it is open: the list that it is in */
 };
 
-/* Appends to a list of steps. */
+/* Appends to a list of statements. */
 typedef struct {
-    Steps *into;
+    ImpStms *into;
 } Imp;
 
-Step *imp_emit(Imp *imp, Step step);
+ImpStm *imp_emit(Imp *imp, ImpStm stm);
 
 /* A new variable with this value. */
 Term imp_let(Imp *imp, const char *hint, Term value);
@@ -170,28 +170,28 @@ Term imp_name(Imp *imp, const char *hint, Term value);
 Term imp_zeroed(Imp *imp, const char *hint, ImpType type);
 
 /* `count` is a constant expression. */
-Term imp_storage(Imp *imp, const char *hint, Prim prim, Term count, Terms values);
+Term imp_array(Imp *imp, const char *hint, Prim prim, Term count, Terms values);
 void imp_assign(Imp *imp, Term target, Term value);
 void imp_do(Imp *imp, Term call);
 void imp_break_if(Imp *imp, Term condition);
-void imp_leave(Imp *imp, Step *guard);
+void imp_leave(Imp *imp, ImpStm *guard);
 
-/* Emits a step and enters its body. To close it also closes whatever is open inside it, and gives
- * null. The macros below pair the two. */
-Step *imp_open(Imp *imp, Step step);
-Step *imp_open_else(Imp *imp);
-Step *imp_close(Imp *imp, Step *step);
+/* Emits a statement and enters its body. To close it also closes whatever is open inside it, and
+ * gives null. The macros below pair the two. */
+ImpStm *imp_open(Imp *imp, ImpStm stm);
+ImpStm *imp_open_else(Imp *imp);
+ImpStm *imp_close(Imp *imp, ImpStm *stm);
 
-#define IMP_WITHIN(imp, step, ...) \
-    for (Step *step = imp_open(imp, (Step){__VA_ARGS__}); (step); (step) = imp_close(imp, step))
-#define IMP_IF(imp, condition) IMP_WITHIN (imp, if_, STEP_IF, .value = (condition))
-#define IMP_ELSE(imp) for (Step *else_ = imp_open_else(imp); else_; else_ = imp_close(imp, else_))
+#define IMP_WITHIN(imp, stm, ...) \
+    for (ImpStm *stm = imp_open(imp, (ImpStm){__VA_ARGS__}); (stm); (stm) = imp_close(imp, stm))
+#define IMP_IF(imp, condition) IMP_WITHIN (imp, if_, STM_IF, .value = (condition))
+#define IMP_ELSE(imp) for (ImpStm *else_ = imp_open_else(imp); else_; else_ = imp_close(imp, else_))
 #define IMP_FOR(imp, counter, first, end, by) \
-    IMP_WITHIN (imp, for_, STEP_FOR, counter, first, end, by)
-#define IMP_UNROLLED(imp, counter, count)                                                   \
-    IMP_WITHIN (imp, for_, STEP_FOR, counter, term_size(0), term_size(count), term_size(1), \
+    IMP_WITHIN (imp, for_, STM_FOR, counter, first, end, by)
+#define IMP_UNROLLED(imp, counter, count)                                                  \
+    IMP_WITHIN (imp, for_, STM_FOR, counter, term_size(0), term_size(count), term_size(1), \
                 .hint = HINT_UNROLLED)
-#define IMP_FOREVER(imp) IMP_WITHIN (imp, forever_, STEP_FOREVER)
+#define IMP_FOREVER(imp) IMP_WITHIN (imp, forever_, STM_FOREVER)
 
 /* ---- Routines ---- */
 
@@ -207,16 +207,16 @@ typedef struct {
     RoutineKind kind;
     const char *name;
     Terms params;
-    Steps body;
-    bool is_hungry; /* a kernel that would take all the registers it could get */
+    ImpStms body;
+    bool has_launch_bounds; /* of a kernel that would take too many registers */
     bool exclusive; /* what is written through one block is reached through no other pointer */
 } Routine;
 
 typedef VEC(const Routine *) Routines;
 
 /* Calls `action` on every term, subterms included, in order of appearance. */
-void steps_each_term(Steps steps, void (*action)(Term term, bool declared, void *context),
-                     void *context);
+void imp_each_term(ImpStms stms, void (*action)(Term term, bool declared, void *context),
+                   void *context);
 
 /* The variables that are used and not declared, in order of appearance. */
-Terms steps_free_variables(Steps steps);
+Terms imp_free_variables(ImpStms stms);

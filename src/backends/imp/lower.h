@@ -9,38 +9,39 @@
 
 typedef struct Lowering Lowering;
 
-/* Where a number, vector or region is kept. An array has no home: it is its type and its note. */
+/* Where a number, vector or region is kept. An array has no storage of its own: it is its type and
+ * its note. */
 typedef struct {
     Term value;     /* a number; or a region's address, if this code can use one */
     Term block;     /* the counted block behind a region, on the host */
     Term pitch;     /* in a thread, how many places apart the region's elements are; null for 1 */
     Terms pieces;   /* of a vector, unless `value` is in all its lanes */
     Term contended; /* in a task: whether other threads combine into the region; or null */
-} Home;
+} Storage;
 
-typedef VEC(Home) Homes;
+typedef VEC(Storage) Storages;
 
 /* An array, or with an empty shape the place of one element. */
 typedef struct {
     Prim prim;
-    Home region;
+    Storage region;
     Term offset;
     Terms shape, strides; /* no strides if it is dense */
-} View;
+} ArrayView;
 
-typedef VEC(View) Views;
+typedef VEC(ArrayView) ArrayViews;
 
 /* The body of a loop over all points of a shape, in no particular order, while it is open. */
 typedef struct Points {
     Terms indices;
     void (*close)(Lowering *l, struct Points *points);
-    Steps loops;
+    ImpStms loops;
 } Points;
 
 /* An operator on the elements at some places, with the values to combine into them. */
 typedef struct {
     Lambda op;
-    Views places;
+    ArrayViews places;
     Terms values; /* unit for an array */
 } Combination;
 
@@ -51,13 +52,13 @@ typedef struct {
     bool has_pointers; /* can use the addresses of regions */
     Term (*apply)(Lowering *l, const Stm *stm);
     /* The places here are never of unit. */
-    Term (*load)(Lowering *l, View place);
-    void (*store)(Lowering *l, View place, Term value);
+    Term (*load)(Lowering *l, ArrayView place);
+    void (*store)(Lowering *l, ArrayView place, Term value);
     /* Optional: copies, if it knows better than to go point by point. Views that are both dense
      * come to it with one dimension. */
-    bool (*copy)(Lowering *l, View to, View from);
+    bool (*copy)(Lowering *l, ArrayView to, ArrayView from);
     /* Optional: fills a dense view from a table on the host. */
-    void (*write)(Lowering *l, View to, Term table);
+    void (*write)(Lowering *l, ArrayView to, Term table);
     Points *(*open_points)(Lowering *l, Terms shape);
     /* Optional, where other threads may be combining into the same places. */
     void (*combine)(Lowering *l, Combination combination);
@@ -75,7 +76,7 @@ typedef struct {
 /* A tuning parameter of the program's own. `kind` is a KzParamKind. */
 typedef struct {
     const char *name, *kind;
-} Param;
+} TuningParam;
 
 /* What is gathered for the whole program. */
 typedef struct {
@@ -88,19 +89,19 @@ typedef struct {
     Strings failures;
     StringMap failure_numbers;
     int failure_values;
-    VEC(Param) params;
+    VEC(TuningParam) params;
     IdMap constant_numbers;
     int constant_count;
-} Generator;
+} CodeGenerator;
 
 /* The state of one routine. */
 struct Lowering {
-    Generator *generator;
+    CodeGenerator *generator;
     const Machine *machine;
     Imp imp;
-    Imp prologue; /* for what must outlast the scope that asks for it */
-    Step *guard;  /* which a failure leaves */
-    IdMap *homes;
+    Imp prologue;  /* for what must outlast the scope that asks for it */
+    ImpStm *guard; /* which a failure leaves */
+    IdMap *storages;
     /* On the host: */
     Term status;
     Terms slots;    /* all that hold blocks */
@@ -108,53 +109,53 @@ struct Lowering {
     VarSet used;    /* by some statement or result */
     bool is_rare;   /* in the slow arm of a shortcut between vectors */
     /* In a kernel: */
-    struct Kernel *kernel;
+    struct KernelBuilder *kernel;
 };
 
 /* Runs the body with a guard of its own. */
-#define GUARDED(l)                                                              \
-    for (Step *outer_ = (l)->guard,                                             \
-              *guard_ = ((l)->guard = imp_open(&(l)->imp, (Step){STEP_GUARD})); \
+#define GUARDED(l)                                                                 \
+    for (ImpStm *outer_ = (l)->guard,                                              \
+                *guard_ = ((l)->guard = imp_open(&(l)->imp, (ImpStm){STM_GUARD})); \
          guard_; guard_ = imp_close(&(l)->imp, guard_), (l)->guard = outer_)
 
 #define EACH_POINT(l, points, shape)                                     \
     for (Points *points = (l)->machine->open_points(l, shape); (points); \
          (points)->close(l, points), (points) = NULL)
 
-/* ---- home.c ---- */
+/* ---- storage.c ---- */
 
 extern const struct Term CONTEXT;
 
-Home lower_home(const Lowering *l, Operand operand);
+Storage lower_storage(const Lowering *l, Operand operand);
 Term lower_operand(const Lowering *l, Operand operand);
-Homes lower_homes(const Lowering *l, Operands operands);
+Storages lower_storages(const Lowering *l, Operands operands);
 Terms lower_operands(const Lowering *l, Operands operands);
-void lower_bind(Lowering *l, const Var *var, Home home);
+void lower_bind(Lowering *l, const Var *var, Storage storage);
 void lower_bind_all(Lowering *l, Vars vars, Terms values);
 
 /* For numbers and vectors alike. */
 Lanes lower_lanes(const Lowering *l, Operand operand);
 void lower_bind_lanes(Lowering *l, const Var *var, Lanes lanes);
-Home home_of_lanes(Lanes lanes);
+Storage storage_of_lanes(Lanes lanes);
 
-/* Binds each variable to a new home that holds nothing yet. */
-Homes homes_declare(Lowering *l, Vars vars);
+/* Binds each variable to new storage that holds nothing yet. */
+Storages storages_declare(Lowering *l, Vars vars);
 
-Homes homes_of(Terms numbers);
+Storages storages_of(Terms numbers);
 
 /* Assigns all at once: a value may be one of the targets. */
-void homes_assign(Lowering *l, Homes targets, Homes values);
+void storages_assign(Lowering *l, Storages targets, Storages values);
 void terms_assign(Lowering *l, Terms targets, Terms values);
 
-/* The home of a block that something else keeps alive. */
-Home home_borrow(Lowering *l, const char *hint, Term block);
+/* The storage of a block that something else keeps alive. */
+Storage storage_borrow(Lowering *l, const char *hint, Term block);
 
-/* To follow a change of the home's block. */
-void home_refresh(Lowering *l, Home home);
+/* To follow a change of the storage's block. */
+void storage_refresh(Lowering *l, Storage storage);
 
 /* A new slot with a block for an array of this shape. */
-Home home_allocate(Lowering *l, const char *hint, Prim prim, Terms shape);
-void home_release(Lowering *l, Home home);
+Storage storage_allocate(Lowering *l, const char *hint, Prim prim, Terms shape);
+void storage_release(Lowering *l, Storage storage);
 
 /* The size of an array, which is 0 if an extent is negative, and negative if it overflows. */
 Term term_bytes(int element_bytes, Terms shape);
@@ -164,38 +165,38 @@ void lower_try(Lowering *l, const char *function, Terms arguments);
 
 /* ---- view.c ---- */
 
-View lower_view(const Lowering *l, Operand array);
-View view_dense(Prim prim, Home region, Term offset, Terms shape);
-View view_at(View view, Terms indices);
-Term view_stride(View view, int dimension);
-View view_slice(const Lowering *l, View view, Slice slice);
+ArrayView lower_view(const Lowering *l, Operand array);
+ArrayView view_dense(Prim prim, Storage region, Term offset, Terms shape);
+ArrayView view_at(ArrayView view, Terms indices);
+Term view_stride(ArrayView view, int dimension);
+ArrayView view_slice(const Lowering *l, ArrayView view, Slice slice);
 
 /* An element's position in its region's memory, and the element itself in its stored form. */
-Term view_position(View place);
-Term view_element(View place);
+Term view_position(ArrayView place);
+Term view_element(ArrayView place);
 
-Term view_load(Lowering *l, View place);
-void view_store(Lowering *l, View place, Term value);
-void view_copy(Lowering *l, View to, View from);
-void view_copy_by_points(Lowering *l, View to, View from);
+Term view_load(Lowering *l, ArrayView place);
+void view_store(Lowering *l, ArrayView place, Term value);
+void view_copy(Lowering *l, ArrayView to, ArrayView from);
+void view_copy_by_points(Lowering *l, ArrayView to, ArrayView from);
 
 /* The elements at one index of some one-dimensional arrays. */
-Views views_at(Views views, Term index);
-Terms views_load(Lowering *l, Views views, Term index);
-void views_store(Lowering *l, Views views, Term index, Terms values);
+ArrayViews views_at(ArrayViews views, Term index);
+Terms views_load(Lowering *l, ArrayViews views, Term index);
+void views_store(Lowering *l, ArrayViews views, Term index, Terms values);
 
 /* Stores a number, or copies an array. */
-void view_assign(Lowering *l, View to, Operand value);
+void view_assign(Lowering *l, ArrayView to, Operand value);
 
 /* Whether the indices lie within the view's outer dimensions. */
-Term view_contains(View view, Terms indices);
+Term view_contains(ArrayView view, Terms indices);
 
 /* The indices of the point that comes at a position in row-major order. */
 Terms lower_unflatten(Lowering *l, Term position, Terms shape);
 
 /* The hooks of a machine that has pointers, and runs loops itself. */
-Term direct_load(Lowering *l, View place);
-void direct_store(Lowering *l, View place, Term value);
+Term direct_load(Lowering *l, ArrayView place);
+void direct_store(Lowering *l, ArrayView place, Term value);
 Points *direct_open_points(Lowering *l, Terms shape);
 
 /* Whether one array has been made right where it belongs in another. */
@@ -207,14 +208,14 @@ void lower_fresh(Lowering *l, const Stm *stm);
 /* ---- statement.c ---- */
 
 /* The number by which the runtime knows it. */
-Term lower_param(Lowering *l, Param param);
+Term lower_param(Lowering *l, TuningParam param);
 
 /* The `apply` hook of a machine that knows no better. */
 Term lower_apply(Lowering *l, const Stm *stm);
 void lower_stms(Lowering *l, Stms stms);
 
 /* Also releases each of the body's blocks after its last use. */
-void lower_body_into(Lowering *l, const Body *body, Homes targets);
+void lower_body_into(Lowering *l, const Body *body, Storages targets);
 
 /* ---- nest.c ---- */
 
@@ -238,9 +239,9 @@ void lower_fold_step(Lowering *l, const Nest *nest, Terms running, Terms values)
 
 /* Where the values of a fold go: to its destinations, unless they are staged elsewhere first. */
 typedef struct {
-    Views bins;
+    ArrayViews bins;
     Term is_staged; /* null if they never are */
-    Views staged;
+    ArrayViews staged;
 } Histogram;
 
 typedef VEC(Histogram) Histograms;
@@ -252,8 +253,9 @@ Histograms lower_histograms(Lowering *l, const Nest *nest);
 struct FoldState {
     Terms running;
     Histograms histograms;
-    bool dry;      /* feed the folds, and do no more */
-    Views outputs; /* if there are any, the places for the mapped values instead of their arrays */
+    bool only_folds; /* feed the folds, and do no more */
+    ArrayViews
+        outputs; /* if there are any, the places for the mapped values instead of their arrays */
     /* If there are any, a scan feeds these too, just as a reduction would. It need not do so
      * unless `is_totalled`. */
     Terms totals;
@@ -264,12 +266,12 @@ struct FoldState {
 void lower_feed(Lowering *l, const Nest *nest, Terms fed, FoldState state);
 
 /* The places of the mapped values, at the point that the counters name. */
-Views lower_outputs(const Lowering *l, const Stm *stm);
+ArrayViews lower_outputs(const Lowering *l, const Stm *stm);
 
-/* One point, whose counters are bound; and the part of that which follows its body, given the homes
- * of the body's results. */
+/* One point, whose counters are bound; and the part of that which follows its body, given the
+ * storage of the body's results. */
 void lower_point(Lowering *l, const Stm *stm, FoldState state);
-void lower_point_end(Lowering *l, const Stm *stm, Homes results, FoldState state);
+void lower_point_end(Lowering *l, const Stm *stm, Storages results, FoldState state);
 
 /* The same nest with another body. */
 const Stm *stm_with_body(const Stm *stm, const Body *body);
@@ -314,7 +316,7 @@ const char *routine_name(const char *hint, int number);
 void lower_function(Lowering *l, const Function *function, Routine *routine);
 
 /* Every entry point, as kz_entry_N, and the constants, as kz_initialise. */
-void lower_program(Generator *generator);
+void lower_program(CodeGenerator *generator);
 
 /* The hooks of a machine that is a host. */
 void host_report(Lowering *l, int failure, Terms values);

@@ -1,5 +1,4 @@
 sources += files(
-  'home.c',
   'imp.c',
   'lanes.c',
   'lanes_arithmetic.c',
@@ -7,5 +6,6 @@ sources += files(
   'routine.c',
   'run.c',
   'statement.c',
+  'storage.c',
   'view.c',
 )

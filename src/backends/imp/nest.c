@@ -22,7 +22,7 @@ void lower_combination(Lowering *l, Combination c)
         view_assign(l, c.places.at[i], c.op.body->results.at[i]);
 }
 
-static void combine_at(Lowering *l, Lambda op, Views arrays, Terms indices, Operands values)
+static void combine_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices, Operands values)
 {
     if (arrays.count == 0)
         return;
@@ -40,7 +40,7 @@ static void combine_at(Lowering *l, Lambda op, Views arrays, Terms indices, Oper
 
 void lower_accumulate(Lowering *l, const Accumulate *accumulate)
 {
-    Views arrays = {0};
+    ArrayViews arrays = {0};
     EACH (accumulator, accumulate->accumulators)
         PUSH(arrays, lower_view(l, accumulator));
     combine_at(l, accumulate->op, arrays, lower_operands(l, accumulate->indices),
@@ -125,17 +125,17 @@ void lower_feed(Lowering *l, const Nest *nest, Terms fed, FoldState state)
 
 /* ---- Points ---- */
 
-Views lower_outputs(const Lowering *l, const Stm *stm)
+ArrayViews lower_outputs(const Lowering *l, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Terms point = lower_operands(l, operands_of(nest->space));
-    Views outputs = {0};
+    ArrayViews outputs = {0};
     EACH (array, operands_of(DROP(stm->pattern, nest_layout(nest).mapped)))
         PUSH(outputs, view_at(lower_view(l, array), point));
     return outputs;
 }
 
-static void store_mapped(Lowering *l, const Stm *stm, Views outputs)
+static void store_mapped(Lowering *l, const Stm *stm, ArrayViews outputs)
 {
     Operands rows = nest_mapped(exp_nest(&stm->exp));
     Operands arrays = operands_of(TAKE_LAST(stm->pattern, rows.count));
@@ -144,22 +144,22 @@ static void store_mapped(Lowering *l, const Stm *stm, Views outputs)
             view_assign(l, outputs.at[i], rows.at[i]);
 }
 
-void lower_point_end(Lowering *l, const Stm *stm, Homes results, FoldState state)
+void lower_point_end(Lowering *l, const Stm *stm, Storages results, FoldState state)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Terms fed = {0};
-    EACH (home, TAKE(results, nest_fed_count(nest)))
-        PUSH(fed, home.value);
+    EACH (storage, TAKE(results, nest_fed_count(nest)))
+        PUSH(fed, storage.value);
     lower_feed(l, nest, fed, state);
     if (state.totals.count > 0)
         IMP_IF (&l->imp, state.is_totalled)
             lower_fold_step(l, nest, state.totals, fed);
-    if (state.dry)
+    if (state.only_folds)
         return;
     if (nest->after.body) {
         EACH_INDEX (i, results)
             lower_bind(l, nest->after.params.at[i],
-                       i < fed.count ? (Home){state.running.at[i]} : results.at[i]);
+                       i < fed.count ? (Storage){state.running.at[i]} : results.at[i]);
         lower_stms(l, nest->after.body->stms);
     }
     store_mapped(l, stm, state.outputs.count > 0 ? state.outputs : lower_outputs(l, stm));
@@ -169,7 +169,7 @@ void lower_point(Lowering *l, const Stm *stm, FoldState state)
 {
     const Body *body = exp_nest(&stm->exp)->body;
     lower_stms(l, body->stms);
-    lower_point_end(l, stm, lower_homes(l, body->results), state);
+    lower_point_end(l, stm, lower_storages(l, body->results), state);
 }
 
 const Stm *stm_with_body(const Stm *stm, const Body *body)

@@ -32,13 +32,13 @@ void routine_open(Lowering *l, Routine *routine)
 {
     l->prologue.into = &routine->body;
     l->status = imp_zeroed(&l->prologue, "status", IMP_STATUS);
-    l->imp.into = allocate(sizeof(Steps));
-    l->guard = imp_open(&l->imp, (Step){STEP_GUARD});
+    l->imp.into = allocate(sizeof(ImpStms));
+    l->guard = imp_open(&l->imp, (ImpStm){STM_GUARD});
 }
 
 static void frame_open(Lowering *l, Routine *routine, const Body *body)
 {
-    l->homes = allocate(sizeof(IdMap));
+    l->storages = allocate(sizeof(IdMap));
     routine_open(l, routine);
     list_uses(
         &(&(UseLister){{VISIT_READ, list_use, list_declaration, list_uses}, &l->used})->visitor,
@@ -49,15 +49,15 @@ void routine_close(Lowering *l, Routine *routine)
 {
     imp_close(&l->imp, l->guard);
     EACH (slot, l->slots)
-        home_release(l, (Home){.block = slot});
-    imp_emit(&l->imp, (Step){STEP_RETURN, .value = l->status});
+        storage_release(l, (Storage){.block = slot});
+    imp_emit(&l->imp, (ImpStm){STM_RETURN, .value = l->status});
     APPEND(routine->body, *l->imp.into);
 }
 
 /* ---- Constants ---- */
 
 /* The numbers and regions by which code reaches these variables. */
-static Vars with_homes(Vars vars)
+static Vars with_storages(Vars vars)
 {
     VarSet found = {0};
     EACH (var, vars)
@@ -68,45 +68,46 @@ static Vars with_homes(Vars vars)
 }
 
 /* A KzLeaf's field for a number or region. */
-static Home leaf_home(const char *leaf, Type type)
+static Storage leaf_storage(const char *leaf, Type type)
 {
     if (type.kind == KIND_REGION)
-        return (Home){.block = term_symbol(IMP_HANDLE, format("%s.block", leaf))};
-    return (Home){
+        return (Storage){.block = term_symbol(IMP_HANDLE, format("%s.block", leaf))};
+    return (Storage){
         term_symbol(imp_number(type.prim), format("%s.scalar.as_%s", leaf, PRIM_NAMES[type.prim]))};
 }
 
-static Home constant_home(const Generator *g, const Var *var)
+static Storage constant_storage(const CodeGenerator *g, const Var *var)
 {
     Type type = var->type;
     type.prim = type.prim == PRIM_F16 ? PRIM_F32 : type.prim;
     const int *number = id_map_get(&g->constant_numbers, var->id);
-    Home home = leaf_home(format("kz_constants(kz)[%d]", *number), type);
-    return home.block ? home : (Home){term_symbol(imp_number(var->type.prim), home.value->text)};
+    Storage storage = leaf_storage(format("kz_constants(kz)[%d]", *number), type);
+    return storage.block ? storage
+                         : (Storage){term_symbol(imp_number(var->type.prim), storage.value->text)};
 }
 
-static void bind_copy(Lowering *l, const Var *var, Home home)
+static void bind_copy(Lowering *l, const Var *var, Storage storage)
 {
     lower_bind(l, var,
-               home.block ? home_borrow(l, var->name, home.block)
-                          : (Home){imp_let(&l->imp, var->name, home.value)});
+               storage.block ? storage_borrow(l, var->name, storage.block)
+                             : (Storage){imp_let(&l->imp, var->name, storage.value)});
 }
 
 static void fetch_constants(Lowering *l, const Function *function)
 {
     Lambda whole = {CONCAT(function->params, function->signature), function->body};
-    EACH (var, with_homes(lambda_free_vars(whole)))
-        bind_copy(l, var, constant_home(l->generator, var));
+    EACH (var, with_storages(lambda_free_vars(whole)))
+        bind_copy(l, var, constant_storage(l->generator, var));
 }
 
-static void lower_constants(Generator *g, Vars kept)
+static void lower_constants(CodeGenerator *g, Vars kept)
 {
     Routine *routine = NEW(Routine, ROUTINE_FUNCTION, "kz_initialise");
     Lowering l = {g, g->host};
     Body body = {g->program->constants->stms, operands_of(kept)};
-    Homes targets = {0};
+    Storages targets = {0};
     EACH (var, kept)
-        PUSH(targets, constant_home(g, var));
+        PUSH(targets, constant_storage(g, var));
     frame_open(&l, routine, &body);
     lower_body_into(&l, &body, targets);
     routine_close(&l, routine);
@@ -128,18 +129,18 @@ void lower_function(Lowering *l, const Function *function, Routine *routine)
     const char *caller = activity.function;
     activity.function = function->name;
     frame_open(l, routine, function->body);
-    Homes targets = {0};
+    Storages targets = {0};
     Terms params = {0};
     EACH (result, function->signature) {
         PUSH(params, parameter_for(result, term_output));
-        PUSH(targets, result->type.kind == KIND_REGION ? (Home){.block = LAST(params)}
-                                                       : (Home){LAST(params)});
+        PUSH(targets, result->type.kind == KIND_REGION ? (Storage){.block = LAST(params)}
+                                                       : (Storage){LAST(params)});
     }
     EACH (var, function->params) {
         PUSH(params, parameter_for(var, term_variable));
         lower_bind(l, var,
-                   var->type.kind == KIND_REGION ? home_borrow(l, var->name, LAST(params))
-                                                 : (Home){LAST(params)});
+                   var->type.kind == KIND_REGION ? storage_borrow(l, var->name, LAST(params))
+                                                 : (Storage){LAST(params)});
     }
     EACH (param, params)
         if (!term_is_erased(param))
@@ -163,14 +164,14 @@ const char *routine_name(const char *hint, int number)
  */
 void host_call(Lowering *l, const Function *callee, Terms arguments)
 {
-    Generator *g = l->generator;
+    CodeGenerator *g = l->generator;
     Routine *routine = string_map_get(&g->lowered, callee->name);
     if (!routine) {
         routine = NEW(Routine, ROUTINE_FUNCTION, routine_name(callee->name, g->lowered.count));
         string_map_put(&g->lowered, callee->name, routine);
         lower_function(&(Lowering){g, g->host}, callee, routine);
         PUSH(g->routines, routine);
-    } else if (LAST(routine->body)->kind != STEP_RETURN) {
+    } else if (LAST(routine->body)->kind != STM_RETURN) {
         lower_try(l, "kz_require_stack", (Terms){0});
     }
     lower_try(l, routine->name, arguments);
@@ -193,25 +194,25 @@ static Term leaf_extent(const char *leaf, int dimension)
 /* A number crosses the boundary as arrays hold it, but a bool as a bool. */
 static Term leaf_number(const char *leaf, Prim prim)
 {
-    return leaf_home(leaf, type_scalar(prim == PRIM_F16 ? PRIM_I16 : prim)).value;
+    return leaf_storage(leaf, type_scalar(prim == PRIM_F16 ? PRIM_I16 : prim)).value;
 }
 
 static void take_leaves(Lowering *l, const Function *function)
 {
     Vars leaves = TAKE_LAST(function->params, interface_leaves(function->entry->params).count);
-    Homes regions = {0}, sizes = {0};
+    Storages regions = {0}, sizes = {0};
     EACH_INDEX (i, leaves) {
         Type type = leaves.at[i]->type;
         const char *leaf = format("params[%d]", i);
         if (type_needs_memory(type))
-            PUSH(regions, leaf_home(leaf, type_region(SPACE_HOST)));
+            PUSH(regions, leaf_storage(leaf, type_region(SPACE_HOST)));
         EACH_INDEX (dimension, type.shape)
-            PUSH(sizes, (Home){leaf_extent(leaf, dimension)});
+            PUSH(sizes, (Storage){leaf_extent(leaf, dimension)});
         if (type.kind == KIND_NUMBER)
             bind_copy(l, leaves.at[i],
-                      (Home){term_from_stored(type.prim, leaf_number(leaf, type.prim))});
+                      (Storage){term_from_stored(type.prim, leaf_number(leaf, type.prim))});
     }
-    Homes leading = CONCAT(regions, sizes);
+    Storages leading = CONCAT(regions, sizes);
     EACH_INDEX (i, leading)
         bind_copy(l, function->params.at[i], leading.at[i]);
 }
@@ -224,17 +225,17 @@ static void give_leaf(Lowering *l, const char *leaf, Operand value)
         return imp_assign(&l->imp, target,
                           term_convert(CONVERT_BITS, target->type.prim, lower_operand(l, value)));
     }
-    View array = lower_view(l, value);
+    ArrayView array = lower_view(l, value);
     EACH_INDEX (dimension, array.shape)
         imp_assign(&l->imp, leaf_extent(leaf, dimension), array.shape.at[dimension]);
     if (prim != PRIM_UNIT)
         lower_try(l, "kz_give",
-                  LIST(Terms, term_reference(leaf_home(leaf, type_region(SPACE_HOST)).block),
+                  LIST(Terms, term_reference(leaf_storage(leaf, type_region(SPACE_HOST)).block),
                        array.region.block, term_mul(array.offset, term_size(prim_bytes(prim))),
                        term_bytes(prim_bytes(prim), array.shape)));
 }
 
-static void lower_entry(Generator *g, const Function *function, int number)
+static void lower_entry(CodeGenerator *g, const Function *function, int number)
 {
     Routine *routine = NEW(Routine, ROUTINE_ENTRY, format("kz_entry_%d", number));
     Lowering l = {g, g->host};
@@ -242,7 +243,7 @@ static void lower_entry(Generator *g, const Function *function, int number)
     frame_open(&l, routine, function->body);
     take_leaves(&l, function);
     fetch_constants(&l, function);
-    lower_body_into(&l, function->body, homes_declare(&l, function->signature));
+    lower_body_into(&l, function->body, storages_declare(&l, function->signature));
     int count = interface_leaves(LIST(Interfaces, function->entry->result)).count;
     Vars leaves = TAKE_LAST(function->signature, count);
     EACH_INDEX (i, leaves)
@@ -252,11 +253,11 @@ static void lower_entry(Generator *g, const Function *function, int number)
     activity.function = NULL;
 }
 
-void lower_program(Generator *g)
+void lower_program(CodeGenerator *g)
 {
     EACH (function, g->program->functions)
         string_map_put(&g->functions, function->name, function);
-    Vars kept = with_homes(program_used_constants(g->program));
+    Vars kept = with_storages(program_used_constants(g->program));
     g->constant_count = 1; /* the first is the runtime's */
     EACH (var, kept)
         id_map_put(&g->constant_numbers, var->id, NEW(int, g->constant_count++));

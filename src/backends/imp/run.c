@@ -9,9 +9,9 @@ typedef struct {
     int dimension;
     Operand limit;
     bool is_upper, is_strict;
-} Side;
+} CounterBound;
 
-typedef VEC(Side) Sides;
+typedef VEC(CounterBound) CounterBounds;
 
 static int dimension_of(const Nest *nest, Operand operand)
 {
@@ -22,7 +22,8 @@ static int dimension_of(const Nest *nest, Operand operand)
 }
 
 /* Whether the condition is a conjunction of bounds on the counters that are known outside. */
-static bool find_sides(const Nest *nest, const VarSet *outside, Operand condition, Sides *sides)
+static bool find_sides(const Nest *nest, const VarSet *outside, Operand condition,
+                       CounterBounds *sides)
 {
     const Exp *exp = operand_definition(condition, EXP_APPLY);
     if (!exp || var_set_has(outside, condition.var))
@@ -33,8 +34,8 @@ static bool find_sides(const Nest *nest, const VarSet *outside, Operand conditio
     if (exp->apply.op != SCALAR_LT && exp->apply.op != SCALAR_LE)
         return false;
     bool is_upper = dimension_of(nest, x[0]) >= 0;
-    Side side = {dimension_of(nest, x[!is_upper]), x[is_upper], is_upper,
-                 exp->apply.op == SCALAR_LT};
+    CounterBound side = {dimension_of(nest, x[!is_upper]), x[is_upper], is_upper,
+                         exp->apply.op == SCALAR_LT};
     PUSH(*sides, side);
     return side.dimension >= 0 && (!side.limit.var || var_set_has(outside, side.limit.var));
 }
@@ -60,7 +61,7 @@ static bool is_scalar_if(const Stm *stm)
            scalar_equal(stm->exp.branch.arms.at[0].value, operand_bool(true).constant);
 }
 
-static Interior interior_within(Lowering *l, const Stm *stm, Sides sides)
+static Interior interior_within(Lowering *l, const Stm *stm, CounterBounds sides)
 {
     Terms shape = lower_operands(l, space_shape(exp_nest(&stm->exp)->space));
     Interior interior = {stm, .upper = CLONE(shape)};
@@ -84,7 +85,7 @@ Interior lower_interior(Lowering *l, const Stm *stm)
     VarSet outside = {0};
     EACH_INDEX (i, nest->step > 0 ? (Stms){0} : nest->body->stms) {
         const Stm *branch = nest->body->stms.at[i];
-        Sides sides = {0};
+        CounterBounds sides = {0};
         if (!is_scalar_if(branch))
             continue;
         if (outside.vars.count == 0)
@@ -134,8 +135,8 @@ static void run_plainly(Lowering *l, const Stm *stm, Term first, Term end, FoldS
     LoopHint hint = l->kernel && stm->exp.op.info != &op_serial ? HINT_SHORT_ON_GPU
                     : independent                               ? HINT_INDEPENDENT
                                                                 : HINT_NONE;
-    lower_bind(l, counter, (Home){index});
-    IMP_WITHIN (&l->imp, loop, STEP_FOR, index, first, end, term_size(1),
+    lower_bind(l, counter, (Storage){index});
+    IMP_WITHIN (&l->imp, loop, STM_FOR, index, first, end, term_size(1),
                 .hint = hint_for_loop(l, end, body_size(nest->body), hint))
         lower_point(l, stm, state);
 }
@@ -184,7 +185,7 @@ static void lower_segment(Lowering *l, const Stm *stm, Interior interior, Terms 
                   state);
     EACH_INDEX (i, totals) {
         if (segment.count == 0)
-            lower_bind(l, totals.at[i], (Home){state.running.at[i]});
+            lower_bind(l, totals.at[i], (Storage){state.running.at[i]});
         else
             view_store(l, view_at(lower_view(l, operand_of(totals.at[i])), segment),
                        state.running.at[i]);
@@ -204,5 +205,5 @@ void lower_serial(Lowering *l, const Stm *stm)
     }
     if (--l->loop_depth == 0)
         EACH (slot, DROP(l->slots, first_slot))
-            home_release(l, (Home){.block = slot});
+            storage_release(l, (Storage){.block = slot});
 }

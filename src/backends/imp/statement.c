@@ -4,23 +4,23 @@
 
 #include <string.h>
 
-Homes lower_homes(const Lowering *l, Operands operands)
+Storages lower_storages(const Lowering *l, Operands operands)
 {
-    Homes homes = {0};
+    Storages storages = {0};
     EACH (operand, operands)
-        PUSH(homes, lower_home(l, operand));
-    return homes;
+        PUSH(storages, lower_storage(l, operand));
+    return storages;
 }
 
 static void define(Lowering *l, const Stm *stm, Term value)
 {
     const Var *var = stm->pattern.at[0];
-    lower_bind(l, var, (Home){imp_let(&l->imp, var->name, value)});
+    lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, value)});
 }
 
 /* ---- Assertions ---- */
 
-static int failure_number(Generator *g, const char *template, int values)
+static int failure_number(CodeGenerator *g, const char *template, int values)
 {
     const int *known = string_map_get(&g->failure_numbers, template);
     if (known)
@@ -59,7 +59,7 @@ static void lower_trace(Lowering *l, const Traced *traced)
         internal_error("a trace is left in a kernel");
     Prim prim = operand_prim(traced->value);
     Terms shape = lower_operands(l, operand_shape(traced->value));
-    Home copy = home_allocate(l, "traced", prim, shape);
+    Storage copy = storage_allocate(l, "traced", prim, shape);
     view_assign(l, view_dense(prim, copy, term_size(0), shape), traced->value);
     Text label = {0};
     text_quote(&label, traced->label);
@@ -68,12 +68,12 @@ static void lower_trace(Lowering *l, const Traced *traced)
     lower_try(l, "kz_trace",
               LIST(Terms, term_symbol(IMP_HANDLE, label.bytes), element, term_size(shape.count),
                    extents, copy.block));
-    home_release(l, copy);
+    storage_release(l, copy);
 }
 
 /* ---- Control ---- */
 
-static void lower_arms(Lowering *l, const Stm *stm, Arms arms, Homes targets)
+static void lower_arms(Lowering *l, const Stm *stm, Arms arms, Storages targets)
 {
     Term selector = lower_operand(l, stm->exp.branch.selector);
     bool was_rare = l->is_rare;
@@ -92,20 +92,20 @@ static void lower_arms(Lowering *l, const Stm *stm, Arms arms, Homes targets)
 static void lower_loop(Lowering *l, const Stm *stm)
 {
     const Loop *loop = &stm->exp.loop;
-    Homes state = homes_declare(l, loop->params);
-    homes_assign(l, state, lower_homes(l, loop->initial));
+    Storages state = storages_declare(l, loop->params);
+    storages_assign(l, state, lower_storages(l, loop->initial));
     if (loop->condition) {
         IMP_FOREVER (&l->imp) {
             Term goes_on = imp_zeroed(&l->imp, "goes_on", IMP_TRUTH);
-            lower_body_into(l, loop->condition, LIST(Homes, {goes_on}));
+            lower_body_into(l, loop->condition, LIST(Storages, {goes_on}));
             imp_break_if(&l->imp, term_not(goes_on));
             lower_body_into(l, loop->body, state);
         }
     } else {
         Term counter = term_variable(loop->counter->name, imp_number(loop->counter->type.prim));
-        lower_bind(l, loop->counter, (Home){counter});
+        lower_bind(l, loop->counter, (Storage){counter});
         Term end = lower_operand(l, loop->counter->limit);
-        IMP_WITHIN (&l->imp, for_, STEP_FOR, counter, term_size(0), end, term_size(1),
+        IMP_WITHIN (&l->imp, for_, STM_FOR, counter, term_size(0), end, term_size(1),
                     .hint = hint_for_loop(l, end, body_size(loop->body), HINT_NONE))
             lower_body_into(l, loop->body, state);
     }
@@ -115,18 +115,18 @@ static void lower_loop(Lowering *l, const Stm *stm)
 
 static void lower_call(Lowering *l, const Stm *stm)
 {
-    Homes results = homes_declare(l, stm->pattern);
+    Storages results = storages_declare(l, stm->pattern);
     Terms arguments = {0};
-    EACH (home, results)
-        if (!term_is_erased(home.value))
-            PUSH(arguments, term_reference(home.block ? home.block : home.value));
-    EACH (home, lower_homes(l, stm->exp.call.arguments))
-        if (!term_is_erased(home.value))
-            PUSH(arguments, home.block ? home.block : home.value);
+    EACH (storage, results)
+        if (!term_is_erased(storage.value))
+            PUSH(arguments, term_reference(storage.block ? storage.block : storage.value));
+    EACH (storage, lower_storages(l, stm->exp.call.arguments))
+        if (!term_is_erased(storage.value))
+            PUSH(arguments, storage.block ? storage.block : storage.value);
     l->machine->call(l, string_map_get(&l->generator->functions, stm->exp.call.function),
                      arguments);
-    EACH (home, results)
-        home_refresh(l, home);
+    EACH (storage, results)
+        storage_refresh(l, storage);
 }
 
 /* ---- Statements ---- */
@@ -135,14 +135,14 @@ static void lower_alloc(Lowering *l, const Var *region, const Alloc *alloc)
 {
     Terms shape = lower_operands(l, alloc->shape);
     if (alloc->space != SPACE_PRIVATE)
-        return lower_bind(l, region, home_allocate(l, region->name, alloc->prim, shape));
+        return lower_bind(l, region, storage_allocate(l, region->name, alloc->prim, shape));
     Term count = term_is(term_product(shape), 0) ? term_size(1) : term_product(shape);
     lower_bind(
         l, region,
-        (Home){imp_storage(&l->prologue, "local", prim_stored(alloc->prim), count, (Terms){0})});
+        (Storage){imp_array(&l->prologue, "local", prim_stored(alloc->prim), count, (Terms){0})});
 }
 
-Term lower_param(Lowering *l, Param param)
+Term lower_param(Lowering *l, TuningParam param)
 {
     EACH_INDEX (i, l->generator->params)
         if (string_equal(l->generator->params.at[i].name, param.name))
@@ -158,7 +158,7 @@ static void lower_op(Lowering *l, const Stm *stm)
     if (setting)
         define(l, stm,
                TERM_CALL_OF(IMP_SIZE, "kz_setting", &CONTEXT,
-                            lower_param(l, (Param){setting->name, "KZ_PARAM_USER"})));
+                            lower_param(l, (TuningParam){setting->name, "KZ_PARAM_USER"})));
     else if (alloc && (l->machine->is_host || alloc->space == SPACE_PRIVATE))
         lower_alloc(l, stm->pattern.at[0], alloc);
     else
@@ -170,7 +170,7 @@ Term lower_apply(Lowering *l, const Stm *stm)
     return term_apply(stm->exp.apply.op, lower_operands(l, stm->exp.apply.arguments));
 }
 
-/* A fold's operator is written for numbers, so what tells is the homes, and not the types. */
+/* A fold's operator is written for numbers, so what tells is the storage, and not the types. */
 static bool lower_in_lanes(Lowering *l, const Stm *stm, Operands operands)
 {
     const Exp *exp = &stm->exp;
@@ -225,8 +225,8 @@ static void lower_stm(Lowering *l, const Stm *stm)
             return define(l, stm, lower_operand(l, exp->use.value));
         if (operand_type(exp->use.value).kind == KIND_VECTOR)
             return lower_bind_lanes(l, stm->pattern.at[0], lower_lanes(l, exp->use.value));
-        return homes_assign(l, homes_declare(l, stm->pattern),
-                            LIST(Homes, lower_home(l, exp->use.value)));
+        return storages_assign(l, storages_declare(l, stm->pattern),
+                               LIST(Storages, lower_storage(l, exp->use.value)));
     case EXP_APPLY:
         if (!lower_unrounded_sum(l, stm) && !lower_in_lanes(l, stm, exp->apply.arguments))
             define(l, stm, l->machine->apply(l, stm));
@@ -254,7 +254,7 @@ static void lower_stm(Lowering *l, const Stm *stm)
     case EXP_ACCUMULATE:
         return lower_accumulate(l, &exp->accumulate);
     case EXP_BRANCH:
-        return lower_arms(l, stm, exp->branch.arms, homes_declare(l, stm->pattern));
+        return lower_arms(l, stm, exp->branch.arms, storages_declare(l, stm->pattern));
     case EXP_LOOP:
         return lower_loop(l, stm);
     case EXP_CALL:
@@ -276,45 +276,45 @@ void lower_stms(Lowering *l, Stms stms)
 
 /* ---- The lifetimes of blocks ---- */
 
-typedef VEC(Vars) Deaths;
+typedef VEC(Vars) LastUses;
 
-static void note_deaths(VarSet *own, VarSet *dead, Operands used, Vars *deaths)
+static void note_last_uses(VarSet *own, VarSet *dead, Operands used, Vars *last_uses)
 {
     EACH (operand, used) {
         Var *region = operand_lmad(operand) ? operand_lmad(operand)->region.var : operand.var;
         if (var_set_has(own, region) && var_set_add(dead, region))
-            PUSH(*deaths, region);
+            PUSH(*last_uses, region);
     }
 }
 
 /* For each statement, and then for the results, the body's regions that it is the last to use. */
-static Deaths find_deaths(const Lowering *l, const Body *body)
+static LastUses find_last_uses(const Lowering *l, const Body *body)
 {
-    Deaths deaths = ZEROED(Deaths, body->stms.count + 1);
+    LastUses last_uses = ZEROED(LastUses, body->stms.count + 1);
     VarSet own = {0}, dead = {0};
     if (l->machine->is_host && l->loop_depth == 0)
         EACH (stm, body->stms)
             EACH (var, stm->pattern)
                 if (var->type.kind == KIND_REGION)
                     var_set_add(&own, var);
-    note_deaths(&own, &dead, body->results, &LAST(deaths));
+    note_last_uses(&own, &dead, body->results, &LAST(last_uses));
     for (int i = body->stms.count - 1; i >= 0 && dead.vars.count < own.vars.count; i--) {
         const Stm *stm = body->stms.at[i];
-        note_deaths(&own, &dead, operands_of(CONCAT(stm->pattern, stm_free_vars(stm))),
-                    &deaths.at[i]);
+        note_last_uses(&own, &dead, operands_of(CONCAT(stm->pattern, stm_free_vars(stm))),
+                       &last_uses.at[i]);
     }
-    return deaths;
+    return last_uses;
 }
 
-void lower_body_into(Lowering *l, const Body *body, Homes targets)
+void lower_body_into(Lowering *l, const Body *body, Storages targets)
 {
-    Deaths deaths = find_deaths(l, body);
-    EACH_INDEX (i, deaths) {
+    LastUses last_uses = find_last_uses(l, body);
+    EACH_INDEX (i, last_uses) {
         if (i < body->stms.count)
             lower_stm(l, body->stms.at[i]);
         else
-            homes_assign(l, targets, lower_homes(l, body->results));
-        EACH (region, operands_of(deaths.at[i]))
-            home_release(l, lower_home(l, region));
+            storages_assign(l, targets, lower_storages(l, body->results));
+        EACH (region, operands_of(last_uses.at[i]))
+            storage_release(l, lower_storage(l, region));
     }
 }

@@ -2,22 +2,22 @@
 #include "backends/imp/lower.h"
 #include "ir/tables/memory.h"
 
-View view_dense(Prim prim, Home region, Term offset, Terms shape)
+ArrayView view_dense(Prim prim, Storage region, Term offset, Terms shape)
 {
-    return (View){prim, region, offset, shape};
+    return (ArrayView){prim, region, offset, shape};
 }
 
-View lower_view(const Lowering *l, Operand array)
+ArrayView lower_view(const Lowering *l, Operand array)
 {
     const Lmad *lmad = operand_lmad(array);
     Terms shape = lower_operands(l, operand_shape(array));
     if (!lmad)
-        return view_dense(PRIM_UNIT, (Home){0}, term_size(0), shape);
-    return (View){operand_prim(array), lower_home(l, lmad->region), lower_operand(l, lmad->offset),
-                  shape, lower_operands(l, lmad->strides)};
+        return view_dense(PRIM_UNIT, (Storage){0}, term_size(0), shape);
+    return (ArrayView){operand_prim(array), lower_storage(l, lmad->region),
+                       lower_operand(l, lmad->offset), shape, lower_operands(l, lmad->strides)};
 }
 
-View view_at(View view, Terms indices)
+ArrayView view_at(ArrayView view, Terms indices)
 {
     Terms rest = DROP(view.shape, indices.count);
     Term skipped = term_size(0);
@@ -36,13 +36,13 @@ View view_at(View view, Terms indices)
     return view;
 }
 
-Term view_stride(View view, int dimension)
+Term view_stride(ArrayView view, int dimension)
 {
     return view.strides.count ? view.strides.at[dimension]
                               : term_product(DROP(view.shape, dimension + 1));
 }
 
-static bool slice_is_row(const Lowering *l, View view, Slice slice, int fixed)
+static bool slice_is_row(const Lowering *l, ArrayView view, Slice slice, int fixed)
 {
     for (int i = fixed; i < slice.count; i++) {
         Subscript s = slice.at[i];
@@ -55,7 +55,7 @@ static bool slice_is_row(const Lowering *l, View view, Slice slice, int fixed)
     return true;
 }
 
-View view_slice(const Lowering *l, View view, Slice slice)
+ArrayView view_slice(const Lowering *l, ArrayView view, Slice slice)
 {
     Terms starts = {0}, strides = {0};
     int fixed = 0;
@@ -66,21 +66,21 @@ View view_slice(const Lowering *l, View view, Slice slice)
         fixed += strides.count == 0;
     }
     bool dense = view.strides.count == 0 && slice_is_row(l, view, slice, fixed);
-    return (View){view.prim, view.region, view_at(view, starts).offset,
-                  lower_operands(l, slice_shape(slice)), dense ? (Terms){0} : strides};
+    return (ArrayView){view.prim, view.region, view_at(view, starts).offset,
+                       lower_operands(l, slice_shape(slice)), dense ? (Terms){0} : strides};
 }
 
-Term view_position(View place)
+Term view_position(ArrayView place)
 {
     return place.region.pitch ? term_mul(place.offset, place.region.pitch) : place.offset;
 }
 
-Term view_element(View place)
+Term view_element(ArrayView place)
 {
     return term_element(prim_stored(place.prim), place.region.value, view_position(place));
 }
 
-Term view_contains(View view, Terms indices)
+Term view_contains(ArrayView view, Terms indices)
 {
     Term inside = term_truth(true);
     EACH_INDEX (i, indices) {
@@ -103,13 +103,13 @@ Terms lower_unflatten(Lowering *l, Term position, Terms shape)
 
 /* ---- Moving elements ---- */
 
-Term direct_load(Lowering *l, View place)
+Term direct_load(Lowering *l, ArrayView place)
 {
     (void)l;
     return term_from_stored(place.prim, view_element(place));
 }
 
-void direct_store(Lowering *l, View place, Term value)
+void direct_store(Lowering *l, ArrayView place, Term value)
 {
     imp_assign(&l->imp, view_element(place), term_to_stored(value));
 }
@@ -134,32 +134,32 @@ Points *direct_open_points(Lowering *l, Terms shape)
     Points *points = NEW(Points, .close = close_loops);
     EACH (extent, without_empty_rows(shape)) {
         PUSH(points->indices, term_variable("i", IMP_SIZE));
-        Step loop = {STEP_FOR, LAST(points->indices), term_size(0), extent, term_size(1)};
+        ImpStm loop = {STM_FOR, LAST(points->indices), term_size(0), extent, term_size(1)};
         PUSH(points->loops, imp_open(&l->imp, loop));
     }
     return points;
 }
 
-Term view_load(Lowering *l, View place)
+Term view_load(Lowering *l, ArrayView place)
 {
     return place.prim == PRIM_UNIT ? term_constant((Scalar){0}) : l->machine->load(l, place);
 }
 
-void view_store(Lowering *l, View place, Term value)
+void view_store(Lowering *l, ArrayView place, Term value)
 {
     if (place.prim != PRIM_UNIT)
         l->machine->store(l, place, value);
 }
 
-Views views_at(Views views, Term index)
+ArrayViews views_at(ArrayViews views, Term index)
 {
-    Views places = {0};
+    ArrayViews places = {0};
     EACH (array, views)
         PUSH(places, view_at(array, LIST(Terms, index)));
     return places;
 }
 
-Terms views_load(Lowering *l, Views views, Term index)
+Terms views_load(Lowering *l, ArrayViews views, Term index)
 {
     Terms values = {0};
     EACH (place, views_at(views, index))
@@ -167,20 +167,20 @@ Terms views_load(Lowering *l, Views views, Term index)
     return values;
 }
 
-void views_store(Lowering *l, Views views, Term index, Terms values)
+void views_store(Lowering *l, ArrayViews views, Term index, Terms values)
 {
-    Views places = views_at(views, index);
+    ArrayViews places = views_at(views, index);
     EACH_INDEX (i, places)
         view_store(l, places.at[i], values.at[i]);
 }
 
-static View view_flat(Lowering *l, View dense)
+static ArrayView view_flat(Lowering *l, ArrayView dense)
 {
     dense.shape = LIST(Terms, imp_name(&l->imp, "count", term_product(dense.shape)));
     return dense;
 }
 
-void view_copy(Lowering *l, View to, View from)
+void view_copy(Lowering *l, ArrayView to, ArrayView from)
 {
     if (to.prim == PRIM_UNIT)
         return;
@@ -192,13 +192,13 @@ void view_copy(Lowering *l, View to, View from)
         view_copy_by_points(l, to, from);
 }
 
-void view_copy_by_points(Lowering *l, View to, View from)
+void view_copy_by_points(Lowering *l, ArrayView to, ArrayView from)
 {
     EACH_POINT (l, points, to.shape)
         view_store(l, view_at(to, points->indices), view_load(l, view_at(from, points->indices)));
 }
 
-void view_assign(Lowering *l, View to, Operand value)
+void view_assign(Lowering *l, ArrayView to, Operand value)
 {
     if (operand_is_array(value))
         view_copy(l, to, lower_view(l, value));
@@ -214,7 +214,7 @@ bool is_made_within(Operand part, Operand whole)
            operand_equal(operand_lmad(part)->region, operand_lmad(whole)->region);
 }
 
-static void fill_from_terms(Lowering *l, View array, Terms elements)
+static void fill_from_terms(Lowering *l, ArrayView array, Terms elements)
 {
     enum { FEW = 16 };
     if (l->machine->write && (elements.count > FEW || !l->machine->has_pointers)) {
@@ -222,14 +222,14 @@ static void fill_from_terms(Lowering *l, View array, Terms elements)
         EACH (element, elements)
             PUSH(stored, term_to_stored(element));
         Term table =
-            imp_storage(&l->imp, "table", prim_stored(array.prim), term_size(stored.count), stored);
+            imp_array(&l->imp, "table", prim_stored(array.prim), term_size(stored.count), stored);
         return l->machine->write(l, array, table);
     }
     EACH_INDEX (i, elements)
         view_store(l, view_at(array, LIST(Terms, term_size(i))), elements.at[i]);
 }
 
-static void fill_literal(Lowering *l, View array, Operands rows)
+static void fill_literal(Lowering *l, ArrayView array, Operands rows)
 {
     if (!operand_is_array(rows.at[0]))
         return fill_from_terms(l, array, lower_operands(l, rows));
@@ -237,7 +237,7 @@ static void fill_literal(Lowering *l, View array, Operands rows)
         view_assign(l, view_at(array, LIST(Terms, term_size(i))), rows.at[i]);
 }
 
-static void fill_iota(Lowering *l, View array, const Iota *iota)
+static void fill_iota(Lowering *l, ArrayView array, const Iota *iota)
 {
     EACH_POINT (l, points, array.shape) {
         Term steps = term_convert(CONVERT_SIGNED, array.prim, points->indices.at[0]);
@@ -247,7 +247,7 @@ static void fill_iota(Lowering *l, View array, const Iota *iota)
     }
 }
 
-static void fill_replicate(Lowering *l, View array, Operand value)
+static void fill_replicate(Lowering *l, ArrayView array, Operand value)
 {
     int rank = operand_shape(value).count;
     array = rank == 0 ? view_flat(l, array) : array;
@@ -262,10 +262,10 @@ static void fill_replicate(Lowering *l, View array, Operand value)
 
 static void fill_concat(Lowering *l, Operand whole, Operands parts)
 {
-    View array = lower_view(l, whole);
+    ArrayView array = lower_view(l, whole);
     Term start = term_size(0);
     EACH (part, parts) {
-        View from = lower_view(l, part);
+        ArrayView from = lower_view(l, part);
         Term offset = view_at(array, LIST(Terms, start)).offset;
         if (!is_made_within(part, whole))
             view_copy(l, view_dense(array.prim, array.region, offset, from.shape), from);
@@ -276,7 +276,7 @@ static void fill_concat(Lowering *l, Operand whole, Operands parts)
 void lower_fresh(Lowering *l, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
-    View array = lower_view(l, operand_of(stm->pattern.at[0]));
+    ArrayView array = lower_view(l, operand_of(stm->pattern.at[0]));
     if (array.prim == PRIM_UNIT || exp->kind == EXP_SCRATCH)
         return;
     if (exp->kind == EXP_CONSTANTS) {
