@@ -18,11 +18,11 @@ typedef VEC(int64_t) Limits;
 /* The values of a threshold under which a run goes as it did. */
 typedef struct {
     int64_t least, most;
-} Span;
+} ThresholdRange;
 
-typedef VEC(Span) Spans;
+typedef VEC(ThresholdRange) Spans;
 
-static const Span ANY_VALUE = {0, INT64_MAX};
+static const ThresholdRange ANY_VALUE = {0, INT64_MAX};
 enum { UNSET = -1 };
 
 typedef struct {
@@ -79,7 +79,7 @@ static void note_comparison(Tuner *t, const char *line)
     int64_t size = strtoll(words.at[3], NULL, 10), above = size + (size < INT64_MAX);
     while (t->sample.spans.count <= index)
         PUSH(t->sample.spans, ANY_VALUE);
-    Span *span = &t->sample.spans.at[index];
+    ThresholdRange *span = &t->sample.spans.at[index];
     if (string_starts_with(words.at[4], "true"))
         span->most = size < span->most ? size : span->most;
     else
@@ -106,27 +106,27 @@ static void measure(void *argument)
     t->sample.time = fastest;
 }
 
-static int64_t nearest_within(Span span)
+static int64_t nearest_within(ThresholdRange span)
 {
     return span.most < INT64_MAX ? span.most : span.least;
 }
 
-static Span span_of(Sample sample, int knob)
+static ThresholdRange span_of(Sample sample, int knob)
 {
     return knob < sample.spans.count ? sample.spans.at[knob] : ANY_VALUE;
 }
 
 /* A threshold that has been set cannot be unset, so each gets a value as soon as it is known. */
-static void settle_new_knobs(Tuner *t)
+static void initialise_new_knobs(Tuner *t)
 {
     EACH_INDEX (i, t->knobs) {
         if (t->knobs.at[i].value != UNSET)
             continue;
-        Span all = ANY_VALUE;
+        ThresholdRange all = ANY_VALUE;
         EACH (sample, t->samples) {
-            Span span = span_of(sample, i);
-            all = (Span){span.least > all.least ? span.least : all.least,
-                         span.most < all.most ? span.most : all.most};
+            ThresholdRange span = span_of(sample, i);
+            all = (ThresholdRange){span.least > all.least ? span.least : all.least,
+                                   span.most < all.most ? span.most : all.most};
         }
         t->knobs.at[i].value = nearest_within(all);
     }
@@ -146,11 +146,11 @@ static const char *settings_text(const Tuner *t)
 static void presume_spans(Tuner *t)
 {
     EACH_INDEX (i, t->knobs) {
-        Span span = ANY_VALUE;
+        ThresholdRange span = ANY_VALUE;
         EACH (earlier, t->samples)
             if (earlier.test == t->sample.test &&
                 (span_of(earlier, i).least > 0 || span_of(earlier, i).most < INT64_MAX))
-                span = (Span){t->knobs.at[i].value, t->knobs.at[i].value};
+                span = (ThresholdRange){t->knobs.at[i].value, t->knobs.at[i].value};
         PUSH(t->sample.spans, span);
     }
 }
@@ -190,7 +190,7 @@ static double time_of(Tuner *t, int index)
             return sample.time;
     double seconds = t->samples.at[index].time * 1e-6 * (double)((suite.runs ?: 10) + 1);
     take_sample(t, test, suite.timeout < 0 ? 0 : SLOWDOWN * seconds + SPARE_SECONDS);
-    settle_new_knobs(t);
+    initialise_new_knobs(t);
     return t->sample.time;
 }
 
@@ -273,7 +273,7 @@ static void measure_as_it_is(Tuner *t)
             fatal_error("%s:%d (%s): %s", test->location.source->path, test->location.line,
                         test->entry, complaint);
     }
-    settle_new_knobs(t);
+    initialise_new_knobs(t);
     EACH_SLOT (knob, t->knobs)
         knob->original = knob->value;
 }

@@ -2,7 +2,7 @@
 #include "backends/c/api_types.h"
 #include "backends/c/assemble.h"
 #include "cli/command.h"
-#include "cli/steering.h"
+#include "cli/pass_options.h"
 #include "cli/toolchain.h"
 #include "ir/vector.h"
 #include "support/file.h"
@@ -105,20 +105,20 @@ static void write_library(const Program *program)
     Library library = assemble_library(program, backend, prefix);
     Strings texts = LIST(Strings, library.source, library.header, library.manifest);
     Strings paths = output_paths();
-    VEC(Draft) drafts = {0};
+    VEC(PendingFile) drafts = {0};
     EACH_INDEX (i, paths)
         PUSH(drafts, draft_write(paths.at[i], texts.at[i], strlen(texts.at[i]), 0666));
     EACH (draft, drafts)
         draft_commit(draft);
-    steering_lap("generate");
+    passes_time_phase("generate");
 }
 
 static void write_executable(const Program *program)
 {
     const char *source = assemble_executable(program, backend, product);
-    steering_lap("generate");
+    passes_time_phase("generate");
     toolchain_build(backend, product, source, output_name);
-    steering_lap("C compiler");
+    passes_time_phase("C compiler");
 }
 
 /* As both make and ninja read a path. */
@@ -167,14 +167,14 @@ static int compile(Backend chosen, Strings operands)
     if (!as_library && !backend_is_gpu(backend))
         target_use_vectors(toolchain_vector_bytes());
     Pipeline pipeline = pipeline_named(backend_is_gpu(backend) ? "gpu" : "seq");
-    Compilation compilation = steering_begin(input, (Strings){0}, pipeline, (Pipeline){0});
+    Compilation compilation = passes_prepare(input, (Strings){0}, pipeline, (Pipeline){0});
     const char *rules = depfile ? dependency_rules(input) : NULL;
     compilation.finish = as_library ? write_library : write_executable;
     compilation.finish_command =
         CONCAT(LIST(Strings, "kenaz", backend_name(backend)), compilation.pass_arguments);
     if (product != PRODUCT_EXECUTABLE)
         PUSH(compilation.finish_command, as_library ? "--library" : "--server");
-    steering_run(compilation);
+    passes_run(compilation);
     if (rules)
         file_write(depfile, rules, strlen(rules));
     return STATUS_OK;
@@ -200,8 +200,8 @@ static int compile_cuda(Strings operands)
     return compile(BACKEND_CUDA, operands);
 }
 
-static const KzOption *const TABLES[] = {OPTIONS, STEERING_OPTIONS, LOWERING_OPTIONS,
-                                         WARNING_OPTIONS, NULL};
+static const KzOption *const TABLES[] = {OPTIONS, PASS_OPTIONS, LOWERING_OPTIONS, WARNING_OPTIONS,
+                                         NULL};
 
 const Command command_c = {
     "c",

@@ -14,7 +14,7 @@ static int datacmp(Strings operands)
         fatal_error("expected two files of values, but got %d; try --help", operands.count);
     bool differs = false;
     Dataset first = dataset_load(operands.at[0]), second = dataset_load(operands.at[1]);
-    dataset_compare(first, second, (Comparison){"value", print_difference, &differs});
+    dataset_compare(first, second, (ValueComparison){"value", print_difference, &differs});
     return differs ? STATUS_DIFFERENT : STATUS_OK;
 }
 

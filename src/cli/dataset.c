@@ -10,9 +10,9 @@ typedef struct {
     const char *text;
     DataForm form;
     const Bounds *bounds; /* for each type of element */
-} Generator;
+} DataRequest;
 
-static VEC(Generator) generators;
+static VEC(DataRequest) generators;
 static DataForm form;
 static Bounds bounds[KZ_NO_ELEMENT];
 static int64_t seed = DEFAULT_SEED;
@@ -91,7 +91,7 @@ static void generate(void)
         PUSH(values, parse_generator(generator.text));
     Random random = random_seeded((uint64_t)seed);
     EACH_INDEX (i, values) {
-        Generator g = generators.at[i];
+        DataRequest g = generators.at[i];
         const KzData *value = values.at[i];
         if (g.form != FORM_TYPE)
             value = data_randomise(value, g.bounds[value->element], &random);

@@ -2,7 +2,7 @@
 #include "backends/backend.h"
 #include "cli/command.h"
 #include "cli/evaluation.h"
-#include "cli/steering.h"
+#include "cli/pass_options.h"
 #include "ir/text.h"
 #include "passes/rules.h"
 
@@ -11,7 +11,7 @@
 static const char *pipeline_name, *pass_names, *dump_dir, *html_path, *graph_path, *input_path;
 static const char *entry_name = "main";
 static Strings annotations, dumps_before, dumps_after;
-static View view;
+static DumpOptions view;
 static bool list_passes, differences, trace_rules;
 
 static const KzOption OPTIONS[] = {
@@ -92,7 +92,7 @@ static void print_application(Application application)
 static bool shows_steps(void)
 {
     return dumps_before.count > 0 || dumps_after.count > 0 || differences || dump_dir ||
-           html_path || graph_path || trace_rules || input_path || steering_reports();
+           html_path || graph_path || trace_rules || input_path || pass_options_report();
 }
 
 static void add_observers(Compilation *c)
@@ -153,7 +153,7 @@ static int dev(Strings operands)
     output_check(html_path, LIST(Strings, program_path, input_path));
     output_check(graph_path, LIST(Strings, program_path, input_path));
     view.annotations = tables_named(annotations);
-    Compilation c = steering_begin(program_path, entry_points_for(entry_name),
+    Compilation c = passes_prepare(program_path, entry_points_for(entry_name),
                                    pipeline_name ? pipeline_named(pipeline_name) : (Pipeline){0},
                                    pipeline_of_passes(pass_names ?: ""));
     if (view.function)
@@ -163,7 +163,7 @@ static int dev(Strings operands)
     c.finish_command =
         LIST(Strings, "kenaz", string_equal(pipeline_name ?: "", "seq") ? "c" : "opencl");
     add_observers(&c);
-    steering_run(c);
+    passes_run(c);
     return STATUS_OK;
 }
 
@@ -171,6 +171,6 @@ const Command command_dev = {
     "dev",
     {"kenaz dev", "FILE", "Run passes, checking the IR after each, and show what they do",
      "kenaz dev --pipeline=gpu --diff --dump-after=fuse heat.fut",
-     OPTION_TABLES(OPTIONS, STEERING_OPTIONS, LOWERING_OPTIONS, WARNING_OPTIONS)},
+     OPTION_TABLES(OPTIONS, PASS_OPTIONS, LOWERING_OPTIONS, WARNING_OPTIONS)},
     dev,
 };

@@ -53,7 +53,7 @@ static void init(Strings operands)
     printf("Wrote %s. The package's files go in lib/%s.\n", MANIFEST, manifest.path);
 }
 
-static void pin(Requirement *requirement, Version version)
+static void pin(Requirement *requirement, SemanticVersion version)
 {
     requirement->version = version;
     requirement->commit = package_commit((Requirement){requirement->path, version});
@@ -63,7 +63,8 @@ static void add(Strings operands)
 {
     Manifest manifest = exists(MANIFEST) ? load() : (Manifest){0};
     const char *path = checked_path(operands.at[0]);
-    Version version = operands.count > 1 ? version_parse(operands.at[1]) : package_newest(path);
+    SemanticVersion version =
+        operands.count > 1 ? version_parse(operands.at[1]) : package_newest(path);
     if (!version.text)
         fatal_error("`%s` is not a version with three numbers, such as 1.0.0", operands.at[1]);
     if (!strchr(path, '@'))
@@ -99,7 +100,7 @@ static void upgrade(Strings operands)
     Manifest manifest = load();
     Text news = {0};
     EACH_SLOT (r, manifest.requirements) {
-        Version newest = package_newest(r->path);
+        SemanticVersion newest = package_newest(r->path);
         const char *commit = version_commit(r->version);
         if (version_compare(newest, r->version) <= 0 ||
             (commit && string_starts_with(newest.build, commit)))

@@ -15,9 +15,9 @@ typedef struct {
     int line;
     long long launches;
     double microseconds;
-} Cost;
+} ProfileRow;
 
-typedef VEC(Cost) Costs;
+typedef VEC(ProfileRow) Costs;
 
 typedef struct {
     const char *title;
@@ -40,11 +40,11 @@ static double number_at(const json_t *object, const char *key)
 }
 
 /* A location is PATH:LINE:COLUMN, and the path may hold colons too. */
-static Cost cost_of(const json_t *kernel)
+static ProfileRow cost_of(const json_t *kernel)
 {
-    Cost cost = {text_at(kernel, "name"), text_at(kernel, "location"),
-                 .launches = json_integer_value(json_object_get(kernel, "launches")),
-                 .microseconds = number_at(kernel, "microseconds")};
+    ProfileRow cost = {text_at(kernel, "name"), text_at(kernel, "location"),
+                       .launches = json_integer_value(json_object_get(kernel, "launches")),
+                       .microseconds = number_at(kernel, "microseconds")};
     const char *column = strrchr(cost.location, ':');
     const char *line =
         column ? memrchr(cost.location, ':', (size_t)(column - cost.location)) : NULL;
@@ -55,7 +55,7 @@ static Cost cost_of(const json_t *kernel)
     return cost;
 }
 
-static Cost *cost_on_line(Costs lines, const char *path, int line)
+static ProfileRow *cost_on_line(Costs lines, const char *path, int line)
 {
     EACH_SLOT (cost, lines)
         if (cost->line == line && string_equal(cost->path, path))
@@ -65,7 +65,7 @@ static Cost *cost_on_line(Costs lines, const char *path, int line)
 
 static int compare_costs(const void *first, const void *second)
 {
-    const Cost *a = first, *b = second;
+    const ProfileRow *a = first, *b = second;
     if (a->microseconds != b->microseconds)
         return a->microseconds > b->microseconds ? -1 : 1;
     return strcmp(a->location, b->location) ?: strcmp(a->name, b->name);
@@ -74,7 +74,7 @@ static int compare_costs(const void *first, const void *second)
 static Costs dearest_first(Costs costs)
 {
     if (costs.count > 0)
-        qsort(costs.at, (size_t)costs.count, sizeof(Cost), compare_costs);
+        qsort(costs.at, (size_t)costs.count, sizeof(ProfileRow), compare_costs);
     return costs;
 }
 
@@ -83,7 +83,7 @@ static Profile profile_of(const char *title, const json_t *report)
     Profile p = {title, report};
     const json_t *kernels = json_object_get(report, "kernels");
     for (size_t i = 0; i < json_array_size(kernels); i++) {
-        Cost cost = cost_of(json_array_get(kernels, i));
+        ProfileRow cost = cost_of(json_array_get(kernels, i));
         PUSH(p.kernels, cost);
         p.total += cost.microseconds;
         if (!cost.path)
@@ -105,14 +105,14 @@ static Strings source_lines(const char *path)
     return string_lines(source ? source->text : "");
 }
 
-static double share(const Profile *p, Cost cost)
+static double share(const Profile *p, ProfileRow cost)
 {
     return p->total > 0 ? 100 * cost.microseconds / p->total : 0;
 }
 
 /* ---- Text ---- */
 
-static const char *row_text(const Profile *p, Cost cost)
+static const char *row_text(const Profile *p, ProfileRow cost)
 {
     return format("%5.1f%% %12.0f %9lld", share(p, cost), cost.microseconds, cost.launches);
 }
@@ -161,7 +161,7 @@ static const char *escaped(const char *string)
 }
 
 /* A row's bar shows its share. A line that took time has the anchor of its rank. */
-static void write_row(Text *page, const Profile *p, const Cost *cost, const char *cells)
+static void write_row(Text *page, const Profile *p, const ProfileRow *cost, const char *cells)
 {
     if (!cost)
         return text_format(page, "<tr><td><td><td>%s\n", cells);
@@ -180,7 +180,7 @@ static void write_source(Text *page, const Profile *p, const char *path)
     Strings lines = source_lines(path);
     begin_table(page, path, "line", lines.count > 0 ? "" : "(the file was not found)");
     EACH_INDEX (i, lines) {
-        const Cost *cost = cost_on_line(p->lines, path, i + 1);
+        const ProfileRow *cost = cost_on_line(p->lines, path, i + 1);
         const char *anchor = cost ? format(" id=\"line-%d\"", (int)(cost - p->lines.at)) : "";
         write_row(page, p, cost, format("<td%s>%d<td>%s", anchor, i + 1, escaped(lines.at[i])));
     }

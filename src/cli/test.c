@@ -47,10 +47,10 @@ typedef struct {
     Pool workers;
     int total, passed, failed, skipped;
     double shown; /* when progress last was */
-} Progress;
+} TestProgress;
 
 /* On a terminal, one line that the next output replaces. */
-static void show_progress(Progress *p)
+static void show_progress(TestProgress *p)
 {
     const char *line = format("%d passed, %d failed, %d to go", p->passed, p->failed,
                               p->total - p->passed - p->failed - p->skipped);
@@ -63,7 +63,7 @@ static void show_progress(Progress *p)
     fflush(stdout);
 }
 
-static void finish_worker(Progress *p)
+static void finish_worker(TestProgress *p)
 {
     show_progress(p);
     const Process *worker = pool_wait(&p->workers);
@@ -88,7 +88,7 @@ static int test(Strings operands)
         return (int)trial_run(worker_program, options);
     plain_output |= !isatty(STDOUT_FILENO);
     Strings programs = suite_programs(operands);
-    Progress p = {.total = programs.count, .shown = clock_seconds()};
+    TestProgress p = {.total = programs.count, .shown = clock_seconds()};
     EACH (program, programs) {
         if (p.workers.count == suite_concurrency())
             finish_worker(&p);

@@ -2,8 +2,8 @@
 
 #include "backends/c/assemble.h"
 #include "ir/vector.h"
+#include "support/cleanup.h"
 #include "support/file.h"
-#include "support/litter.h"
 #include "support/map.h"
 #include "support/process.h"
 

@@ -220,7 +220,7 @@ static const char *index_of(const KzData *data, int64_t position)
 }
 
 /* Tells whether to go on. */
-static bool compare_values(const KzData *got, const KzData *expected, Comparison c,
+static bool compare_values(const KzData *got, const KzData *expected, ValueComparison c,
                            const char *name)
 {
     const char *type = data_type_text(got), *expected_type = data_type_text(expected);
@@ -235,7 +235,7 @@ static bool compare_values(const KzData *got, const KzData *expected, Comparison
     return true;
 }
 
-void dataset_compare(Dataset got, Dataset expected, Comparison c)
+void dataset_compare(Dataset got, Dataset expected, ValueComparison c)
 {
     if (got.count != expected.count) {
         c.report(c.context, format("there are %d %ss, not %d", got.count, c.noun, expected.count));
@@ -255,6 +255,6 @@ static bool keep_first(void *first, const char *difference)
 const char *dataset_difference(Dataset got, Dataset expected)
 {
     const char *first = NULL;
-    dataset_compare(got, expected, (Comparison){"result", keep_first, &first});
+    dataset_compare(got, expected, (ValueComparison){"result", keep_first, &first});
     return first;
 }

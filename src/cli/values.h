@@ -53,10 +53,10 @@ typedef struct {
     const char *noun;                                      /* for one of the values */
     bool (*report)(void *context, const char *difference); /* whether to go on */
     void *context;
-} Comparison;
+} ValueComparison;
 
 /* Reports the ways in which `got` is not `expected`. Floats need only be close. */
-void dataset_compare(Dataset got, Dataset expected, Comparison comparison);
+void dataset_compare(Dataset got, Dataset expected, ValueComparison comparison);
 
 /* The first of them, or null. */
 const char *dataset_difference(Dataset got, Dataset expected);

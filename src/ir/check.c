@@ -10,7 +10,7 @@
 typedef struct {
     Var *var;
     Point point;
-} Binding;
+} BoundVar;
 
 struct Checker {
     Visitor visitor;
@@ -18,7 +18,7 @@ struct Checker {
     StringMap functions;
     const Lore *admitting; /* whose Ops may stand here */
     const Stm *stm;        /* the innermost, or null */
-    VEC(Binding) scope;
+    VEC(BoundVar) scope;
     int own_scope; /* where the binders of the innermost expression begin */
     IdMap bound, visible;
 };
@@ -379,7 +379,7 @@ static void check_binder(Visitor *v, Var **slot, Point point)
     check_notes(c, var->notes, point);
     id_map_put(&c->bound, var->id, var);
     id_map_put(&c->visible, var->id, var);
-    PUSH(c->scope, (Binding){var, point});
+    PUSH(c->scope, (BoundVar){var, point});
 }
 
 static void check_stm(Checker *c, const Stm *stm)

@@ -13,7 +13,7 @@ typedef struct {
     const Function *function;
     Vars vars;
     int running;
-} Callee;
+} ActiveFunction;
 
 struct Evaluator {
     VEC(Value *) cells; /* by id */
@@ -269,7 +269,7 @@ static Values evaluate_loop(Evaluator *e, const Loop *loop)
 static Values evaluate_call(Evaluator *e, const char *name, Values arguments)
 {
     enum { DEEPEST = 500000 };
-    Callee *callee = string_map_get(&e->callees, name);
+    ActiveFunction *callee = string_map_get(&e->callees, name);
     Values saved = callee->running ? evaluate_operands(e, operands_of(callee->vars)) : (Values){0};
     if (++e->depth > DEEPEST)
         fatal_error("%s: calls nest more than %d deep", location_text(activity.location), DEEPEST);
@@ -369,7 +369,7 @@ Values evaluate_lambda(Evaluator *e, Lambda lambda, Values arguments)
 static void list_binder(Visitor *visitor, Var **var, Point point)
 {
     (void)point;
-    PUSH(((Callee *)visitor)->vars, *var);
+    PUSH(((ActiveFunction *)visitor)->vars, *var);
 }
 
 static void list_binders_of(Visitor *visitor, const Body **body)
@@ -381,7 +381,8 @@ Evaluator *evaluator_new(const Program *program)
 {
     Evaluator *e = allocate(sizeof *e);
     EACH (function, program->functions) {
-        Callee *callee = NEW(Callee, {VISIT_READ, NULL, list_binder, list_binders_of}, function);
+        ActiveFunction *callee =
+            NEW(ActiveFunction, {VISIT_READ, NULL, list_binder, list_binders_of}, function);
         visit_function(&callee->visitor, (Function *)function);
         string_map_put(&e->callees, function->name, callee);
     }

@@ -12,7 +12,7 @@ typedef struct {
     Var *var;
     const char *name;
     const char *mention; /* the first, until it is bound */
-} Symbol;
+} ParsedName;
 
 typedef struct {
     Visitor visitor;
@@ -20,12 +20,12 @@ typedef struct {
     const char *at;
     const Lore *lore;
     StringMap constants, locals;
-    VEC(Symbol *) mentioned;
+    VEC(ParsedName *) mentioned;
     const Source *origin; /* of the last location read */
     Location *owner;      /* that of the statement or function being read */
-} Parser;
+} IrParser;
 
-static _Noreturn void fail_at(const Parser *p, const char *at, const char *message)
+static _Noreturn void fail_at(const IrParser *p, const char *at, const char *message)
 {
     Location location = {p->source, 1, 1};
     for (const char *c = p->source->text; c < at; c++) {
@@ -44,7 +44,7 @@ static const char *past_layout(const char *at)
     return at;
 }
 
-static _Noreturn void expected(const Parser *p, const char *what)
+static _Noreturn void expected(const IrParser *p, const char *what)
 {
     fail_at(p, past_layout(p->at), format("expected %s", what));
 }
@@ -57,7 +57,7 @@ static bool in_name(char c)
 static bool parse_option(Visitor *v, const char *text, bool present)
 {
     (void)present;
-    Parser *p = (Parser *)v;
+    IrParser *p = (IrParser *)v;
     const char *at = p->at;
     for (text = past_layout(text); *text; text = past_layout(text)) {
         at = past_layout(at);
@@ -72,7 +72,7 @@ static bool parse_option(Visitor *v, const char *text, bool present)
     return true;
 }
 
-static bool accept(Parser *p, const char *text)
+static bool accept(IrParser *p, const char *text)
 {
     return parse_option(&p->visitor, text, false);
 }
@@ -80,10 +80,10 @@ static bool accept(Parser *p, const char *text)
 static void parse_word(Visitor *v, const char *text)
 {
     if (!parse_option(v, text, false))
-        expected((Parser *)v, format("`%s`", past_layout(text)));
+        expected((IrParser *)v, format("`%s`", past_layout(text)));
 }
 
-static const char *parse_name(Parser *p, const char *what)
+static const char *parse_name(IrParser *p, const char *what)
 {
     const char *start = past_layout(p->at), *end = start;
     while (in_name(*end))
@@ -107,12 +107,12 @@ static void parse_choice(Visitor *v, unsigned *choice, const char *const *names)
     for (*choice = 0; names[*choice]; ++*choice)
         if (parse_option(v, names[*choice], false))
             return;
-    expected((Parser *)v, format("a word such as `%s`", names[*choice - 1]));
+    expected((IrParser *)v, format("a word such as `%s`", names[*choice - 1]));
 }
 
 static void parse_number(Visitor *v, int *number)
 {
-    Parser *p = (Parser *)v;
+    IrParser *p = (IrParser *)v;
     const char *start = past_layout(p->at);
     char *end;
     *number = (int)strtol(start, &end, 10);
@@ -122,7 +122,7 @@ static void parse_number(Visitor *v, int *number)
 }
 
 /* The escapes are those of text_quote. */
-static char parse_character(Parser *p)
+static char parse_character(IrParser *p)
 {
     if (!*p->at || (*p->at == '\\' && !p->at[1]))
         expected(p, "the end of the string");
@@ -139,7 +139,7 @@ static char parse_character(Parser *p)
 
 static void parse_string(Visitor *v, const char **string)
 {
-    Parser *p = (Parser *)v;
+    IrParser *p = (IrParser *)v;
     Text text = {0};
     parse_word(v, "\"");
     while (*p->at != '"')
@@ -148,7 +148,7 @@ static void parse_string(Visitor *v, const char **string)
     *string = intern(text_string(&text));
 }
 
-static bool accept_constant(Parser *p, Scalar *constant)
+static bool accept_constant(IrParser *p, Scalar *constant)
 {
     const char *start = past_layout(p->at);
     if (accept(p, "()") || accept(p, "true") || accept(p, "false")) {
@@ -169,24 +169,24 @@ static bool accept_constant(Parser *p, Scalar *constant)
 
 static void parse_constant(Visitor *v, Scalar *constant)
 {
-    if (!accept_constant((Parser *)v, constant))
-        expected((Parser *)v, "a constant");
+    if (!accept_constant((IrParser *)v, constant))
+        expected((IrParser *)v, "a constant");
 }
 
-static Symbol *symbol_new(Parser *p, const char *name)
+static ParsedName *symbol_new(IrParser *p, const char *name)
 {
-    Symbol *symbol = NEW(Symbol, var_new(name, type_scalar(PRIM_UNIT)), name, NULL);
+    ParsedName *symbol = NEW(ParsedName, var_new(name, type_scalar(PRIM_UNIT)), name, NULL);
     string_map_put(&p->locals, name, symbol);
     return symbol;
 }
 
 static void parse_operand(Visitor *v, Operand *operand)
 {
-    Parser *p = (Parser *)v;
+    IrParser *p = (IrParser *)v;
     if (accept_constant(p, &operand->constant))
         return;
     const char *mention = past_layout(p->at), *name = parse_name(p, "an operand");
-    Symbol *symbol = string_map_get(&p->locals, name);
+    ParsedName *symbol = string_map_get(&p->locals, name);
     if (!symbol && !(symbol = string_map_get(&p->constants, name))) {
         symbol = symbol_new(p, name);
         symbol->mention = mention;
@@ -195,7 +195,7 @@ static void parse_operand(Visitor *v, Operand *operand)
     operand->var = symbol->var;
 }
 
-static void parse_notes(Parser *p, const Note **notes, Point point)
+static void parse_notes(IrParser *p, const Note **notes, Point point)
 {
     for (bool more = true; more;) {
         more = false;
@@ -213,9 +213,9 @@ static void parse_notes(Parser *p, const Note **notes, Point point)
 
 static void parse_binder(Visitor *v, Var **var, Point point)
 {
-    Parser *p = (Parser *)v;
+    IrParser *p = (IrParser *)v;
     const char *name = parse_name(p, "a variable");
-    Symbol *symbol = string_map_get(&p->locals, name);
+    ParsedName *symbol = string_map_get(&p->locals, name);
     if (!symbol || !symbol->mention)
         symbol = symbol_new(p, name);
     symbol->mention = NULL;
@@ -225,7 +225,7 @@ static void parse_binder(Visitor *v, Var **var, Point point)
 }
 
 /* [@ [path :] line : column] */
-static void parse_location(Parser *p)
+static void parse_location(IrParser *p)
 {
     Visitor *v = &p->visitor;
     if (!accept(p, "@"))
@@ -243,7 +243,7 @@ static void parse_location(Parser *p)
     *p->owner = (Location){p->origin, line, column, line, column + 1};
 }
 
-static Exp parse_keyword(Parser *p)
+static Exp parse_keyword(IrParser *p)
 {
     const char *start = past_layout(p->at), *keyword = parse_name(p, "an expression");
     int position = position_among(keyword, EXP_KEYWORDS);
@@ -259,7 +259,7 @@ static Exp parse_keyword(Parser *p)
 }
 
 /* let {variable} = keyword fields [given certificates] attributes notes location */
-static const Stm *parse_stm(Parser *p)
+static const Stm *parse_stm(IrParser *p)
 {
     Visitor *v = &p->visitor;
     Stm *stm = allocate(sizeof *stm);
@@ -283,7 +283,7 @@ static const Stm *parse_stm(Parser *p)
 /* "{" location {statement} yield operands notes "}" */
 static void parse_body(Visitor *v, const Body **slot)
 {
-    Parser *p = (Parser *)v;
+    IrParser *p = (IrParser *)v;
     Body *body = allocate(sizeof *body);
     parse_word(v, "{");
     parse_location(p);
@@ -296,7 +296,7 @@ static void parse_body(Visitor *v, const Body **slot)
 }
 
 /* name | table ( lore ) */
-static const Lore *parse_lore(Parser *p, Vocabulary vocabulary)
+static const Lore *parse_lore(IrParser *p, Vocabulary vocabulary)
 {
     const char *start = past_layout(p->at), *name = parse_name(p, "a lore");
     EACH (lore, vocabulary.lores)
@@ -312,7 +312,7 @@ static const Lore *parse_lore(Parser *p, Vocabulary vocabulary)
 }
 
 /* [entry interface] function name fields */
-static const Function *parse_function(Parser *p)
+static const Function *parse_function(IrParser *p)
 {
     Visitor *v = &p->visitor;
     Function *function = allocate(sizeof *function);
@@ -334,8 +334,8 @@ const Program *program_parse(const Source *source, Vocabulary vocabulary)
 {
     static const Spelling SPELLING = {parse_word,   parse_option, parse_choice,
                                       parse_number, parse_string, parse_constant};
-    Parser *p = NEW(Parser, {VISIT_PARSE, parse_operand, parse_binder, parse_body, &SPELLING},
-                    source, source->text, .owner = NEW(Location, 0));
+    IrParser *p = NEW(IrParser, {VISIT_PARSE, parse_operand, parse_binder, parse_body, &SPELLING},
+                      source, source->text, .owner = NEW(Location, 0));
     parse_word(&p->visitor, "lore");
     p->lore = parse_lore(p, vocabulary);
     Program *program = NEW(Program, p->lore, allocate(sizeof(Body)));

@@ -14,24 +14,26 @@
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/trips.h"
 
+DEFINE_RULE(RULE_SKIP, "skip-unneeded");
+
 /* A body, and the way to it from its function. */
-typedef struct Level {
-    const struct Level *parent;
+typedef struct Enclosure {
+    const struct Enclosure *parent;
     int depth;
     Operands trip_counts;
-} Level;
+} Enclosure;
 
 typedef struct {
     Copier copier; /* first surveys the program, as a reading visitor, and then rebuilds it */
     const Usage *usage;
-    const Level *level;
+    const Enclosure *level;
     const Exp *enclosing; /* whose bodies are being surveyed, or null */
-    IdMap users;          /* for each variable, the innermost Level that holds all its uses */
+    IdMap users;          /* for each variable, the innermost Enclosure that holds all its uses */
     IdMap guards;         /* for a statement's first variable, the Operands that must be positive */
     bool repeats_arrays;  /* some body makes an array that the simplifier has left for later */
 } Guarder;
 
-static const Level *common_level(const Level *a, const Level *b)
+static const Enclosure *common_level(const Enclosure *a, const Enclosure *b)
 {
     if (!a || !b)
         return a ?: b;
@@ -75,7 +77,7 @@ static bool is_guarded_by(const Stm *stm, Operand count)
 }
 
 /* Variables are numbered in order, so an older count is in scope at the statement. */
-static void choose_guard(Guarder *g, const Stm *stm, const Level *users)
+static void choose_guard(Guarder *g, const Stm *stm, const Enclosure *users)
 {
     Operands counts = {0};
     for (; users && users->depth > g->level->depth; users = users->parent)
@@ -98,7 +100,7 @@ static void survey_use(Visitor *visitor, Operand *operand)
 /* Arithmetic is harmless on any value, so its operands count as used where its result is. */
 static void survey_stm(Guarder *g, const Stm *stm)
 {
-    const Level *level = g->level, *users = NULL;
+    const Enclosure *level = g->level, *users = NULL;
     EACH (var, stm->pattern)
         users = common_level(users, id_map_get(&g->users, var->id));
     choose_guard(g, stm, users);
@@ -112,10 +114,11 @@ static void survey_stm(Guarder *g, const Stm *stm)
 static void survey_body(Visitor *visitor, const Body **body)
 {
     Guarder *g = (Guarder *)visitor;
-    const Level *outer = g->level;
+    const Enclosure *outer = g->level;
     const Exp *exp = g->enclosing;
     bool repeated = exp && body_runs_each_step(*body, exp);
-    g->level = NEW(Level, outer, outer->depth + 1, repeated ? exp_trip_counts(exp) : (Operands){0});
+    g->level =
+        NEW(Enclosure, outer, outer->depth + 1, repeated ? exp_trip_counts(exp) : (Operands){0});
     visit_operands(visitor, (Operands *)&(*body)->results);
     for (int i = (*body)->stms.count - 1; i >= 0; i--)
         survey_stm(g, (*body)->stms.at[i]);
@@ -155,7 +158,7 @@ static const Program *guard_work(const Program *original)
     const Program *program = program_in_lore(original, builder.lore);
     Guarder g = {.copier.visitor = {VISIT_READ, survey_use, survey_binder, survey_body},
                  .usage = program_usage(program),
-                 .level = NEW(Level, 0)};
+                 .level = NEW(Enclosure, 0)};
     EACH (function, program->functions)
         survey_body(&g.copier.visitor, (const Body **)&function->body);
     if (g.guards.count == 0 && !g.repeats_arrays)

@@ -8,6 +8,8 @@
 #include "passes/rules.h"
 #include "passes/simplify/simplify.h"
 
+DEFINE_RULE(RULE_HOIST, "hoist");
+
 typedef struct {
     Copier copier;
     bool changed;
@@ -18,14 +20,14 @@ typedef struct {
     Operand count;
     int first_id; /* of the variables bound inside it */
     VarSet moved;
-} Repetition;
+} RepeatingStm;
 
-static bool is_outside(const Repetition *repetition, const Var *var)
+static bool is_outside(const RepeatingStm *repetition, const Var *var)
 {
     return var->id < repetition->first_id || var_set_has(&repetition->moved, var);
 }
 
-static bool is_invariant(const Repetition *repetition, const Stm *stm, bool but_for_tokens)
+static bool is_invariant(const RepeatingStm *repetition, const Stm *stm, bool but_for_tokens)
 {
     EACH (var, stm_uses(stm))
         if (!is_outside(repetition, var) && !(but_for_tokens && var->type.kind == KIND_TOKEN))
@@ -34,7 +36,7 @@ static bool is_invariant(const Repetition *repetition, const Stm *stm, bool but_
 }
 
 /* The certificates that alone keep something inside which must not run if they would fail. */
-static VarSet anchors(const Repetition *repetition, const Body *body)
+static VarSet anchors(const RepeatingStm *repetition, const Body *body)
 {
     VarSet tokens = {0};
     EACH (stm, body->stms)
@@ -43,7 +45,7 @@ static VarSet anchors(const Repetition *repetition, const Body *body)
     return tokens;
 }
 
-static void emit_outside(Builder *b, const Repetition *repetition, const Stm *assertion)
+static void emit_outside(Builder *b, const RepeatingStm *repetition, const Stm *assertion)
 {
     Operand count = repetition->count;
     Operand idle = emit_binary(b, SCALAR_LE, count, operand_integer(operand_prim(count), 0));
@@ -54,7 +56,7 @@ static void emit_outside(Builder *b, const Repetition *repetition, const Stm *as
 }
 
 /* The arithmetic that moves too is what an inner repetition left to guard its assertions. */
-static const Body *hoist_from(Hoister *hoister, Repetition *repetition, const Body *body)
+static const Body *hoist_from(Hoister *hoister, RepeatingStm *repetition, const Body *body)
 {
     Builder *b = hoister->copier.builder;
     VarSet anchored = anchors(repetition, body);
@@ -85,7 +87,7 @@ static void hoist_stm(Copier *c, const Stm *stm)
     if (!exp_nest(&stm->exp) && (stm->exp.kind != EXP_LOOP || stm->exp.loop.condition))
         return copy_stm(c, stm);
     Hoister *hoister = (Hoister *)c;
-    Repetition repetition = {.first_id = var_new(NULL, type_scalar(PRIM_UNIT))->id};
+    RepeatingStm repetition = {.first_id = var_new(NULL, type_scalar(PRIM_UNIT))->id};
     Exp exp = copy_exp(c, &stm->exp);
     if (exp.kind == EXP_LOOP) {
         repetition.count = exp.loop.counter->limit;

@@ -28,12 +28,12 @@ typedef struct {
     /* The assertions and calls that outlive optimisation without witnesses; null until known. */
     const StringMap *survivors;
     bool in_witness; /* where nothing else needs any nest */
-} Keeper;
+} AssertionKeeper;
 
 static bool asserts(const Stm *stm, void *keeper)
 {
     if (stm->exp.kind == EXP_CALL)
-        return string_map_get(&((Keeper *)keeper)->asserting, stm->exp.call.function);
+        return string_map_get(&((AssertionKeeper *)keeper)->asserting, stm->exp.call.function);
     return stm->exp.kind == EXP_ASSERT && stm->attributes & ATTRIBUTE_REQUIRED;
 }
 
@@ -45,7 +45,7 @@ static Vars with_token(Vars vars)
 /* ---- Bodies ---- */
 
 /* Copies the body into the open one, and adds to `certificates` those that it must hand on. */
-static Operands copy_collecting(Keeper *k, const Body *body, Operands *certificates)
+static Operands copy_collecting(AssertionKeeper *k, const Body *body, Operands *certificates)
 {
     Operands outer = k->pending;
     k->pending = *certificates;
@@ -55,7 +55,7 @@ static Operands copy_collecting(Keeper *k, const Body *body, Operands *certifica
     return results;
 }
 
-static const Body *copy_with_token(Keeper *k, const Body *body, Operands certificates)
+static const Body *copy_with_token(AssertionKeeper *k, const Body *body, Operands certificates)
 {
     Builder *b = k->copier.builder;
     Stms outer = body_open(b);
@@ -82,7 +82,7 @@ static const Body *copy_guarded(Copier *c, const Body *body)
 {
     Stms outer = body_open(c->builder);
     Operands certificates = {0};
-    Operands results = CLONE(copy_collecting((Keeper *)c, body, &certificates));
+    Operands results = CLONE(copy_collecting((AssertionKeeper *)c, body, &certificates));
     EACH_SLOT (result, results)
         if (certificates.count > 0 && operand_type(*result).kind != KIND_ACCUMULATOR)
             *result = emit_guarded(c->builder, certificates, *result);
@@ -111,7 +111,7 @@ static bool note_survivor(const Stm *stm, void *survivors)
 
 static bool is_survivor(const Stm *stm, void *keeper)
 {
-    const StringMap *survivors = ((Keeper *)keeper)->survivors;
+    const StringMap *survivors = ((AssertionKeeper *)keeper)->survivors;
     return asserts(stm, keeper) && (!survivors || string_map_get(survivors, identity_of(stm)));
 }
 
@@ -130,7 +130,7 @@ static const StringMap *find_survivors(const Program *program)
 }
 
 /* Runs the body at every point, for its assertions alone. */
-static Operand emit_witness_of_points(Keeper *k, const Nest *nest)
+static Operand emit_witness_of_points(AssertionKeeper *k, const Nest *nest)
 {
     Builder *b = k->copier.builder;
     Operands yes = LIST(Operands, operand_bool(true)), certificates = {0};
@@ -143,7 +143,7 @@ static Operand emit_witness_of_points(Keeper *k, const Nest *nest)
     return emit_value(b, (Exp){EXP_ASSERT, .assertion = held});
 }
 
-static bool asserts_only_at_points(Keeper *k, const Stm *stm)
+static bool asserts_only_at_points(AssertionKeeper *k, const Stm *stm)
 {
     EACH (body, exp_bodies(&stm->exp))
         if (body != exp_nest(&stm->exp)->body && body_contains(body, asserts, k))
@@ -153,7 +153,7 @@ static bool asserts_only_at_points(Keeper *k, const Stm *stm)
 
 /* What an operator asserts takes a loop. A witness must consume nothing, so a nest that writes to
  * accumulators has none, and a histogram has none for its operator. */
-static void emit_witness_of_nest(Keeper *k, const Stm *stm)
+static void emit_witness_of_nest(AssertionKeeper *k, const Stm *stm)
 {
     Builder *b = k->copier.builder;
     const Nest *nest = exp_nest(&stm->exp);
@@ -169,7 +169,7 @@ static void emit_witness_of_nest(Keeper *k, const Stm *stm)
 }
 
 /* A derivative needs its function's values only where that is not linear, so it always gets one. */
-static void emit_witness(Keeper *k, const Stm *stm)
+static void emit_witness(AssertionKeeper *k, const Stm *stm)
 {
     Copier *c = &k->copier;
     const Derivative *derivative = exp_derivative(&stm->exp);
@@ -189,7 +189,7 @@ static void emit_witness(Keeper *k, const Stm *stm)
 
 /* ---- Statements ---- */
 
-static Exp branch_with_token(Keeper *k, Branch branch)
+static Exp branch_with_token(AssertionKeeper *k, Branch branch)
 {
     branch.selector = copy_operand(&k->copier, branch.selector);
     branch.signature = with_token(copy_binders(&k->copier, branch.signature, POINT_BRANCH_TYPE));
@@ -199,7 +199,7 @@ static Exp branch_with_token(Keeper *k, Branch branch)
     return (Exp){EXP_BRANCH, .branch = branch};
 }
 
-static Exp loop_with_token(Keeper *k, Loop loop)
+static Exp loop_with_token(AssertionKeeper *k, Loop loop)
 {
     Copier *c = &k->copier;
     loop.initial = CONCAT(LIST(Operands, {0}), copy_operands(c, loop.initial));
@@ -212,7 +212,7 @@ static Exp loop_with_token(Keeper *k, Loop loop)
     return (Exp){EXP_LOOP, .loop = loop};
 }
 
-static Exp exp_with_token(Keeper *k, const Exp *exp)
+static Exp exp_with_token(AssertionKeeper *k, const Exp *exp)
 {
     if (exp->kind == EXP_BRANCH)
         return branch_with_token(k, exp->branch);
@@ -224,7 +224,7 @@ static Exp exp_with_token(Keeper *k, const Exp *exp)
 }
 
 /* The last test of a `while`, made again, needs whatever the assertions of any test did. */
-static void repeat_condition(Keeper *k, const Stm *stm)
+static void repeat_condition(AssertionKeeper *k, const Stm *stm)
 {
     const Loop *loop = &stm->exp.loop;
     if (loop->condition && body_contains(loop->condition, asserts, k))
@@ -234,7 +234,7 @@ static void repeat_condition(Keeper *k, const Stm *stm)
 
 static void keep_stm(Copier *c, const Stm *stm)
 {
-    Keeper *k = (Keeper *)c;
+    AssertionKeeper *k = (AssertionKeeper *)c;
     ExpKind kind = stm->exp.kind;
     bool passes_on = kind == EXP_BRANCH || kind == EXP_LOOP || kind == EXP_CALL;
     bool has_assertion = stm_contains(stm, asserts, k);
@@ -254,7 +254,7 @@ static void keep_stm(Copier *c, const Stm *stm)
 /* ---- Programs ---- */
 
 /* It takes more than one pass only where functions call each other. */
-static bool find_asserting(Keeper *k, const Program *program)
+static bool find_asserting(AssertionKeeper *k, const Program *program)
 {
     for (int known = -1; known < k->asserting.count;) {
         known = k->asserting.count;
@@ -265,7 +265,8 @@ static bool find_asserting(Keeper *k, const Program *program)
     return k->asserting.count > 0 || body_contains(program->constants, asserts, k);
 }
 
-static const Function *function_with_token(Keeper *k, const Function *old, Operands certificates)
+static const Function *function_with_token(AssertionKeeper *k, const Function *old,
+                                           Operands certificates)
 {
     Function *function = duplicate(old, sizeof *old);
     k->copier.builder->location = old->location;
@@ -275,7 +276,7 @@ static const Function *function_with_token(Keeper *k, const Function *old, Opera
     return function;
 }
 
-static const Program *program_with_tokens(Keeper *k, const Program *program)
+static const Program *program_with_tokens(AssertionKeeper *k, const Program *program)
 {
     Builder *b = NEW(Builder, lore_without_derived(program->lore));
     copier_init(&k->copier, b);
@@ -298,14 +299,14 @@ static const Program *program_with_tokens(Keeper *k, const Program *program)
 
 static const Program *keep_assertions(const Program *program)
 {
-    Keeper k = {0};
+    AssertionKeeper k = {0};
     if (!find_asserting(&k, program))
         return program;
     const Program *kept = program_with_tokens(&k, program);
     if (!k.has_nests)
         return kept;
     return program_with_tokens(
-        &(Keeper){.asserting = k.asserting, .survivors = find_survivors(kept)}, program);
+        &(AssertionKeeper){.asserting = k.asserting, .survivors = find_survivors(kept)}, program);
 }
 
 const Pass pass_keep_assertions = {"keep-assertions", "soacs", NULL, keep_assertions};

@@ -106,16 +106,16 @@ typedef struct {
     Copier copier;  /* first goes backwards, as a reading visitor, and then rebuilds the program */
     VarSet read;    /* by more than sums, directly or through an array */
     const Stm *stm; /* whose parts are being visited */
-} Finder;
+} SummandFinder;
 
 static void note_read(Visitor *v, Operand *operand)
 {
     if (operand->var && prim_is_float(operand->var->type.prim))
-        var_set_add(&((Finder *)v)->read, operand->var);
+        var_set_add(&((SummandFinder *)v)->read, operand->var);
 }
 
 /* For each result of a nest's body, whether it goes only to sums. */
-static Bools summed_results(const Finder *f, const Stm *stm)
+static Bools summed_results(const SummandFinder *f, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Bools summed = {0};
@@ -129,7 +129,7 @@ static Bools summed_results(const Finder *f, const Stm *stm)
 
 static void find_reads(Visitor *v, const Body **body)
 {
-    Finder *f = (Finder *)v;
+    SummandFinder *f = (SummandFinder *)v;
     const Stm *outer = f->stm;
     const Nest *nest = outer ? exp_nest(&outer->exp) : NULL;
     bool is_point = nest && *body == nest->body && !nest->after.body && !nest_is_histogram(nest);
@@ -150,7 +150,7 @@ static void find_reads(Visitor *v, const Body **body)
 static bool is_summand(const Stm *stm, void *finder)
 {
     return is_real_product(&stm->exp) &&
-           !var_set_has(&((Finder *)finder)->read, stm->pattern.at[0]);
+           !var_set_has(&((SummandFinder *)finder)->read, stm->pattern.at[0]);
 }
 
 static void mark_summand(Copier *c, const Stm *stm)
@@ -163,7 +163,7 @@ static void mark_summand(Copier *c, const Stm *stm)
 
 static const Program *find_summands(const Program *program)
 {
-    Finder f = {{{VISIT_READ, note_read, NULL, find_reads}}};
+    SummandFinder f = {{{VISIT_READ, note_read, NULL, find_reads}}};
     EACH (function, program->functions)
         find_reads(&f.copier.visitor, (const Body **)&function->body);
     find_reads(&f.copier.visitor, (const Body **)&program->constants);

@@ -49,15 +49,15 @@ typedef struct {
     const char *label; /* "input", "fuse", or for a pass that runs more than once, "simplify:2" */
     const Program *before, *after;
     int64_t rewrites_before; /* how many rules had been applied (rules.h) */
-} Step;
+} PassRun;
 
 /* The pass's name, or "input". */
-const char *step_name(const Step *step);
+const char *step_name(const PassRun *step);
 
 /* Either hook may be null. An observer is usually the first member of a larger struct. */
 typedef struct Observer {
-    void (*before)(struct Observer *observer, const Step *step);
-    void (*after)(struct Observer *observer, const Step *step); /* and before the checker */
+    void (*before)(struct Observer *observer, const PassRun *step);
+    void (*after)(struct Observer *observer, const PassRun *step); /* and before the checker */
 } Observer;
 
 typedef struct {

@@ -135,7 +135,7 @@ void pipeline_check(const Program *program)
 
 /* ---- Running ---- */
 
-const char *step_name(const Step *step)
+const char *step_name(const PassRun *step)
 {
     return step->pass ? step->pass->name : "input";
 }
@@ -151,7 +151,7 @@ static const Program *run_pass(const Pass *pass, const Program *program)
     return program;
 }
 
-static const Program *take_step(Step step, PassOptions options)
+static const Program *take_step(PassRun step, PassOptions options)
 {
     activity = (struct Activity){step.label};
     step.rewrites_before = rule_control.applied;
@@ -173,8 +173,8 @@ static const Program *take_step(Step step, PassOptions options)
 const Program *pipeline_run(Pipeline pipeline, const Program *program, PassOptions options)
 {
     Strings labels = pipeline_labels(pipeline);
-    take_step((Step){.label = "input", .after = program}, options);
+    take_step((PassRun){.label = "input", .after = program}, options);
     EACH_INDEX (i, pipeline)
-        program = take_step((Step){i + 1, pipeline.at[i], labels.at[i], program}, options);
+        program = take_step((PassRun){i + 1, pipeline.at[i], labels.at[i], program}, options);
     return program;
 }

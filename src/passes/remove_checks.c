@@ -1,4 +1,4 @@
-/* What ranges are for: removing assertions that cannot fail, settling comparisons, and choosing
+/* What ranges are for: removing assertions that cannot fail, deciding comparisons, and choosing
  * cheaper division. It leaves dead code for the simplifier.
  *
  * A proof that rests on an earlier assertion passes that assertion's certificate on, so that it
@@ -9,6 +9,9 @@
 #include "ir/tables/prove.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
+
+DEFINE_RULE(RULE_PROVE, "prove-assertion");
+DEFINE_RULE(RULE_CHEAPEN, "cheapen-by-range");
 
 typedef struct {
     Copier copier;
@@ -85,7 +88,7 @@ static void copy_assertion(Remover *r, const Stm *stm, Exp exp)
 
 /* Each gives a cheaper form of the value, or the value itself. */
 
-static Operand settle_test(Remover *r, Operand test)
+static Operand decide_test(Remover *r, Operand test)
 {
     for (int value = 0; value < 2; value++) {
         Proof proof = proof_on(r, 0);
@@ -95,7 +98,7 @@ static Operand settle_test(Remover *r, Operand test)
     return test;
 }
 
-static Operand settle_extremum(Remover *r, Operand value, const Apply *apply)
+static Operand decide_extremum(Remover *r, Operand value, const Apply *apply)
 {
     const Operand *x = apply->arguments.at;
     for (int low = 0; low < 2; low++) {
@@ -133,9 +136,9 @@ static Operand cheapen(Remover *r, Operand value, const Apply *apply)
         !prim_is_integer(operand_prim(LAST(apply->arguments))))
         return value;
     if (scalar_op_has(op, TRAIT_TEST))
-        return settle_test(r, value);
+        return decide_test(r, value);
     if (op == SCALAR_MIN || op == SCALAR_MAX)
-        return settle_extremum(r, value, apply);
+        return decide_extremum(r, value, apply);
     bool divides = op == SCALAR_DIV || op == SCALAR_QUOT || op == SCALAR_MOD || op == SCALAR_REM ||
                    op == SCALAR_UMOD;
     return divides ? cheapen_division(r, value, apply) : value;
@@ -179,7 +182,7 @@ static void copy_checked(Copier *c, const Stm *stm)
     context_retract(&r->context, outside);
     Operand selector = exp.kind == EXP_BRANCH ? exp.branch.selector : (Operand){0};
     if (selector.var && operand_prim(selector) == PRIM_BOOL && rule_permitted(RULE_CHEAPEN)) {
-        exp.branch.selector = settle_test(r, selector);
+        exp.branch.selector = decide_test(r, selector);
         if (!exp.branch.selector.var)
             rule_applied(RULE_CHEAPEN, stm, NULL);
     }

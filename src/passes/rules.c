@@ -4,23 +4,38 @@
 #include "passes/simplify/simplify.h"
 
 #include <inttypes.h>
-
-const char RULE_SHARE[] = "share-equal", RULE_HOIST[] = "hoist", RULE_PROVE[] = "prove-assertion",
-           RULE_CHEAPEN[] = "cheapen-by-range", RULE_PULL[] = "pull-map",
-           RULE_MERGE[] = "merge-nests", RULE_SKIP[] = "skip-unneeded",
-           RULE_FLATTEN[] = "flatten-ragged", RULE_SHORT_CIRCUIT[] = "short-circuit";
+#include <stdlib.h>
+#include <string.h>
 
 struct RuleControl rule_control = {.fuel = INT64_MAX};
 
+static const RuleName *registered;
+
+void rule_register(RuleName *name)
+{
+    name->next = registered;
+    registered = name;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 Strings rule_names(void)
 {
-    Strings names = {0};
+    Strings all = {0}, names = {0};
     EACH (set, rule_sets_standard())
         for (const Rule *rule = set->rules; rule->name; rule++)
-            if (names.count == 0 || !string_equal(LAST(names), rule->name))
-                PUSH(names, rule->name);
-    return CONCAT(names, LIST(Strings, RULE_SHARE, RULE_HOIST, RULE_PROVE, RULE_CHEAPEN, RULE_PULL,
-                              RULE_MERGE, RULE_SKIP, RULE_FLATTEN, RULE_SHORT_CIRCUIT));
+            PUSH(all, rule->name);
+    for (const RuleName *name = registered; name; name = name->next)
+        PUSH(all, name->text);
+    if (all.count > 0)
+        qsort(all.at, (size_t)all.count, sizeof *all.at, compare_names);
+    EACH (name, all)
+        if (names.count == 0 || !string_equal(LAST(names), name))
+            PUSH(names, name);
+    return names;
 }
 
 bool rule_disabled(const char *rule)

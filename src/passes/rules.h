@@ -7,10 +7,27 @@
 #include "ir/ir.h"
 #include "support/map.h"
 
-/* The rules that are in no table of the simplifier's. */
-extern const char RULE_SHARE[], RULE_HOIST[], RULE_PROVE[], RULE_CHEAPEN[], RULE_PULL[],
-    RULE_MERGE[], RULE_SKIP[], RULE_FLATTEN[], RULE_SHORT_CIRCUIT[];
+/* Names a rule, in the file that applies it, and so lists it for --disable and --list-passes:
+ *
+ *     DEFINE_RULE(RULE_HOIST, "hoist");
+ *
+ * Two files may define the same name. The simplifier's standard tables are listed already. */
+#define DEFINE_RULE(constant, text)                                    \
+    __attribute__((constructor)) static void register_##constant(void) \
+    {                                                                  \
+        static RuleName name = {text};                                 \
+        rule_register(&name);                                          \
+    }                                                                  \
+    static const char constant[] = text
 
+typedef struct RuleName {
+    const char *text;
+    const struct RuleName *next;
+} RuleName;
+
+void rule_register(RuleName *name);
+
+/* In alphabetical order. */
 Strings rule_names(void);
 
 bool rule_permitted(const char *rule);

@@ -116,11 +116,11 @@ typedef struct {
     int argc;
     char **argv;
     int status;
-} Invocation;
+} MainCall;
 
 static void *invoke(void *argument)
 {
-    Invocation *call = argument;
+    MainCall *call = argument;
     call->status = call->main(call->argc, call->argv);
     return NULL;
 }
@@ -144,7 +144,7 @@ int run_with_heap(int (*main)(int, char **), int argc, char **argv)
     GC_set_warn_proc(GC_ignore_warn_proc);
     arena_open();
 
-    Invocation call = {main, argc, argv, 1};
+    MainCall call = {main, argc, argv, 1};
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);

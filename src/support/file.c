@@ -1,6 +1,6 @@
 #include "support/file.h"
 
-#include "support/litter.h"
+#include "support/cleanup.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -75,11 +75,11 @@ static bool is_stream(const char *path)
            !S_ISREG(status.st_mode);
 }
 
-Draft draft_write(const char *path, const char *bytes, size_t length, mode_t mode)
+PendingFile draft_write(const char *path, const char *bytes, size_t length, mode_t mode)
 {
-    Draft draft = {path};
+    PendingFile draft = {path};
     if (!is_stream(path))
-        draft.temporary = litter_path(format("%s.%d.tmp", path, (int)getpid()));
+        draft.temporary = cleanup_add_path(format("%s.%d.tmp", path, (int)getpid()));
     int descriptor = open(draft.temporary ?: path, O_WRONLY | O_CREAT | O_TRUNC, mode);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     bool written = file && fwrite(bytes, 1, length, file) == length;
@@ -88,7 +88,7 @@ Draft draft_write(const char *path, const char *bytes, size_t length, mode_t mod
     return draft;
 }
 
-void draft_commit(Draft draft)
+void draft_commit(PendingFile draft)
 {
     if (draft.temporary && rename(draft.temporary, draft.path) != 0)
         fatal_error("cannot write %s: %s", draft.path, strerror(errno));

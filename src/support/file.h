@@ -27,10 +27,10 @@ void file_write(const char *path, const char *bytes, size_t length);
 typedef struct {
     const char *path;
     const char *temporary; /* null for a device or a pipe, which is written at once */
-} Draft;
+} PendingFile;
 
-Draft draft_write(const char *path, const char *bytes, size_t length, mode_t mode);
-void draft_commit(Draft draft);
+PendingFile draft_write(const char *path, const char *bytes, size_t length, mode_t mode);
+void draft_commit(PendingFile draft);
 
 /* Makes the directory and its parents. */
 void directory_make(const char *path);

@@ -25,19 +25,19 @@ uint64_t hash_bytes(const char *bytes, size_t length)
 typedef struct MapEntry {
     int64_t id;
     const void *value;
-} Entry;
+} MapEntry;
 
 static const char ERASED;
 
 /* The entry with this id, or else the free one where it belongs. Ids come in runs, so each run of
  * RUN is kept together, for the cache. One more than that is odd, and so a step that gets anywhere.
  */
-static inline Entry *find(const IdMap *map, int64_t id)
+static inline MapEntry *find(const IdMap *map, int64_t id)
 {
     enum { RUN = 16 };
     uint64_t key = (uint64_t)id, mask = (uint64_t)map->capacity - 1;
     for (uint64_t i = hash_mix(0, key / RUN) + key % RUN;; i += RUN + 1) {
-        Entry *entry = &map->entries[i & mask];
+        MapEntry *entry = &map->entries[i & mask];
         if (entry->id == id || !entry->value)
             return entry;
     }
@@ -47,7 +47,7 @@ static void grow(IdMap *map)
 {
     IdMap old = *map;
     map->capacity = old.capacity ? 4 * old.capacity : 8;
-    map->entries = NEW_ARRAY(Entry, map->capacity);
+    map->entries = NEW_ARRAY(MapEntry, map->capacity);
     for (int i = 0; i < old.capacity; i++)
         if (old.entries[i].value)
             *find(map, old.entries[i].id) = old.entries[i];
@@ -63,9 +63,9 @@ void id_map_put(IdMap *map, int64_t id, const void *value)
 {
     if (3 * map->count >= 2 * map->capacity)
         grow(map);
-    Entry *entry = find(map, id);
+    MapEntry *entry = find(map, id);
     map->count += !entry->value;
-    *entry = (Entry){id, value ?: &ERASED};
+    *entry = (MapEntry){id, value ?: &ERASED};
 }
 
 /* ---- Strings ---- */

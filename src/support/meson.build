@@ -1,9 +1,9 @@
 sources += files(
   'alloc.c',
+  'cleanup.c',
   'diagnostic.c',
   'file.c',
   'json.c',
-  'litter.c',
   'map.c',
   'process.c',
   'remarks.c',

@@ -1,7 +1,7 @@
 #include "support/process.h"
 
+#include "support/cleanup.h"
 #include "support/diagnostic.h"
-#include "support/litter.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -49,9 +49,10 @@ static Text drain(int file)
     return text;
 }
 
-/* Gives an error number. Signals wait until the child is known as litter, or an interrupt could
+/* Gives an error number. Signals wait until the child is listed for cleanup, or an interrupt could
  * leave it running. */
-static int spawn_as_litter(pid_t *id, Strings arguments, const posix_spawn_file_actions_t *actions)
+static int spawn_with_cleanup(pid_t *id, Strings arguments,
+                              const posix_spawn_file_actions_t *actions)
 {
     sigset_t all, usual;
     sigfillset(&all);
@@ -65,7 +66,7 @@ static int spawn_as_litter(pid_t *id, Strings arguments, const posix_spawn_file_
                              environ);
     posix_spawnattr_destroy(&attributes);
     if (!error)
-        litter_child(*id);
+        cleanup_add_child(*id);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return error;
 }
@@ -79,7 +80,7 @@ static Process *spawn(Strings arguments, int input, int output)
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < COUNT_OF(streams); i++)
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    int error = spawn_as_litter(&process->id, arguments, &actions);
+    int error = spawn_with_cleanup(&process->id, arguments, &actions);
     posix_spawn_file_actions_destroy(&actions);
     close(input);
     if (error)
@@ -170,20 +171,20 @@ Process *process_open(Strings arguments)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         fatal_error("cannot run %s: %s", arguments.at[0], strerror(errno));
     Process *process = spawn(arguments, ends[1], ends[1]);
-    process->channel = ends[0];
+    process->socket = ends[0];
     return process;
 }
 
 void process_send(Process *process, const char *text)
 {
     for (ssize_t sent = 0; sent >= 0 && *(text += sent);)
-        sent = send(process->channel, text, strlen(text), MSG_NOSIGNAL);
+        sent = send(process->socket, text, strlen(text), MSG_NOSIGNAL);
 }
 
 static bool speaks_before(const Process *process, double deadline)
 {
     for (double left; (left = deadline - clock_seconds()) > 0;)
-        if (poll(&(struct pollfd){process->channel, POLLIN}, 1, 1 + 1000 * fmin(left, 3600)) > 0)
+        if (poll(&(struct pollfd){process->socket, POLLIN}, 1, 1 + 1000 * fmin(left, 3600)) > 0)
             return true;
     return false;
 }
@@ -198,7 +199,7 @@ const char *process_receive(Process *process, double deadline)
             return NULL;
         }
         char block[1 << 16];
-        ssize_t length = read(process->channel, block, sizeof block);
+        ssize_t length = read(process->socket, block, sizeof block);
         if (length <= 0)
             return NULL;
         text_write(unread, block, (size_t)length);
@@ -211,7 +212,7 @@ const char *process_receive(Process *process, double deadline)
 
 void process_close(Process *process)
 {
-    shutdown(process->channel, SHUT_WR);
+    shutdown(process->socket, SHUT_WR);
     process_wait_any(&process, 1);
-    close(process->channel);
+    close(process->socket);
 }

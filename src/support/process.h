@@ -10,7 +10,7 @@ typedef struct {
     const char *task; /* what it is doing, in a pool */
     pid_t id;
     int output_file, errors_file;
-    int channel; /* of a conversation */
+    int socket; /* of a conversation */
     Text unread;
     /* Once it has finished: */
     int status; /* its exit status, or 128 plus the signal that ended it */

@@ -5,8 +5,8 @@
 #include "frontend/syntax/ast.h"
 #include "ir/check.h"
 #include "ir/text.h"
+#include "support/cleanup.h"
 #include "support/file.h"
-#include "support/litter.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -120,12 +120,12 @@ static void take_standard(Trial *t, Scale scale)
 
 /* ---- Passes ---- */
 
-static void before_pass(Observer *observer, const Step *step)
+static void before_pass(Observer *observer, const PassRun *step)
 {
     ((Trial *)observer)->fault.stage = step_name(step);
 }
 
-static void after_pass(Observer *observer, const Step *step)
+static void after_pass(Observer *observer, const PassRun *step)
 {
     Trial *t = (Trial *)observer;
     if (!step->pass)

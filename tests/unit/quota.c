@@ -1,8 +1,8 @@
 /* The quota of control groups, on made-up trees of /proc and /sys. */
 #include "runtime/quota.h"
 
+#include "support/cleanup.h"
 #include "support/file.h"
-#include "support/litter.h"
 #include "unit.h"
 
 #include <string.h>

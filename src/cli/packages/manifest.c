@@ -9,9 +9,9 @@ typedef struct {
     const char *word;  /* the next; "" at the end */
     Comments *latest;  /* of the line that the last word was on */
     Strings comments;  /* whole lines that belong to nothing yet */
-} Parser;
+} ManifestParser;
 
-static void take_comment(Parser *p, bool alone)
+static void take_comment(ManifestParser *p, bool alone)
 {
     size_t length = strcspn(p->at, "\r\n");
     const char *comment = string_copy(p->at, length);
@@ -23,7 +23,7 @@ static void take_comment(Parser *p, bool alone)
 }
 
 /* Gives the word that was next. */
-static const char *advance(Parser *p)
+static const char *advance(ManifestParser *p)
 {
     const char *taken = p->word;
     bool alone = !taken;
@@ -45,27 +45,27 @@ static const char *advance(Parser *p)
 }
 
 /* The next word starts an item, to which the comments around it belong. */
-static void attach(Parser *p, Comments *comments)
+static void attach(ManifestParser *p, Comments *comments)
 {
     comments->above = p->comments;
     p->comments = (Strings){0};
     p->latest = comments;
 }
 
-static _Noreturn void expected(const Parser *p, const char *what)
+static _Noreturn void expected(const ManifestParser *p, const char *what)
 {
     user_error(p->location, "expected %s, found %s", what,
                *p->word ? format("`%s`", p->word) : "the end of the file");
 }
 
-static void expect(Parser *p, const char *word)
+static void expect(ManifestParser *p, const char *word)
 {
     if (!string_equal(p->word, word))
         expected(p, format("`%s`", word));
     advance(p);
 }
 
-static const char *parse_path(Parser *p, const char *what)
+static const char *parse_path(ManifestParser *p, const char *what)
 {
     if (!*p->word)
         expected(p, what);
@@ -76,7 +76,7 @@ static const char *parse_path(Parser *p, const char *what)
 }
 
 /* requirement ::= path version ("#" commit)? */
-static void parse_requirement(Parser *p, Manifest *manifest)
+static void parse_requirement(ManifestParser *p, Manifest *manifest)
 {
     if (requirement_of(manifest->requirements, p->word))
         user_error(p->location, "%s is required twice", p->word);
@@ -98,7 +98,7 @@ static void parse_requirement(Parser *p, Manifest *manifest)
 Manifest manifest_parse(const Source *source)
 {
     Manifest manifest = {0};
-    Parser *p = &(Parser){source->text, source->text, {source, 1, 1, 1, 1}};
+    ManifestParser *p = &(ManifestParser){source->text, source->text, {source, 1, 1, 1, 1}};
     advance(p);
     if (string_equal(p->word, "package")) {
         attach(p, &manifest.at_package);

@@ -12,8 +12,8 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    Version version;    /* the oldest that will do */
-    const char *commit; /* that the version must have, or null */
+    SemanticVersion version; /* the oldest that will do */
+    const char *commit;      /* that the version must have, or null */
     Comments comments;
 } Requirement;
 

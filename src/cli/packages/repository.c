@@ -1,7 +1,7 @@
 #include "cli/packages/repository.h"
 
+#include "support/cleanup.h"
 #include "support/file.h"
-#include "support/litter.h"
 #include "support/map.h"
 #include "support/process.h"
 
@@ -18,8 +18,8 @@ const char *staging_path(const char *name)
     static const char *directory;
     if (!directory) {
         if (access("lib", F_OK) != 0)
-            litter_empty_directory("lib");
-        directory = litter_path(format("lib/.kenaz-%d", (int)getpid()));
+            cleanup_add_empty_directory("lib");
+        directory = cleanup_add_path(format("lib/.kenaz-%d", (int)getpid()));
         directory_make(directory);
     }
     return format("%s/%s", directory, name);
@@ -71,7 +71,7 @@ static const char *commit_of(const char *path, const char *revision, const char 
 
 static int compare_versions(const void *a, const void *b)
 {
-    return version_compare(*(const Version *)a, *(const Version *)b);
+    return version_compare(*(const SemanticVersion *)a, *(const SemanticVersion *)b);
 }
 
 Versions package_versions(const char *path)
@@ -81,16 +81,16 @@ Versions package_versions(const char *path)
     Text tags = ask(path, question, (Text){0}, "has no list of tags");
     Versions versions = {0};
     EACH (tag, string_lines(text_string(&tags))) {
-        Version version = version_parse(tag + 1);
+        SemanticVersion version = version_parse(tag + 1);
         if (version.text && package_path_admits(path, version))
             PUSH(versions, version);
     }
     if (versions.count > 0)
-        qsort(versions.at, (size_t)versions.count, sizeof(Version), compare_versions);
+        qsort(versions.at, (size_t)versions.count, sizeof(SemanticVersion), compare_versions);
     return versions;
 }
 
-Version package_newest(const char *path)
+SemanticVersion package_newest(const char *path)
 {
     Versions versions = package_versions(path);
     for (int i = versions.count - 1; i >= 0; i--)

@@ -4,7 +4,7 @@
 
 #include "cli/packages/manifest.h"
 
-typedef VEC(Version) Versions;
+typedef VEC(SemanticVersion) Versions;
 
 /* Whether to show each git command on standard error. */
 extern bool repository_verbose;
@@ -16,7 +16,7 @@ const char *staging_path(const char *name);
 Versions package_versions(const char *path);
 
 /* The newest release, or else the newest prerelease, or else a version for the latest commit. */
-Version package_newest(const char *path);
+SemanticVersion package_newest(const char *path);
 
 /* The full hash of the version's commit, which must be the one that the requirement names. */
 const char *package_commit(Requirement requirement);

@@ -30,22 +30,22 @@ static const char *take_label(const char **at, char mark)
     return is_word_of(label, ".-") ? label : NULL;
 }
 
-Version version_parse(const char *text)
+SemanticVersion version_parse(const char *text)
 {
     enum { MOST_DIGITS = 18 };
-    Version version = {text};
+    SemanticVersion version = {text};
     for (int i = 0; i < 3; i++) {
         if (i > 0 && *text++ != '.')
-            return (Version){0};
+            return (SemanticVersion){0};
         size_t length = strspn(text, DIGITS);
         if (length == 0 || length > MOST_DIGITS)
-            return (Version){0};
+            return (SemanticVersion){0};
         version.numbers[i] = strtoll(text, NULL, 10);
         text += length;
     }
     version.prerelease = take_label(&text, '-');
     version.build = take_label(&text, '+');
-    return version.prerelease && version.build && !*text ? version : (Version){0};
+    return version.prerelease && version.build && !*text ? version : (SemanticVersion){0};
 }
 
 /* Numbers come first, in their own order, and then words. */
@@ -57,7 +57,7 @@ static int compare_identifiers(const char *a, const char *b)
     return numeric ? strverscmp(a, b) : strcmp(a, b);
 }
 
-int version_compare(Version a, Version b)
+int version_compare(SemanticVersion a, SemanticVersion b)
 {
     for (int i = 0; i < 3; i++)
         if (a.numbers[i] != b.numbers[i])
@@ -78,7 +78,7 @@ bool is_commit_id(const char *text)
     return consists_of(text, "0123456789abcdef");
 }
 
-const char *version_commit(Version version)
+const char *version_commit(SemanticVersion version)
 {
     bool names_one = string_starts_with(version.text, "0.0.0-") && is_commit_id(version.build);
     return names_one ? version.build : NULL;
@@ -104,13 +104,13 @@ const char *package_path_complaint(const char *path)
     return NULL;
 }
 
-const char *package_path_for(const char *path, Version version)
+const char *package_path_for(const char *path, SemanticVersion version)
 {
     const char *stem = package_path_stem(path);
     return version.numbers[0] < 2 ? stem : format("%s@%lld", stem, (long long)version.numbers[0]);
 }
 
-bool package_path_admits(const char *path, Version version)
+bool package_path_admits(const char *path, SemanticVersion version)
 {
     const char *mark = strchr(path, '@');
     return mark ? version.numbers[0] == strtoll(mark + 1, NULL, 10) : version.numbers[0] < 2;

@@ -10,16 +10,16 @@ typedef struct {
     const char *text; /* null if there is no version */
     int64_t numbers[3];
     const char *prerelease, *build; /* or "" */
-} Version;
+} SemanticVersion;
 
 /* Gives no version if the text is not one. */
-Version version_parse(const char *text);
+SemanticVersion version_parse(const char *text);
 
 /* As strcmp does, by the precedence of semver.org. */
-int version_compare(Version a, Version b);
+int version_compare(SemanticVersion a, SemanticVersion b);
 
 /* The commit that 0.0.0-TIMESTAMP+COMMIT names, or null for a version that a tag names. */
-const char *version_commit(Version version);
+const char *version_commit(SemanticVersion version);
 
 bool is_commit_id(const char *text);
 
@@ -31,6 +31,6 @@ const char *package_path_complaint(const char *path);
 const char *package_path_stem(const char *path);
 
 /* The path under which this version of the package goes: from 2 on, it has the major version. */
-const char *package_path_for(const char *path, Version version);
+const char *package_path_for(const char *path, SemanticVersion version);
 
-bool package_path_admits(const char *path, Version version);
+bool package_path_admits(const char *path, SemanticVersion version);

@@ -15,7 +15,7 @@ typedef struct {
     TestSpec *spec;
     StringMap *names; /* that cases have taken */
     int cases;        /* so far for these entries */
-} Parser;
+} BlockParser;
 
 bool pattern_matches(const char *pattern, const char *text)
 {
@@ -29,7 +29,7 @@ bool pattern_matches(const char *pattern, const char *text)
 
 /* ---- Tokens ---- */
 
-static Location here(Parser *p)
+static Location here(BlockParser *p)
 {
     int line, column;
     kz_reader_position(&p->reader, &line, &column);
@@ -37,20 +37,20 @@ static Location here(Parser *p)
     return (Location){p->source, line, column, line, column + 1};
 }
 
-static _Noreturn void expected(Parser *p, const char *what)
+static _Noreturn void expected(BlockParser *p, const char *what)
 {
     if (!kz_reader_has_more(&p->reader))
         p->reader.at--;
     user_error(here(p), "expected %s in this test block", what);
 }
 
-static const char *take_span(Parser *p, size_t length)
+static const char *take_span(BlockParser *p, size_t length)
 {
     p->reader.at += length;
     return string_copy(p->reader.at - length, length);
 }
 
-static size_t word_length(Parser *p)
+static size_t word_length(BlockParser *p)
 {
     kz_reader_has_more(&p->reader);
     const char *c = p->reader.at;
@@ -60,7 +60,7 @@ static size_t word_length(Parser *p)
 }
 
 /* A token that ends in a letter must be a whole word. */
-static bool accept(Parser *p, const char *token)
+static bool accept(BlockParser *p, const char *token)
 {
     size_t length = strlen(token), word = word_length(p);
     bool present = string_starts_with(p->reader.at, token) &&
@@ -69,13 +69,13 @@ static bool accept(Parser *p, const char *token)
     return present;
 }
 
-static void expect(Parser *p, const char *token)
+static void expect(BlockParser *p, const char *token)
 {
     if (!accept(p, token))
         expected(p, format("`%s`", token));
 }
 
-static const char *rest_of_line(Parser *p)
+static const char *rest_of_line(BlockParser *p)
 {
     p->reader.at += strspn(p->reader.at, " \t");
     size_t length = strcspn(p->reader.at, "\n");
@@ -95,7 +95,7 @@ size_t script_token_length(const char *text)
 }
 
 /* Passes over `{ ... }` in a language of its own, and gives what is between the braces. */
-static const char *take_braces(Parser *p)
+static const char *take_braces(BlockParser *p)
 {
     expect(p, "{");
     const char *start = p->reader.at;
@@ -107,7 +107,7 @@ static const char *take_braces(Parser *p)
     return string_copy(start, (size_t)(p->reader.at - 1 - start));
 }
 
-static const Source *parse_script(Parser *p)
+static const Source *parse_script(BlockParser *p)
 {
     kz_reader_has_more(&p->reader);
     Location brace = here(p);
@@ -120,7 +120,7 @@ static const Source *parse_script(Parser *p)
 
 /* ---- Cases ---- */
 
-static const KzData *parse_value(Parser *p, bool random)
+static const KzData *parse_value(BlockParser *p, bool random)
 {
     KzReader *reader = &p->reader;
     if (!kz_reader_has_more(reader))
@@ -132,7 +132,7 @@ static const KzData *parse_value(Parser *p, bool random)
 }
 
 /* data ::= "{" value* "}" | "@" file */
-static TestData parse_data(Parser *p, Strings tags)
+static TestData parse_data(BlockParser *p, Strings tags)
 {
     TestData data = {0};
     if (accept(p, "@")) {
@@ -150,7 +150,7 @@ static TestData parse_data(Parser *p, Strings tags)
 }
 
 /* expectation ::= "output" data | "auto" "output" | "error:" pattern | nothing */
-static void parse_expectation(Parser *p, TestCase *test)
+static void parse_expectation(BlockParser *p, TestCase *test)
 {
     if (accept(p, "output")) {
         test->expectation = EXPECT_OUTPUT;
@@ -170,7 +170,7 @@ static const char *on_one_line(const char *text)
 }
 
 /* These are the reference's names, so that the JSON files of two compilers can be compared. */
-static const char *input_name(const Parser *p, const TestCase *test)
+static const char *input_name(const BlockParser *p, const TestCase *test)
 {
     enum { LONGEST = 50 };
     if (test->input.path || test->input.script)
@@ -186,7 +186,7 @@ static const char *input_name(const Parser *p, const TestCase *test)
     return format("#%d (\"%.*s%s\")", p->cases, LONGEST, name, strlen(name) > LONGEST ? "..." : "");
 }
 
-static const char *unique_name(Parser *p, const char *entry, const char *name)
+static const char *unique_name(BlockParser *p, const char *entry, const char *name)
 {
     const char *key = format("%s %s", entry, name);
     int *uses = string_map_get(p->names, key) ?: NEW(int, 0);
@@ -195,7 +195,7 @@ static const char *unique_name(Parser *p, const char *entry, const char *name)
 }
 
 /* case ::= ('"' name '"')? tag* "input" data expectation */
-static void parse_case(Parser *p)
+static void parse_case(BlockParser *p)
 {
     TestCase test = {here(p)};
     if (accept(p, "\"")) {
@@ -220,7 +220,7 @@ static void parse_case(Parser *p)
 
 /* ---- Blocks ---- */
 
-static Strings parse_names(Parser *p)
+static Strings parse_names(BlockParser *p)
 {
     Location location = here(p);
     Strings names = string_split(rest_of_line(p), " \t");
@@ -230,7 +230,7 @@ static Strings parse_names(Parser *p)
 }
 
 /* tags ::= "tags" "{" tag* "}" */
-static void parse_tags(Parser *p)
+static void parse_tags(BlockParser *p)
 {
     expect(p, "{");
     while (word_length(p) > 0)
@@ -239,7 +239,7 @@ static void parse_tags(Parser *p)
 }
 
 /* A `structure` clause counts nodes of another compiler's IR, and means nothing here. */
-static void parse_clause(Parser *p)
+static void parse_clause(BlockParser *p)
 {
     if (accept(p, "tags")) {
         parse_tags(p);
@@ -274,7 +274,7 @@ static bool opens_block(const char *line, const char *margin)
     return string_starts_with(line, "==") && strchr("\n", line[2 + strspn(line + 2, " \t\r")]);
 }
 
-static void parse_block(Parser *p, const char *line, const char *margin)
+static void parse_block(BlockParser *p, const char *line, const char *margin)
 {
     Text block = {0};
     int width = (int)strlen(margin);
@@ -294,7 +294,8 @@ TestSpec test_spec_parse(const Source *source, const char *margin)
     int number = 1;
     for (const char *line = source->text; *line; line = next_line(line), number++)
         if (opens_block(line, margin))
-            parse_block(&(Parser){{0}, source, number + 1, LIST(Strings, "main"), &spec, &names},
-                        next_line(line), margin);
+            parse_block(
+                &(BlockParser){{0}, source, number + 1, LIST(Strings, "main"), &spec, &names},
+                next_line(line), margin);
     return spec;
 }

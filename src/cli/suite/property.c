@@ -16,7 +16,7 @@ typedef struct {
     int attempts;
     Dataset candidate, smallest;
     const char *failure, *smallest_failure; /* null if the property holds */
-} Search;
+} PropertySearch;
 
 /* What stands in `name(...)` within the attribute, or null. */
 static const char *setting(const char *attribute, const char *name)
@@ -27,7 +27,7 @@ static const char *setting(const char *attribute, const char *name)
     return start ? string_copy(start, strcspn(start, ")")) : NULL;
 }
 
-static void read_attributes(Search *s)
+static void read_attributes(PropertySearch *s)
 {
     EACH (attribute, ASK(s->server, "attributes", s->entry)) {
         if (!string_starts_with(attribute, "prop("))
@@ -40,7 +40,7 @@ static void read_attributes(Search *s)
 }
 
 /* Calls an entry point on leaves, and then on numbers as text. Sets `failure` if it fails. */
-static Dataset call(Search *s, const char *entry, Dataset leaves, const char *numbers)
+static Dataset call(PropertySearch *s, const char *entry, Dataset leaves, const char *numbers)
 {
     Invocation invocation = {s->server, entry, server_prototype(s->server, entry)};
     Text bytes = dataset_encode(leaves, true);
@@ -53,7 +53,7 @@ static Dataset call(Search *s, const char *entry, Dataset leaves, const char *nu
 
 static void judge(void *argument)
 {
-    Search *s = argument;
+    PropertySearch *s = argument;
     Dataset verdict = call(s, s->entry, s->candidate, "");
     if (!s->failure && !*verdict.at[0]->bytes)
         s->failure = "";
@@ -62,7 +62,7 @@ static void judge(void *argument)
 /* ---- Generating ---- */
 
 /* Every dimension has the same length, since the server does not say which must agree. */
-static void add_random_leaves(Search *s, const char *type, int rank, int64_t length)
+static void add_random_leaves(PropertySearch *s, const char *type, int rank, int64_t length)
 {
     const char *kind = string_join(ASK(s->server, "kind", type), "");
     if (string_equal(kind, "array")) {
@@ -82,7 +82,7 @@ static void add_random_leaves(Search *s, const char *type, int rank, int64_t len
 }
 
 /* Random candidates start small. */
-static void generate(Search *s, int round)
+static void generate(PropertySearch *s, int round)
 {
     s->candidate = (Dataset){0};
     if (!s->generator)
@@ -103,7 +103,7 @@ static bool is_same(Dataset a, Dataset b)
 }
 
 /* Keeps the candidate if it is another counterexample. The server may refuse its shapes. */
-static bool try_smaller(Search *s, Dataset candidate)
+static bool try_smaller(PropertySearch *s, Dataset candidate)
 {
     s->candidate = candidate;
     if (s->attempts++ >= MOST_SHRINKS || is_same(candidate, s->smallest) ||
@@ -114,7 +114,7 @@ static bool try_smaller(Search *s, Dataset candidate)
     return true;
 }
 
-static void shrink_by_entry(Search *s)
+static void shrink_by_entry(PropertySearch *s)
 {
     for (int misses = 0; misses < SHRINKER_PATIENCE; misses++) {
         Dataset smaller =
@@ -146,7 +146,7 @@ static Dataset without_rows(Dataset leaves, int64_t length, int64_t start, int64
     return leaves;
 }
 
-static bool drop_rows(Search *s, int leaf)
+static bool drop_rows(PropertySearch *s, int leaf)
 {
     int64_t length = s->smallest.at[leaf]->rank > 0 ? s->smallest.at[leaf]->shape[0] : 0;
     for (int64_t count = length; count > 0; count /= 2)
@@ -156,7 +156,7 @@ static bool drop_rows(Search *s, int leaf)
     return false;
 }
 
-static bool try_element(Search *s, int leaf, int64_t offset, int64_t bits)
+static bool try_element(PropertySearch *s, int leaf, int64_t offset, int64_t bits)
 {
     Dataset leaves = CLONE(s->smallest);
     KzData *changed = duplicate(leaves.at[leaf], sizeof *changed);
@@ -168,7 +168,7 @@ static bool try_element(Search *s, int leaf, int64_t offset, int64_t bits)
 }
 
 /* Any element may become 0, and an integer may come nearer to it by ever smaller steps. */
-static void shrink_element(Search *s, int leaf, int64_t offset)
+static void shrink_element(PropertySearch *s, int leaf, int64_t offset)
 {
     const KzData *data = s->smallest.at[leaf];
     int64_t value = kz_element_integer(data->element, data->bytes + offset);
@@ -180,7 +180,7 @@ static void shrink_element(Search *s, int leaf, int64_t offset)
             value = (int64_t)((uint64_t)value - step);
 }
 
-static void shrink_leaves(Search *s)
+static void shrink_leaves(PropertySearch *s)
 {
     EACH_INDEX (leaf, s->smallest)
         while (s->attempts < MOST_SHRINKS && drop_rows(s, leaf))
@@ -194,7 +194,7 @@ static void shrink_leaves(Search *s)
 }
 
 /* What a generator makes may have invariants that only its own shrinker can keep. */
-static _Noreturn void refute(Search *s, uint64_t seed)
+static _Noreturn void refute(PropertySearch *s, uint64_t seed)
 {
     s->smallest = s->candidate;
     s->smallest_failure = s->failure;
@@ -214,8 +214,8 @@ void property_test(Server *server, const char *entry, uint64_t seed)
     Prototype prototype = server_prototype(server, entry);
     if (prototype.params.count != 1 || !string_equal(prototype.result, "bool"))
         fatal_error("a property must take one argument, which may be a tuple, and give a bool");
-    Search s = {server, entry, prototype.params.at[0], .size = DEFAULT_SIZE,
-                .random = random_seeded(seed)};
+    PropertySearch s = {server, entry, prototype.params.at[0], .size = DEFAULT_SIZE,
+                        .random = random_seeded(seed)};
     read_attributes(&s);
     for (int round = 0; round < CANDIDATES; round++) {
         generate(&s, round);

@@ -20,16 +20,16 @@ struct Item {
     Strings labels;
 };
 
-typedef struct Local {
+typedef struct ScriptVariable {
     const char *name;
     const Item *item;
-    const struct Local *outer;
-} Local;
+    const struct ScriptVariable *outer;
+} ScriptVariable;
 
 typedef struct {
     Server *server;
     const char *program;
-    const Term *term;
+    const AstTerm *term;
     Strings types;
     Remotes arguments;
     Location location; /* of what is being worked on, for any failure */
@@ -136,7 +136,7 @@ static Remotes send_arguments(Script *s, Items items, Strings types)
 
 /* ---- Constants ---- */
 
-static const char *numeral_text(Numeral n)
+static const char *numeral_text(AstNumeral n)
 {
     if (n.types == ONLY(PRIMITIVE_BOOL))
         return n.magnitude ? "true" : "false";
@@ -163,9 +163,9 @@ static const Item *item_of_file(const char *path)
 }
 
 /* To the parser, the type in `empty([0][3]i32)` is `[0]`, indexed and then applied to a name. */
-static const char *empty_type_text(const Term *term)
+static const char *empty_type_text(const AstTerm *term)
 {
-    Terms parts = term->parts;
+    AstTerms parts = term->parts;
     if (term->kind == TERM_NAME)
         return term->name.text;
     if (term->kind == TERM_LITERAL)
@@ -179,9 +179,9 @@ static const char *empty_type_text(const Term *term)
 
 /* ---- Evaluation ---- */
 
-static const Item *evaluate(Script *s, const Local *locals, const Term *term);
+static const Item *evaluate(Script *s, const ScriptVariable *locals, const AstTerm *term);
 
-static Items evaluate_all(Script *s, const Local *locals, Terms terms)
+static Items evaluate_all(Script *s, const ScriptVariable *locals, AstTerms terms)
 {
     Items items = {0};
     EACH (term, terms)
@@ -189,7 +189,7 @@ static Items evaluate_all(Script *s, const Local *locals, Terms terms)
     return items;
 }
 
-static const Item *call_builtin(Script *s, const char *name, Terms arguments)
+static const Item *call_builtin(Script *s, const char *name, AstTerms arguments)
 {
     Strings words = {0};
     EACH (argument, arguments)
@@ -210,7 +210,8 @@ static const Item *call_builtin(Script *s, const char *name, Terms arguments)
     return item_of_bytes(bytes);
 }
 
-static const Item *call(Script *s, const Local *locals, const Term *function, Terms written)
+static const Item *call(Script *s, const ScriptVariable *locals, const AstTerm *function,
+                        AstTerms written)
 {
     if (function->kind != TERM_NAME)
         fatal_error("only an entry point can be called, and with all its arguments");
@@ -251,10 +252,11 @@ static const Item *index_into(Script *s, const Item *array, Items indices)
     return item_of_remote(server_make(s->server, "index", element, operands));
 }
 
-static const Local *bind(Script *s, const Local *locals, const Pattern *pattern, const Item *item)
+static const ScriptVariable *bind(Script *s, const ScriptVariable *locals, const Pattern *pattern,
+                                  const Item *item)
 {
     if (pattern->kind == PATTERN_NAME)
-        return NEW(Local, pattern->text, item, locals);
+        return NEW(ScriptVariable, pattern->text, item, locals);
     if (pattern->kind != PATTERN_RECORD && pattern->kind != PATTERN_WILDCARD)
         fatal_error("a script can bind only names, and tuples and records of them");
     EACH_INDEX (i, pattern->parts)
@@ -262,9 +264,9 @@ static const Local *bind(Script *s, const Local *locals, const Pattern *pattern,
     return locals;
 }
 
-static const Item *evaluate_by_kind(Script *s, const Local *locals, const Term *term)
+static const Item *evaluate_by_kind(Script *s, const ScriptVariable *locals, const AstTerm *term)
 {
-    Terms parts = term->parts;
+    AstTerms parts = term->parts;
     switch (term->kind) {
     case TERM_LITERAL:
         return item_of_text(numeral_text(term->numeral));
@@ -274,7 +276,7 @@ static const Item *evaluate_by_kind(Script *s, const Local *locals, const Term *
         for (; locals; locals = locals->outer)
             if (string_equal(locals->name, term->name.text))
                 return locals->item;
-        return call(s, NULL, term, (Terms){0});
+        return call(s, NULL, term, (AstTerms){0});
     case TERM_APPLY:
         return call(s, locals, parts.at[0], DROP(parts, 1));
     case TERM_RECORD:
@@ -296,7 +298,7 @@ static const Item *evaluate_by_kind(Script *s, const Local *locals, const Term *
     }
 }
 
-static const Item *evaluate(Script *s, const Local *locals, const Term *term)
+static const Item *evaluate(Script *s, const ScriptVariable *locals, const AstTerm *term)
 {
     Location outer = s->location;
     s->location = term->location;
@@ -308,7 +310,7 @@ static const Item *evaluate(Script *s, const Local *locals, const Term *term)
 /* ---- Scripts ---- */
 
 /* The lexer knows no `$`, so outside strings each becomes an underscore. */
-static const Term *parse_script(const Source *script)
+static const AstTerm *parse_script(const Source *script)
 {
     char *text = string_copy(script->text, strlen(script->text));
     for (char *c = text; *c; c += script_token_length(c))
@@ -318,7 +320,7 @@ static const Term *parse_script(const Source *script)
     source->text = script->text;
     if (parser.next->kind == TOKEN_END)
         user_error(parser.next->location, "the script is empty");
-    const Term *term = parse_term(&parser);
+    const AstTerm *term = parse_term(&parser);
     if (parser.next->kind != TOKEN_END)
         parser_fail(&parser, "the end of the script");
     return term;
@@ -332,7 +334,7 @@ static void run(void *argument)
 
 Remotes script_arguments(Server *server, const Source *script, const char *program, Strings types)
 {
-    const Term *term = parse_script(script);
+    const AstTerm *term = parse_script(script);
     Script s = {server, program, term, types, .location = term->location};
     const char *complaint = attempt_quietly(run, &s);
     if (complaint)

@@ -1,8 +1,8 @@
 #include "cli/suite/server.h"
 
+#include "support/cleanup.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
-#include "support/litter.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/suite/subject.h"
 
 #include "cli/suite/script.h"
+#include "support/cleanup.h"
 #include "support/file.h"
-#include "support/litter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,7 +120,7 @@ void invocation_reset(Invocation *invocation)
         server_ask(invocation->server, words);
 }
 
-Outcome invocation_try(Invocation *invocation)
+RunOutcome invocation_try(Invocation *invocation)
 {
     static const char RUNTIME[] = "runtime: ";
     if (invocation->has_run)
@@ -130,7 +130,7 @@ Outcome invocation_try(Invocation *invocation)
     Strings words = LIST(Strings, "call", invocation->entry, result.name);
     Reply reply =
         server_try(invocation->server, CONCAT(words, remote_names(invocation->arguments)));
-    Outcome outcome = {reply.refusal};
+    RunOutcome outcome = {reply.refusal};
     EACH (line, reply.lines)
         if (string_starts_with(line, RUNTIME))
             outcome.microseconds = strtoll(line + strlen(RUNTIME), NULL, 10);
@@ -141,9 +141,9 @@ Outcome invocation_try(Invocation *invocation)
     return outcome;
 }
 
-Outcome invocation_run(Invocation *invocation)
+RunOutcome invocation_run(Invocation *invocation)
 {
-    Outcome outcome = invocation_try(invocation);
+    RunOutcome outcome = invocation_try(invocation);
     if (outcome.error)
         fatal_error("the program failed\n%s", outcome.error);
     return outcome;

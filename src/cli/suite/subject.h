@@ -43,15 +43,15 @@ typedef struct {
     const char *error; /* if the program failed */
     int64_t microseconds;
     Strings log;
-} Outcome;
+} RunOutcome;
 
 /* Readies it for another run, as running does itself if need be. */
 void invocation_reset(Invocation *invocation);
 
-Outcome invocation_try(Invocation *invocation);
+RunOutcome invocation_try(Invocation *invocation);
 
 /* Likewise, and it must succeed. */
-Outcome invocation_run(Invocation *invocation);
+RunOutcome invocation_run(Invocation *invocation);
 
 /* What the case must give: its `output`, or what the c back end gives. */
 Dataset subject_expectation(Subject *subject, const TestCase *test);

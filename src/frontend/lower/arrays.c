@@ -23,7 +23,7 @@ static Operand emit_rows(Builder *b, Operands rows)
 }
 
 /* Whether the term is numerals in nested brackets, and which. */
-static bool collect_numerals(Term *term, Terms *numerals)
+static bool collect_numerals(AstTerm *term, AstTerms *numerals)
 {
     if (term->kind == TERM_ARRAY) {
         EACH (row, term->parts)
@@ -35,7 +35,8 @@ static bool collect_numerals(Term *term, Terms *numerals)
     return (term->kind == TERM_NEGATE ? term->parts.at[0] : term)->kind == TERM_LITERAL;
 }
 
-static const Staged *lower_table(Lowering *l, Frame *frame, const Term *term, Terms numerals)
+static const Staged *lower_table(AstLowering *l, Frame *frame, const AstTerm *term,
+                                 AstTerms numerals)
 {
     Scalars elements = {0};
     EACH (numeral, numerals)
@@ -46,9 +47,9 @@ static const Staged *lower_table(Lowering *l, Frame *frame, const Term *term, Te
     return staged_leaf(emit_value(l->b, (Exp){EXP_RESHAPE, .reshape = table}));
 }
 
-const Staged *lower_array(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_array(AstLowering *l, Frame *frame, AstTerm *term)
 {
-    Terms numerals = {0};
+    AstTerms numerals = {0};
     if (term->parts.count == 0)
         return lower_blank(l, (Typed){term->ty, frame});
     if (collect_numerals(term, &numerals))
@@ -70,7 +71,7 @@ const Staged *lower_array(Lowering *l, Frame *frame, Term *term)
     return staged_like(model, leaves);
 }
 
-const Staged *lower_string(Lowering *l, Text bytes)
+const Staged *lower_string(AstLowering *l, Text bytes)
 {
     if (bytes.length == 0)
         return staged_leaf(
@@ -112,7 +113,7 @@ static Operand emit_range_is_valid(Builder *b, RangeKind kind, Operand first, Op
     return valid;
 }
 
-const Staged *lower_range(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_range(AstLowering *l, Frame *frame, AstTerm *term)
 {
     static const char *const ENDINGS[] = {
         [RANGE_THROUGH] = "...", [RANGE_UP_TO] = "..<", [RANGE_DOWN_TO] = "..>"};
@@ -161,12 +162,12 @@ static bool is_given(Operand part)
     return operand_prim(part) != PRIM_UNIT;
 }
 
-static Writtens lower_subscripts(Lowering *l, Frame *frame, const Term *index)
+static Writtens lower_subscripts(AstLowering *l, Frame *frame, const AstTerm *index)
 {
     Writtens subscripts = {0};
     EACH (term, DROP(index->parts, 1)) {
         bool ranged = term->kind == TERM_SLICE;
-        Terms parts = ranged ? term->parts : LIST(Terms, term);
+        AstTerms parts = ranged ? term->parts : LIST(AstTerms, term);
         Operand values[3] = {0};
         EACH_INDEX (i, parts)
             if (parts.at[i]->kind != TERM_OMITTED)
@@ -239,7 +240,8 @@ static Message bounds_message(Writtens subscripts, Operands shape)
 }
 
 /* Adds subscripts for the dimensions after those that are selected from already. */
-static void select_more(Lowering *l, Selection *selection, const Staged *array, Writtens subscripts)
+static void select_more(AstLowering *l, Selection *selection, const Staged *array,
+                        Writtens subscripts)
 {
     Operands shape = DROP(operand_shape(staged_first_leaf(array)), selection->slice.count);
     Operand all = operand_bool(true);
@@ -271,7 +273,7 @@ static const Staged *read_selection(Builder *b, const Staged *array, Selection s
     return staged_like(array, leaves);
 }
 
-const Staged *lower_index(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_index(AstLowering *l, Frame *frame, AstTerm *term)
 {
     const Staged *array = lower_term(l, frame, term->parts.at[0]);
     Selection selection = {0};
@@ -292,7 +294,7 @@ static const Staged *copied(Builder *b, const Staged *value)
 }
 
 /* A value that shares storage with any part of the target is copied before the first write. */
-static const Staged *write_selection(Lowering *l, const Staged *target, Selection selection,
+static const Staged *write_selection(AstLowering *l, const Staged *target, Selection selection,
                                      const Staged *value)
 {
     Builder *b = l->b;
@@ -322,14 +324,14 @@ static const Staged *write_selection(Lowering *l, const Staged *target, Selectio
 typedef struct {
     int field;
     Writtens subscripts;
-} Step;
+} PathPart;
 
-typedef VEC(Step) Steps;
+typedef VEC(PathPart) PathParts;
 
 /* Fields of an array's element are arrays of their own, so a path writes only the leaves at its
  * end, with the subscripts of all its steps. Only what follows a range needs a copy. */
-static const Staged *update_path(Lowering *l, const Staged *target, Selection selection,
-                                 Steps steps, const Staged *value)
+static const Staged *update_path(AstLowering *l, const Staged *target, Selection selection,
+                                 PathParts steps, const Staged *value)
 {
     if (steps.count > 0 && slice_shape(selection.slice).count > 0) {
         const Staged *part = copied(l->b, read_selection(l->b, target, selection));
@@ -339,7 +341,7 @@ static const Staged *update_path(Lowering *l, const Staged *target, Selection se
     if (steps.count == 0)
         return selection.slice.count ? write_selection(l, target, selection, value) : value;
 
-    Step step = steps.at[0];
+    PathPart step = steps.at[0];
     if (step.field < 0) {
         if (selection.slice.count == 0)
             target = own_whole(l, target);
@@ -351,14 +353,14 @@ static const Staged *update_path(Lowering *l, const Staged *target, Selection se
     return staged_group(STAGED_RECORD, fields);
 }
 
-const Staged *lower_update(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_update(AstLowering *l, Frame *frame, AstTerm *term)
 {
     const Staged *target =
         update_is_in_place(term) ? NULL : lower_term(l, frame, term->parts.at[0]);
     Typed type = {term->parts.at[0]->ty, frame};
-    Steps steps = {0};
+    PathParts steps = {0};
     EACH (written, path_steps(term->parts.at[1])) {
-        Step step = {-1};
+        PathPart step = {-1};
         if (written->kind == TERM_PROJECT) {
             type = typed_resolve(type);
             step.field = strings_find(type.ty->labels, written->text);

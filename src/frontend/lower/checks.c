@@ -18,7 +18,7 @@ Message message_of(const char *template, Operands values)
 }
 
 /* The inliner adds the sites of the calls that are not unfolded here. */
-static const char *call_stack(const Lowering *l)
+static const char *call_stack(const AstLowering *l)
 {
     Text text = {0};
     const char *previous = "";
@@ -31,7 +31,7 @@ static const char *call_stack(const Lowering *l)
     return text_string(&text);
 }
 
-Operands guard_always(Lowering *l, Operand condition, Message message)
+Operands guard_always(AstLowering *l, Operand condition, Message message)
 {
     if (operand_is(condition, true))
         return (Operands){0};
@@ -43,12 +43,12 @@ Operands guard_always(Lowering *l, Operand condition, Message message)
     return certificate;
 }
 
-Operands guard(Lowering *l, Operand condition, Message message)
+Operands guard(AstLowering *l, Operand condition, Message message)
 {
     return l->checks == CHECKS_DROPPED ? (Operands){0} : guard_always(l, condition, message);
 }
 
-Operands guard_size(Lowering *l, Operand size)
+Operands guard_size(AstLowering *l, Operand size)
 {
     Operand valid = emit_binary(l->b, SCALAR_LE, operand_size(0), size);
     return guard(l, valid, message_of("An array cannot have the size $.", LIST(Operands, size)));
@@ -60,7 +60,7 @@ Operand emit_in_bounds(Builder *b, Operand index, Operand size)
     return emit_binary(b, SCALAR_AND, above, emit_binary(b, SCALAR_LT, index, size));
 }
 
-const Staged *certify(Lowering *l, Operands certificates, const Staged *value)
+const Staged *certify(AstLowering *l, Operands certificates, const Staged *value)
 {
     if (certificates.count == 0 || value->kind == STAGED_ACCUMULATOR)
         return value;
@@ -88,7 +88,7 @@ static Message shape_message(Operands shape)
     return message;
 }
 
-Operands guard_shape(Lowering *l, Operands found, Operands wanted, const char *subject,
+Operands guard_shape(AstLowering *l, Operands found, Operands wanted, const char *subject,
                      const char *standard)
 {
     Operand same = operand_bool(true);
@@ -103,8 +103,8 @@ Operands guard_shape(Lowering *l, Operands found, Operands wanted, const char *s
     return guard(l, same, message);
 }
 
-const Staged *lower_coercion(Lowering *l, Layout layout, const Staged *value, const char *subject,
-                             Operands *certificates)
+const Staged *lower_coercion(AstLowering *l, Layout layout, const Staged *value,
+                             const char *subject, Operands *certificates)
 {
     Operands leaves = staged_leaves(value);
     EACH_INDEX (i, leaves) {
@@ -123,7 +123,7 @@ const Staged *lower_coercion(Lowering *l, Layout layout, const Staged *value, co
 }
 
 /* Whatever computes the value may rely on the condition, unless it is harmless anywhere. */
-const Staged *lower_assertion(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_assertion(AstLowering *l, Frame *frame, AstTerm *term)
 {
     Operand condition = lower_scalar(l, frame, term->parts.at[0]);
     Message message = LIST(Message, {format("Assertion is false: %s", term->text)});
@@ -139,7 +139,7 @@ const Staged *lower_assertion(Lowering *l, Frame *frame, Term *term)
 }
 
 /* A hole that stands for a function fails when it is applied. */
-const Staged *lower_hole(Lowering *l, Typed type, Location location)
+const Staged *lower_hole(AstLowering *l, Typed type, Location location)
 {
     Location outer = l->b->location;
     l->b->location = location;

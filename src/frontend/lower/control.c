@@ -6,38 +6,40 @@
 typedef struct {
     Arms arms;
     const Staged *model;
-} Choice;
+} LoweredArms;
 
-static void close_arm(Lowering *l, Choice *choice, Stms outer, Scalar value, const Staged *result)
+static void close_arm(AstLowering *l, LoweredArms *choice, Stms outer, Scalar value,
+                      const Staged *result)
 {
     PUSH(choice->arms, {value, body_close(l->b, outer, staged_leaves(result))});
     if (!choice->model)
         choice->model = result;
 }
 
-static void add_arm(Lowering *l, Choice *choice, Frame *frame, Scalar value, Term *term)
+static void add_arm(AstLowering *l, LoweredArms *choice, Frame *frame, Scalar value, AstTerm *term)
 {
     Stms outer = body_open(l->b);
     close_arm(l, choice, outer, value, lower_term(l, frame, term));
 }
 
-static const Staged *emit_choice(Lowering *l, Operand selector, Choice choice)
+static const Staged *emit_choice(AstLowering *l, Operand selector, LoweredArms choice)
 {
     return staged_like(choice.model, emit_branch(l->b, selector, choice.arms));
 }
 
-const Staged *lower_if(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_if(AstLowering *l, Frame *frame, AstTerm *term)
 {
     Operand condition = lower_scalar(l, frame, term->parts.at[0]);
     if (!condition.var)
         return lower_term(l, frame, term->parts.at[operand_is(condition, true) ? 1 : 2]);
-    Choice choice = {0};
+    LoweredArms choice = {0};
     add_arm(l, &choice, frame_new(frame), operand_bool(true).constant, term->parts.at[1]);
     add_arm(l, &choice, frame_new(frame), (Scalar){0}, term->parts.at[2]);
     return emit_choice(l, condition, choice);
 }
 
-const Staged *lower_short_circuit(Lowering *l, Frame *frame, Term *left, Term *right, bool decisive)
+const Staged *lower_short_circuit(AstLowering *l, Frame *frame, AstTerm *left, AstTerm *right,
+                                  bool decisive)
 {
     Operand first = lower_scalar(l, frame, left);
     if (!first.var)
@@ -60,14 +62,14 @@ typedef struct {
 /* A case applies if all its tests hold. They may be made in any order, since blanks are values. */
 typedef struct {
     const Pattern *pattern;
-    Term *body;
+    AstTerm *body;
     VEC(Test) tests;
     bool impossible;
 } Case;
 
 typedef VEC(Case) Cases;
 
-static void add_test(Lowering *l, Case *arm, Operand subject, Operand expected)
+static void add_test(AstLowering *l, Case *arm, Operand subject, Operand expected)
 {
     if (subject.var)
         PUSH(arm->tests, {subject, expected});
@@ -75,7 +77,7 @@ static void add_test(Lowering *l, Case *arm, Operand subject, Operand expected)
         arm->impossible |= operand_is(emit_binary(l->b, SCALAR_EQ, subject, expected), false);
 }
 
-static void add_tests(Lowering *l, Frame *frame, Case *arm, const Pattern *pattern,
+static void add_tests(AstLowering *l, Frame *frame, Case *arm, const Pattern *pattern,
                       const Staged *value)
 {
     if (pattern->kind == PATTERN_LITERAL)
@@ -104,7 +106,7 @@ static Operand emit_tests(Builder *b, Case arm)
     return all;
 }
 
-static Frame *enter_case(const Lowering *l, const Frame *frame, Case arm, const Staged *value)
+static Frame *enter_case(const AstLowering *l, const Frame *frame, Case arm, const Staged *value)
 {
     Frame *inner = frame_new(frame);
     bind_pattern(l, inner, arm.pattern, value);
@@ -112,13 +114,14 @@ static Frame *enter_case(const Lowering *l, const Frame *frame, Case arm, const 
 }
 
 /* The leading cases that test the same thing share one branch. The last case needs no test. */
-static const Staged *lower_cases(Lowering *l, const Frame *frame, Cases cases, const Staged *value)
+static const Staged *lower_cases(AstLowering *l, const Frame *frame, Cases cases,
+                                 const Staged *value)
 {
     Case first = cases.at[0];
     if (cases.count == 1 || first.tests.count == 0)
         return lower_term(l, enter_case(l, frame, first, value), first.body);
 
-    Choice choice = {0};
+    LoweredArms choice = {0};
     IdMap taken = {0};
     Operand selector = first.tests.at[0].subject;
     int next = 0;
@@ -139,7 +142,7 @@ static const Staged *lower_cases(Lowering *l, const Frame *frame, Cases cases, c
     return emit_choice(l, selector, choice);
 }
 
-const Staged *lower_match(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_match(AstLowering *l, Frame *frame, AstTerm *term)
 {
     const Staged *value = lower_term(l, frame, term->parts.at[0]);
     Cases cases = {0};
@@ -155,7 +158,7 @@ const Staged *lower_match(Lowering *l, Frame *frame, Term *term)
 /* ---- Loops ---- */
 
 /* A size of the state is carried round the loop unless its type says what it is beforehand. */
-static Receiver loop_state(const Lowering *l, Typed type, Operands initial)
+static Receiver loop_state(const AstLowering *l, Typed type, Operands initial)
 {
     Layout layout = typed_layout(l, type);
     Receiver state = {0};
@@ -170,14 +173,14 @@ static Receiver loop_state(const Lowering *l, Typed type, Operands initial)
     return state;
 }
 
-static const Body *lower_condition(Lowering *l, const Frame *frame, Term *condition)
+static const Body *lower_condition(AstLowering *l, const Frame *frame, AstTerm *condition)
 {
     Stms outer = body_open(l->b);
     Operand holds = lower_scalar(l, frame_new(frame), condition);
     return body_close(l->b, outer, LIST(Operands, holds));
 }
 
-const Staged *lower_loop(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_loop(AstLowering *l, Frame *frame, AstTerm *term)
 {
     LoopKind kind = term->loop.kind;
     const Staged *initial = lower_term(l, frame, term->parts.at[0]);

@@ -10,7 +10,7 @@ typedef struct {
 } Unfolding;
 
 /* Applies the function to new variables like these values. */
-static Unfolding unfold(Lowering *l, const Staged *function, Stageds models)
+static Unfolding unfold(AstLowering *l, const Staged *function, Stageds models)
 {
     Unfolding unfolding = {.outer = body_open(l->b)};
     Stageds arguments = {0};
@@ -23,14 +23,14 @@ static Unfolding unfold(Lowering *l, const Staged *function, Stageds models)
     return unfolding;
 }
 
-static Lambda close_like(Lowering *l, Unfolding unfolding, Operands models)
+static Lambda close_like(AstLowering *l, Unfolding unfolding, Operands models)
 {
     Operands results = emit_shaped_like(l->b, staged_leaves(unfolding.result), models, 0);
     return (Lambda){unfolding.params, body_close(l->b, unfolding.outer, results)};
 }
 
 /* Ends the lambda with results whose sizes come from their type, and are emitted in front of it. */
-static Lambda close_as(Lowering *l, Unfolding unfolding, Typed type)
+static Lambda close_as(AstLowering *l, Unfolding unfolding, Typed type)
 {
     Builder *b = l->b;
     Layout layout = typed_layout(l, type);
@@ -54,7 +54,7 @@ static const Staged *pair_like(const Staged *first, const Staged *second, Operan
     return staged_like(staged_group(STAGED_RECORD, LIST(Stageds, first, second)), leaves);
 }
 
-static const Staged *jvp2(Lowering *l, Use use)
+static const Staged *jvp2(AstLowering *l, BuiltinCall use)
 {
     const Staged *point = use.arguments.at[1];
     Derivative d = {staged_leaves(point)};
@@ -65,7 +65,7 @@ static const Staged *jvp2(Lowering *l, Use use)
     return pair_like(f.result, f.result, emit(l->b, exp_op(&op_jvp, &d)));
 }
 
-static const Staged *vjp2(Lowering *l, Use use)
+static const Staged *vjp2(AstLowering *l, BuiltinCall use)
 {
     const Staged *point = use.arguments.at[1];
     Derivative d = {staged_leaves(point), .seed = staged_leaves(use.arguments.at[2])};
@@ -74,7 +74,7 @@ static const Staged *vjp2(Lowering *l, Use use)
     return pair_like(f.result, point, emit(l->b, exp_op(&op_vjp, &d)));
 }
 
-static const Staged *with_vjp(Lowering *l, Use use)
+static const Staged *with_vjp(AstLowering *l, BuiltinCall use)
 {
     const Staged *point = use.arguments.at[2];
     Derivative d = {staged_leaves(point)};

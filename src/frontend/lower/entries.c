@@ -7,15 +7,15 @@
 /* ---- Entry functions ---- */
 
 typedef struct {
-    Lowering l;
+    AstLowering l;
     Frame *frame;
     Entry entry;
     Receiver params;
     Tys tys;
     Stageds arguments;
-} Opening;
+} EntryPrologue;
 
-static const Staged *receive_argument(Opening *opening, Ty *ty, const Ownership *consumed)
+static const Staged *receive_argument(EntryPrologue *opening, Ty *ty, const Ownership *consumed)
 {
     Layout layout = typed_layout(&opening->l, (Typed){ty});
     Operands leaves = {0};
@@ -36,7 +36,7 @@ static const Staged *receive_argument(Opening *opening, Ty *ty, const Ownership 
 }
 
 /* An entry point takes every argument that its type has, named in its definition or not. */
-static void add_param(Opening *opening, const Definition *definition, const Ty *function)
+static void add_param(EntryPrologue *opening, const Definition *definition, const Ty *function)
 {
     int position = opening->arguments.count;
     Ty *ty = function->parts.at[0];
@@ -64,7 +64,7 @@ static void name_argument(Operand leaf, const char *name)
 }
 
 /* Gives the certificates that the arguments' sizes are related as their types say. */
-static Operands guard_arguments(Opening *opening)
+static Operands guard_arguments(EntryPrologue *opening)
 {
     Operands certificates = {0};
     EACH_INDEX (i, opening->arguments) {
@@ -108,9 +108,9 @@ static void mark_fresh_results(const Function *function, const Staged *result,
 
 static void lower_entry(Output *output, const Definition *definition)
 {
-    Opening opening = {lowering_new(output, definition->location), frame_new(NULL),
-                       entry_heading(definition)};
-    Lowering *l = &opening.l;
+    EntryPrologue opening = {lowering_new(output, definition->location), frame_new(NULL),
+                             entry_heading(definition)};
+    AstLowering *l = &opening.l;
     Ty *result_ty = definition->ty;
     const Ownership *fresh = definition->fresh;
     while (ty_resolve(result_ty)->kind == TY_FUNCTION) {

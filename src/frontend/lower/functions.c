@@ -15,7 +15,7 @@ static const Constant *lower_constant(Output *output, const Symbol *symbol)
     Constant *constant = id_map_get(&output->globals, symbol->id);
     if (constant)
         return constant;
-    Lowering l = lowering_new(output, symbol->location);
+    AstLowering l = lowering_new(output, symbol->location);
     l.constant = symbol;
     constant = NEW(Constant, .frame = frame_new(NULL));
     constant->value = lower_definition_body(&l, constant->frame, symbol->definition);
@@ -32,7 +32,7 @@ static const Constant *lower_constant(Output *output, const Symbol *symbol)
 
 /* ---- Saturated applications ---- */
 
-static Frame *enter(Lowering *l, const Closure *closure)
+static Frame *enter(AstLowering *l, const Closure *closure)
 {
     const Definition *definition = closure->definition;
     Frame *frame = frame_new(closure->frame);
@@ -43,7 +43,7 @@ static Frame *enter(Lowering *l, const Closure *closure)
     return frame;
 }
 
-static const Staged *run_body(Lowering *l, const Definition *definition, Frame *frame)
+static const Staged *run_body(AstLowering *l, const Definition *definition, Frame *frame)
 {
     const Trace *outer = l->trace;
     Trace call = {l->b->location, outer};
@@ -67,7 +67,7 @@ static bool deserves_function(const Definition *definition, const Closure *closu
     return !typed_holds_function((Typed){definition->result_ty, frame});
 }
 
-static const Staged *run_definition(Lowering *l, const Closure *closure)
+static const Staged *run_definition(AstLowering *l, const Closure *closure)
 {
     const Definition *definition = closure->definition;
     Frame *frame = enter(l, closure);
@@ -76,7 +76,7 @@ static const Staged *run_definition(Lowering *l, const Closure *closure)
     return run_body(l, definition, frame);
 }
 
-const Staged *unfold_closure(Lowering *l, const Closure *closure)
+const Staged *unfold_closure(AstLowering *l, const Closure *closure)
 {
     Frame *frame = enter(l, closure);
     if (closure->definition->recursive)
@@ -105,12 +105,13 @@ static int closure_arity(const Closure *closure)
                                : 1;
 }
 
-static const Staged *run_closure(Lowering *l, const Closure *closure)
+static const Staged *run_closure(AstLowering *l, const Closure *closure)
 {
     Stageds arguments = closure->arguments;
     switch (closure->kind) {
     case CLOSURE_BUILTIN:
-        return closure->builtin->lower(l, (Use){closure->builtin, arguments, closure->type});
+        return closure->builtin->lower(l,
+                                       (BuiltinCall){closure->builtin, arguments, closure->type});
     case CLOSURE_SECTION:
         return apply_function(l, closure->function, LIST(Stageds, arguments.at[0], closure->right));
     case CLOSURE_HOLE:
@@ -120,7 +121,7 @@ static const Staged *run_closure(Lowering *l, const Closure *closure)
     }
 }
 
-const Staged *apply_function(Lowering *l, const Staged *function, Stageds arguments)
+const Staged *apply_function(AstLowering *l, const Staged *function, Stageds arguments)
 {
     if (arguments.count == 0)
         return function;
@@ -138,13 +139,14 @@ const Staged *apply_function(Lowering *l, const Staged *function, Stageds argume
 /* ---- Terms ---- */
 
 /* A value with parameters is a function of them, and so is evaluated at each use. */
-static const Staged *instantiate(Lowering *l, Closure closure, Typed type)
+static const Staged *instantiate(AstLowering *l, Closure closure, Typed type)
 {
     closure.type = type;
     return closure_arity(&closure) == 0 ? run_closure(l, &closure) : staged_function(closure);
 }
 
-static const Staged *lower_global(Lowering *l, const Frame *frame, const Symbol *symbol, Typed type)
+static const Staged *lower_global(AstLowering *l, const Frame *frame, const Symbol *symbol,
+                                  Typed type)
 {
     const Definition *definition = symbol->definition;
     const Staged *self = definition->recursive ? frame_find(frame, symbol->id) : NULL;
@@ -156,7 +158,7 @@ static const Staged *lower_global(Lowering *l, const Frame *frame, const Symbol 
     return instantiate(l, (Closure){CLOSURE_DEFINED, .definition = definition}, type);
 }
 
-const Staged *lower_name(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_name(AstLowering *l, Frame *frame, AstTerm *term)
 {
     const Symbol *symbol = symbol_concrete(term->name.symbol);
     Typed type = {term->ty, frame};
@@ -174,16 +176,16 @@ const Staged *lower_name(Lowering *l, Frame *frame, Term *term)
     return symbol->kind == SYMBOL_FUNCTION ? instantiate(l, *value->closure, type) : value;
 }
 
-static bool is_operator(const Term *term, Operator which)
+static bool is_operator(const AstTerm *term, Operator which)
 {
     const Symbol *symbol = term->kind == TERM_NAME ? symbol_concrete(term->name.symbol) : NULL;
     return symbol && symbol->kind == SYMBOL_OPERATOR && symbol->builtin == which;
 }
 
-const Staged *lower_application(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_application(AstLowering *l, Frame *frame, AstTerm *term)
 {
-    Term *function = size_resolve(term->parts.at[0]);
-    Terms written = DROP(term->parts, 1);
+    AstTerm *function = size_resolve(term->parts.at[0]);
+    AstTerms written = DROP(term->parts, 1);
     if (written.count == 2 && term->infix &&
         (is_operator(function, OPERATOR_AND) || is_operator(function, OPERATOR_OR)))
         return lower_short_circuit(l, frame, written.at[0], written.at[1],

@@ -34,9 +34,9 @@ typedef struct {
     Sizes sizes;     /* what each is to the caller */
 } Erasure;
 
-static Term *name_term(Symbol *symbol)
+static AstTerm *name_term(Symbol *symbol)
 {
-    Term *term = term_new(TERM_NAME, (Location){0}, (Terms){0});
+    AstTerm *term = term_new(TERM_NAME, (Location){0}, (AstTerms){0});
     term->name = (Reference){symbol->text, .symbol = symbol};
     return term;
 }
@@ -69,7 +69,8 @@ static Ty *erase(Erasure *erasure, Typed type)
     return ty;
 }
 
-static Erasure erase_parameters(const Lowering *l, const Definition *definition, const Frame *frame)
+static Erasure erase_parameters(const AstLowering *l, const Definition *definition,
+                                const Frame *frame)
 {
     Erasure erasure = {l->output, frame_new(NULL)};
     text_format(&erasure.key, "%d %d", definition->symbol->id, l->checks);
@@ -111,8 +112,8 @@ static bool is_static(const Staged *argument)
     return staged_contains(argument, STAGED_FUNCTION);
 }
 
-static void declare_param(const Lowering *l, Frame *frame, Receiver *params, const Pattern *pattern,
-                          const Staged *argument)
+static void declare_param(const AstLowering *l, Frame *frame, Receiver *params,
+                          const Pattern *pattern, const Staged *argument)
 {
     if (!is_static(argument)) {
         Layout layout = typed_layout(l, (Typed){pattern->ty, frame});
@@ -126,8 +127,8 @@ static void declare_param(const Lowering *l, Frame *frame, Receiver *params, con
 }
 
 /* A recursive function's signature is needed before its body, and so comes from its type. */
-static Receiver declare_results(const Lowering *l, Instance *instance, const Definition *definition,
-                                const Frame *frame)
+static Receiver declare_results(const AstLowering *l, Instance *instance,
+                                const Definition *definition, const Frame *frame)
 {
     Layout layout = typed_layout(l, (Typed){definition->result_ty, frame});
     Receiver results = {0};
@@ -140,7 +141,7 @@ static Receiver declare_results(const Lowering *l, Instance *instance, const Def
     return results;
 }
 
-void function_finish(Lowering *l, Function *function, Operands results)
+void function_finish(AstLowering *l, Function *function, Operands results)
 {
     VarSet params = {0};
     var_set_add_all(&params, function->params);
@@ -165,7 +166,7 @@ void function_finish(Lowering *l, Function *function, Operands results)
 
 /* ---- Bodies ---- */
 
-static Instance *declare_instance(const Lowering *l, const Closure *closure, Erasure erasure,
+static Instance *declare_instance(const AstLowering *l, const Closure *closure, Erasure erasure,
                                   Vars captured)
 {
     const Definition *definition = closure->definition;
@@ -185,7 +186,7 @@ static Instance *declare_instance(const Lowering *l, const Closure *closure, Era
     return instance;
 }
 
-static void define_instance(Lowering *l, Instance *instance, const Definition *definition,
+static void define_instance(AstLowering *l, Instance *instance, const Definition *definition,
                             Frame *frame)
 {
     if (!definition->recursive) {
@@ -203,10 +204,10 @@ static void define_instance(Lowering *l, Instance *instance, const Definition *d
     instance->function->body = body_close(l->b, (Stms){0}, fitted);
 }
 
-static Instance *lower_instance(const Lowering *caller, const Closure *closure, Erasure erasure,
+static Instance *lower_instance(const AstLowering *caller, const Closure *closure, Erasure erasure,
                                 Vars captured, Functions *finished)
 {
-    Lowering l = lowering_new(caller->output, closure->definition->location);
+    AstLowering l = lowering_new(caller->output, closure->definition->location);
     l.checks = caller->checks;
     l.finished = finished;
     Instance *instance = declare_instance(&l, closure, erasure, captured);
@@ -233,7 +234,7 @@ static Vars captured_by(const Output *output, const Instance *instance)
 }
 
 /* The function, with variables of its own in place of those that it captures. */
-static const Function *close_function(const Lowering *l, const Instance *instance)
+static const Function *close_function(const AstLowering *l, const Instance *instance)
 {
     Copier *copier = copier_new(NEW(Builder, l->output->lore));
     Vars params = {0};
@@ -250,7 +251,7 @@ static const Function *close_function(const Lowering *l, const Instance *instanc
 
 /* The recursive calls must pass on what is captured, and that is known only from the body. So the
  * body is lowered once to find out, and again in earnest. */
-static const Instance *specialise(Lowering *l, const Closure *closure, const Frame *frame)
+static const Instance *specialise(AstLowering *l, const Closure *closure, const Frame *frame)
 {
     Vars captured = {0};
     for (;;) {
@@ -269,7 +270,7 @@ static const Instance *specialise(Lowering *l, const Closure *closure, const Fra
 
 /* ---- Calls ---- */
 
-static const Instance *find_instance(Lowering *l, const Closure *closure, const Frame *frame,
+static const Instance *find_instance(AstLowering *l, const Closure *closure, const Frame *frame,
                                      Erasure erasure)
 {
     if (closure->instance)
@@ -287,7 +288,7 @@ static const Instance *find_instance(Lowering *l, const Closure *closure, const 
     return instance;
 }
 
-const Staged *call_instance(Lowering *l, const Closure *closure, const Frame *frame)
+const Staged *call_instance(AstLowering *l, const Closure *closure, const Frame *frame)
 {
     Erasure erasure = erase_parameters(l, closure->definition, frame);
     const Instance *instance = find_instance(l, closure, frame, erasure);

@@ -7,16 +7,16 @@
 
 /* ---- Names of types ---- */
 
-static const char *type_name(const Lowering *l, Ty *ty);
+static const char *type_name(const AstLowering *l, Ty *ty);
 
 /* As an element, a payload or an argument. */
-static const char *part_name(const Lowering *l, Ty *ty)
+static const char *part_name(const AstLowering *l, Ty *ty)
 {
     const char *name = type_name(l, ty);
     return strchr(name, ' ') && !strchr("([{", *name) ? format("(%s)", name) : name;
 }
 
-static Strings part_names(const Lowering *l, Tys tys)
+static Strings part_names(const AstLowering *l, Tys tys)
 {
     Strings names = {0};
     EACH (ty, tys)
@@ -25,7 +25,7 @@ static Strings part_names(const Lowering *l, Tys tys)
     return names;
 }
 
-static const char *record_name(const Lowering *l, const Ty *ty)
+static const char *record_name(const AstLowering *l, const Ty *ty)
 {
     Strings names = {0};
     EACH (field, ty->parts)
@@ -37,7 +37,7 @@ static const char *record_name(const Lowering *l, const Ty *ty)
     return format("{%s}", string_join(names, ", "));
 }
 
-static const char *sum_name(const Lowering *l, const Ty *ty)
+static const char *sum_name(const AstLowering *l, const Ty *ty)
 {
     Strings constructors = {0};
     EACH_INDEX (i, ty->parts) {
@@ -55,7 +55,7 @@ static const Title *title_of(Ty *ty)
 
 /* An inferred type has the title that it had inside its module, where it may be plain `t`. One that
  * cannot be reached from outside, such as a functor's parameter, may stand for one that can. */
-static const char *reachable_title(const Lowering *l, Title title)
+static const char *reachable_title(const AstLowering *l, Title title)
 {
     const char *path = checked_type_path(l->output->checked, title.name, title.text);
     const Ty *meaning = title.name->implementation;
@@ -67,7 +67,7 @@ static const char *reachable_title(const Lowering *l, Title title)
     return is_bare_name ? reachable_title(l, (Title){meaning->name->text, meaning->name}) : NULL;
 }
 
-static const char *applied_name(const Lowering *l, const Ty *ty)
+static const char *applied_name(const AstLowering *l, const Ty *ty)
 {
     const char *head = checked_type_path(l->output->checked, ty->name, ty->name->text);
     return string_join(CONCAT(LIST(Strings, head ?: ty->name->text), part_names(l, ty->parts)),
@@ -75,7 +75,7 @@ static const char *applied_name(const Lowering *l, const Ty *ty)
 }
 
 /* The type as it was written, without its sizes. A number always goes by its own name. */
-static const char *type_name(const Lowering *l, Ty *ty)
+static const char *type_name(const AstLowering *l, Ty *ty)
 {
     if (ty_concrete(ty)->kind == TY_PRIMITIVE)
         return PRIMITIVE_NAMES[ty_concrete(ty)->primitive];
@@ -166,7 +166,7 @@ static const char *type_doc(Ty *ty)
 
 /* A number if the size is one, even through constants, and otherwise a name for its place among
  * the sizes that have been `seen`. */
-static const char *size_name(Terms *seen, Term *size)
+static const char *size_name(AstTerms *seen, AstTerm *size)
 {
     size = size_resolve(size);
     if (size->kind == TERM_LITERAL)
@@ -175,7 +175,7 @@ static const char *size_name(Terms *seen, Term *size)
     if (symbol && symbol->kind == SYMBOL_GLOBAL && symbol->definition->patterns.count == 0)
         return size_name(seen, symbol->definition->body);
     EACH_INDEX (i, *seen) {
-        const Term *other = seen->at[i];
+        const AstTerm *other = seen->at[i];
         if (other == size ||
             (other->kind == TERM_NAME && symbol_concrete(other->name.symbol) == symbol))
             return format("n%d", i);
@@ -195,7 +195,7 @@ static Interface plain_interface(Primitive primitive, int rank)
                        .rank = rank};
 }
 
-static Interface describe(const Lowering *l, const char *name, Ty *ty, int rank,
+static Interface describe(const AstLowering *l, const char *name, Ty *ty, int rank,
                           const Ownership *ownership);
 
 static const Ownership *share_of(const Ownership *ownership, int part)
@@ -203,7 +203,7 @@ static const Ownership *share_of(const Ownership *ownership, int part)
     return ownership && ownership->whole ? ownership : ownership_part(ownership, part);
 }
 
-static Interfaces describe_parts(const Lowering *l, const Ty *ty, int rank,
+static Interfaces describe_parts(const AstLowering *l, const Ty *ty, int rank,
                                  const Ownership *ownership)
 {
     Interfaces members = {0};
@@ -212,10 +212,10 @@ static Interfaces describe_parts(const Lowering *l, const Ty *ty, int rank,
     return members;
 }
 
-static void describe_sum(const Lowering *l, Interface *sum, Ty *ty, const Ownership *ownership)
+static void describe_sum(const AstLowering *l, Interface *sum, Ty *ty, const Ownership *ownership)
 {
     Layout layout = typed_layout(l, (Typed){ty});
-    Terms seen = {0};
+    AstTerms seen = {0};
     EACH (slot, layout.slots)
         EACH (size, slot.shape)
             PUSH(sum->sizes, size_name(&seen, size.term));
@@ -231,7 +231,7 @@ static void describe_sum(const Lowering *l, Interface *sum, Ty *ty, const Owners
 
 /* `rank` counts the arrays that enclose the type. A unit that is in no array does not cross the
  * boundary. */
-static Interface describe(const Lowering *l, const char *name, Ty *ty, int rank,
+static Interface describe(const AstLowering *l, const char *name, Ty *ty, int rank,
                           const Ownership *ownership)
 {
     Interface value = {name, array_name(rank, (rank ? part_name : type_name)(l, ty)), FORM_RECORD,
@@ -260,7 +260,7 @@ static Interface describe(const Lowering *l, const char *name, Ty *ty, int rank,
     return value;
 }
 
-Interface interface_of(const Lowering *l, const char *name, Ty *ty, const Ownership *ownership)
+Interface interface_of(const AstLowering *l, const char *name, Ty *ty, const Ownership *ownership)
 {
     return describe(l, name, ty, 0, ownership);
 }

@@ -3,7 +3,7 @@
 
 #include "frontend/lower/lower.h"
 
-Interface interface_of(const Lowering *l, const char *name, Ty *ty, const Ownership *ownership);
+Interface interface_of(const AstLowering *l, const char *name, Ty *ty, const Ownership *ownership);
 
 /* All of an entry point but its parameters and result. */
 Entry entry_heading(const Definition *definition);

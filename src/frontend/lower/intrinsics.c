@@ -2,7 +2,7 @@
 #include "frontend/lower/lower.h"
 
 /* For those whose variant is the kind of an expression with one operand. */
-static const Staged *on_each_leaf(Lowering *l, Use use)
+static const Staged *on_each_leaf(AstLowering *l, BuiltinCall use)
 {
     Operands leaves = staged_leaves(use.arguments.at[0]);
     EACH_SLOT (leaf, leaves)
@@ -12,20 +12,20 @@ static const Staged *on_each_leaf(Lowering *l, Use use)
     return staged_like(use.arguments.at[0], leaves);
 }
 
-static const Staged *regroup(Lowering *l, Use use)
+static const Staged *regroup(AstLowering *l, BuiltinCall use)
 {
     (void)l;
     return use.arguments.at[0];
 }
 
-static const Staged *iota(Lowering *l, Use use)
+static const Staged *iota(AstLowering *l, BuiltinCall use)
 {
     Iota iota = {use.arguments.at[0]->operand, operand_size(0), operand_size(1)};
     Operands certificates = guard_size(l, iota.count);
     return staged_leaf(emit_certified(l->b, certificates, (Exp){EXP_IOTA, .iota = iota}).at[0]);
 }
 
-static const Staged *replicate(Lowering *l, Use use)
+static const Staged *replicate(AstLowering *l, BuiltinCall use)
 {
     Operands shape = LIST(Operands, use.arguments.at[0]->operand);
     Operands certificates = guard_size(l, shape.at[0]);
@@ -37,12 +37,12 @@ static const Staged *replicate(Lowering *l, Use use)
     return staged_like(use.arguments.at[1], leaves);
 }
 
-static const Staged *scratch(Lowering *l, Use use)
+static const Staged *scratch(AstLowering *l, BuiltinCall use)
 {
     return lower_blank(l, typed_result(use.type, use.arguments));
 }
 
-static const Staged *concat(Lowering *l, Use use)
+static const Staged *concat(AstLowering *l, BuiltinCall use)
 {
     const Staged *front = use.arguments.at[0], *back = use.arguments.at[1];
     Operand size = emit_binary(l->b, SCALAR_ADD, staged_length(front), staged_length(back));
@@ -61,7 +61,7 @@ static const Staged *concat(Lowering *l, Use use)
     return staged_like(front, leaves);
 }
 
-static const Staged *transpose(Lowering *l, Use use)
+static const Staged *transpose(AstLowering *l, BuiltinCall use)
 {
     Operands leaves = staged_leaves(use.arguments.at[0]);
     EACH_SLOT (leaf, leaves) {
@@ -74,7 +74,7 @@ static const Staged *transpose(Lowering *l, Use use)
 }
 
 /* Puts `outer` in place of that many outer dimensions. */
-static const Staged *reshape(Lowering *l, const Staged *array, int replaced, Operands outer,
+static const Staged *reshape(AstLowering *l, const Staged *array, int replaced, Operands outer,
                              Operands certificates)
 {
     Operands leaves = staged_leaves(array);
@@ -86,7 +86,7 @@ static const Staged *reshape(Lowering *l, const Staged *array, int replaced, Ope
 }
 
 /* That the product of two sizes does not wrap. */
-static Operands guard_product(Lowering *l, Operands sizes)
+static Operands guard_product(AstLowering *l, Operands sizes)
 {
     Builder *b = l->b;
     Operand high = emit_binary(b, SCALAR_UMULHI, sizes.at[0], sizes.at[1]);
@@ -95,7 +95,7 @@ static Operands guard_product(Lowering *l, Operands sizes)
     return guard(l, fits, message_of("The size $ * $ is too large for an array.", sizes));
 }
 
-static const Staged *flatten(Lowering *l, Use use)
+static const Staged *flatten(AstLowering *l, BuiltinCall use)
 {
     const Staged *array = use.arguments.at[0];
     Operands outer = TAKE(operand_shape(staged_first_leaf(array)), 2);
@@ -104,7 +104,7 @@ static const Staged *flatten(Lowering *l, Use use)
 }
 
 /* The types make the product right, but it may have wrapped, or have two negative factors. */
-static const Staged *unflatten(Lowering *l, Use use)
+static const Staged *unflatten(AstLowering *l, BuiltinCall use)
 {
     Operands outer = LIST(Operands, use.arguments.at[0]->operand, use.arguments.at[1]->operand);
     Operands certificates = {0};

@@ -39,25 +39,25 @@ typedef struct {
     const Trace *trace;
     const Symbol *constant; /* the one that is being lowered, if any */
     Functions *finished;    /* where specialised functions go */
-} Lowering;
+} AstLowering;
 
-Lowering lowering_new(Output *output, Location location);
+AstLowering lowering_new(Output *output, Location location);
 
 /* ---- terms.c ---- */
 
-const Staged *lower_term(Lowering *l, Frame *frame, Term *term);
+const Staged *lower_term(AstLowering *l, Frame *frame, AstTerm *term);
 
 /* Likewise, under the definition's #[fast_math] if it has that. */
-const Staged *lower_definition_body(Lowering *l, Frame *frame, const Definition *definition);
+const Staged *lower_definition_body(AstLowering *l, Frame *frame, const Definition *definition);
 
 /* For terms of primitive type. */
-Operand lower_scalar(Lowering *l, Frame *frame, Term *term);
+Operand lower_scalar(AstLowering *l, Frame *frame, AstTerm *term);
 
 /* Likewise, widening an integer to i64. */
-Operand lower_integer(Lowering *l, Frame *frame, Term *term);
+Operand lower_integer(AstLowering *l, Frame *frame, AstTerm *term);
 
 /* Binds the names of a pattern that the value matches, and the sizes in its type. */
-void bind_pattern(const Lowering *l, Frame *frame, const Pattern *pattern, const Staged *value);
+void bind_pattern(const AstLowering *l, Frame *frame, const Pattern *pattern, const Staged *value);
 
 /* What of a value belongs to one of the pattern's parts. */
 const Staged *pattern_part(const Frame *frame, const Pattern *pattern, const Staged *value, int i);
@@ -102,7 +102,7 @@ typedef struct {
     VEC(Slot) slots;
 } Layout;
 
-Layout typed_layout(const Lowering *l, Typed type);
+Layout typed_layout(const AstLowering *l, Typed type);
 
 /* Lets each size that an abstract type hides stand for the first extent of the value that has it.
  */
@@ -113,24 +113,24 @@ bool size_is_known(Size size);
 
 /* The size's value if it takes no code to find, and otherwise unit. */
 Operand size_at_hand(Size size);
-Operand lower_size(Lowering *l, Size size);
+Operand lower_size(AstLowering *l, Size size);
 
 /* Some value of the type, with zero for any size that is not known. */
-const Staged *lower_blank(Lowering *l, Typed type);
+const Staged *lower_blank(AstLowering *l, Typed type);
 
 /* Gives the sizes in `ty` that have no value the extents that `value` has in their places. */
-void bind_shapes(const Lowering *l, Frame *frame, Ty *ty, const Staged *value);
+void bind_shapes(const AstLowering *l, Frame *frame, Ty *ty, const Staged *value);
 
 /* Likewise, for a value that is known to have the type, which also gives each SYMBOL_EXTENT. */
-void bind_extents(const Lowering *l, Frame *frame, Ty *ty, const Staged *value);
+void bind_extents(const AstLowering *l, Frame *frame, Ty *ty, const Staged *value);
 
 /* Gives the parameters that have no meaning yet what `instance` has where they stand in `ty`. The
  * outermost arrows of both have been applied to the arguments. */
-void bind_parameters(Lowering *l, Frame *frame, Parameters parameters, Ty *ty, Typed instance,
+void bind_parameters(AstLowering *l, Frame *frame, AstParameters parameters, Ty *ty, Typed instance,
                      Stageds arguments);
 
 /* Gives the sizes their values, now that something of type `ty` has been evaluated. */
-void bind_unknowns(Lowering *l, Frame *frame, Symbols unknowns, Ty *ty, const Staged *value);
+void bind_unknowns(AstLowering *l, Frame *frame, Symbols unknowns, Ty *ty, const Staged *value);
 
 /* ---- checks.c ---- */
 
@@ -138,28 +138,28 @@ void bind_unknowns(Lowering *l, Frame *frame, Symbols unknowns, Ty *ty, const St
 Message message_of(const char *template, Operands values);
 
 /* Asserts, and gives the certificate; or nothing, if the condition plainly holds. */
-Operands guard_always(Lowering *l, Operand condition, Message message);
+Operands guard_always(AstLowering *l, Operand condition, Message message);
 
 /* Likewise, but nothing under #[unsafe]. */
-Operands guard(Lowering *l, Operand condition, Message message);
+Operands guard(AstLowering *l, Operand condition, Message message);
 
 /* The message calls the owners of the two shapes `subject` and `standard`. */
-Operands guard_shape(Lowering *l, Operands found, Operands wanted, const char *subject,
+Operands guard_shape(AstLowering *l, Operands found, Operands wanted, const char *subject,
                      const char *standard);
 
-Operands guard_size(Lowering *l, Operand size);
+Operands guard_size(AstLowering *l, Operand size);
 Operand emit_in_bounds(Builder *builder, Operand index, Operand size);
 
 /* A value that cannot be had without the certificates. */
-const Staged *certify(Lowering *l, Operands certificates, const Staged *value);
+const Staged *certify(AstLowering *l, Operands certificates, const Staged *value);
 
 /* Checks the value's shapes against the sizes of the layout that are known, and gives it those
  * sizes. Adds the certificate to `certificates`. */
-const Staged *lower_coercion(Lowering *l, Layout layout, const Staged *value, const char *subject,
-                             Operands *certificates);
+const Staged *lower_coercion(AstLowering *l, Layout layout, const Staged *value,
+                             const char *subject, Operands *certificates);
 
-const Staged *lower_assertion(Lowering *l, Frame *frame, Term *term);
-const Staged *lower_hole(Lowering *l, Typed type, Location location);
+const Staged *lower_assertion(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *lower_hole(AstLowering *l, Typed type, Location location);
 
 /* ---- blanks.c ---- */
 
@@ -168,52 +168,52 @@ const Staged *clear_blanks(Builder *builder, const Staged *value);
 
 /* ---- control.c ---- */
 
-const Staged *lower_if(Lowering *l, Frame *frame, Term *term);
-const Staged *lower_match(Lowering *l, Frame *frame, Term *term);
-const Staged *lower_loop(Lowering *l, Frame *frame, Term *term);
+const Staged *lower_if(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *lower_match(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *lower_loop(AstLowering *l, Frame *frame, AstTerm *term);
 
 /* `left || right` if `decisive` is true, and otherwise `left && right`. */
-const Staged *lower_short_circuit(Lowering *l, Frame *frame, Term *left, Term *right,
+const Staged *lower_short_circuit(AstLowering *l, Frame *frame, AstTerm *left, AstTerm *right,
                                   bool decisive);
 
 /* ---- arrays.c ---- */
 
-const Staged *lower_array(Lowering *l, Frame *frame, Term *term);
-const Staged *lower_string(Lowering *l, Text bytes);
-const Staged *lower_range(Lowering *l, Frame *frame, Term *term);
-const Staged *lower_index(Lowering *l, Frame *frame, Term *term);
-const Staged *lower_update(Lowering *l, Frame *frame, Term *term);
+const Staged *lower_array(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *lower_string(AstLowering *l, Text bytes);
+const Staged *lower_range(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *lower_index(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *lower_update(AstLowering *l, Frame *frame, AstTerm *term);
 
 /* ---- functions.c ---- */
 
-const Staged *lower_name(Lowering *l, Frame *frame, Term *term);
-const Staged *lower_application(Lowering *l, Frame *frame, Term *term);
-const Staged *apply_function(Lowering *l, const Staged *function, Stageds arguments);
+const Staged *lower_name(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *lower_application(AstLowering *l, Frame *frame, AstTerm *term);
+const Staged *apply_function(AstLowering *l, const Staged *function, Stageds arguments);
 
 /* Runs a definition's body in place, given all its arguments. */
-const Staged *unfold_closure(Lowering *l, const Closure *closure);
+const Staged *unfold_closure(AstLowering *l, const Closure *closure);
 
 /* ---- instances.c ---- */
 
 /* Calls the IR function for a closure that has all its arguments, which `frame` binds. */
-const Staged *call_instance(Lowering *l, const Closure *closure, const Frame *frame);
+const Staged *call_instance(AstLowering *l, const Closure *closure, const Frame *frame);
 
 /* Unique in the program. */
 const char *function_name(Output *output, const char *name);
 
 /* Ends the function that `l` was emitting, with a signature that fits these results. */
-void function_finish(Lowering *l, Function *function, Operands results);
+void function_finish(AstLowering *l, Function *function, Operands results);
 
 /* ---- ownership.c ---- */
 
 /* Makes the chosen values fit to be consumed: copies those that may share storage with a constant
  * or with any other of the values. */
-Operands own_chosen(Lowering *l, Operands values, Bools chosen);
-const Staged *own_whole(Lowering *l, const Staged *value);
+Operands own_chosen(AstLowering *l, Operands values, Bools chosen);
+const Staged *own_whole(AstLowering *l, const Staged *value);
 
 /* Likewise for a function's result, and for what a loop consumes in any iteration. */
-const Staged *own_result(Lowering *l, const Staged *result, const Ownership *fresh);
-void own_loop_state(Lowering *l, Loop *loop);
+const Staged *own_result(AstLowering *l, const Staged *result, const Ownership *fresh);
+void own_loop_state(AstLowering *l, Loop *loop);
 
 /* Marks the results that share storage with nothing that the caller can reach. */
 void infer_uniqueness(const Function *function);
@@ -225,13 +225,13 @@ typedef struct {
     const struct Builtin *builtin;
     Stageds arguments;
     Typed type; /* of the function */
-} Use;
+} BuiltinCall;
 
 /* Tables of these end with a zeroed row. */
 typedef struct Builtin {
     const char *name;
     int arity;
-    const Staged *(*lower)(Lowering *l, Use use);
+    const Staged *(*lower)(AstLowering *l, BuiltinCall use);
     int variant, unsigned_variant; /* for `lower` to read */
 } Builtin;
 
@@ -242,8 +242,9 @@ extern const Builtin SCALAR_BUILTINS[], ARRAY_BUILTINS[], PARALLEL_BUILTINS[],
 
 /* The shape of what a body gives, in terms of what was bound before its `first` variable. A size
  * that the body computes comes from the type instead, and is kept in `hoisted`. */
-Operands lower_outer_shape(Lowering *l, const Var *first, Operand value, Slot slot, IdMap *hoisted);
+Operands lower_outer_shape(AstLowering *l, const Var *first, Operand value, Slot slot,
+                           IdMap *hoisted);
 
 /* Whether `test` holds of the two arrays' rows at every position. */
-Operand emit_all_pairs(Lowering *l, const Staged *a, const Staged *b,
-                       Operand (*test)(Lowering *, const Staged *, const Staged *));
+Operand emit_all_pairs(AstLowering *l, const Staged *a, const Staged *b,
+                       Operand (*test)(AstLowering *, const Staged *, const Staged *));

@@ -1,12 +1,12 @@
 /* The built-in operators, and the intrinsics on numbers. */
 #include "frontend/lower/lower.h"
 
-static Primitive operand_primitive(Use use)
+static Primitive operand_primitive(BuiltinCall use)
 {
     return typed_primitive(typed_part(typed_resolve(use.type), 0));
 }
 
-static Apply application(Use use)
+static Apply application(BuiltinCall use)
 {
     bool is_unsigned = primitive_is_unsigned(operand_primitive(use));
     Apply apply = {is_unsigned ? use.builtin->unsigned_variant : use.builtin->variant};
@@ -15,23 +15,23 @@ static Apply application(Use use)
     return apply;
 }
 
-static const Staged *emit_guarded(Lowering *l, Operands certificates, Apply apply)
+static const Staged *emit_guarded(AstLowering *l, Operands certificates, Apply apply)
 {
     return staged_leaf(emit_certified(l->b, certificates, (Exp){EXP_APPLY, .apply = apply}).at[0]);
 }
 
-static const Staged *total(Lowering *l, Use use)
+static const Staged *total(AstLowering *l, BuiltinCall use)
 {
     return emit_guarded(l, (Operands){0}, application(use));
 }
 
-static const Staged *swapped(Lowering *l, Use use)
+static const Staged *swapped(AstLowering *l, BuiltinCall use)
 {
     use.arguments = LIST(Stageds, use.arguments.at[1], use.arguments.at[0]);
     return total(l, use);
 }
 
-static const Staged *divide(Lowering *l, Use use)
+static const Staged *divide(AstLowering *l, BuiltinCall use)
 {
     Operand divisor = use.arguments.at[1]->operand;
     Prim prim = operand_prim(divisor);
@@ -42,7 +42,7 @@ static const Staged *divide(Lowering *l, Use use)
     return emit_guarded(l, guard(l, emit_unary(l->b, SCALAR_NOT, zero), message), application(use));
 }
 
-static const Staged *power(Lowering *l, Use use)
+static const Staged *power(AstLowering *l, BuiltinCall use)
 {
     if (!(ONLY(operand_primitive(use)) & SIGNED_TYPES))
         return total(l, use);
@@ -53,12 +53,12 @@ static const Staged *power(Lowering *l, Use use)
     return emit_guarded(l, guard(l, valid, message), application(use));
 }
 
-static const Staged *magnitude(Lowering *l, Use use)
+static const Staged *magnitude(AstLowering *l, BuiltinCall use)
 {
     return primitive_is_unsigned(operand_primitive(use)) ? use.arguments.at[0] : total(l, use);
 }
 
-static const Staged *sign(Lowering *l, Use use)
+static const Staged *sign(AstLowering *l, BuiltinCall use)
 {
     Operand x = use.arguments.at[0]->operand;
     if (!primitive_is_unsigned(operand_primitive(use)))
@@ -67,7 +67,7 @@ static const Staged *sign(Lowering *l, Use use)
 }
 
 /* An unsigned type on either side makes the conversion unsigned: `u16.i8 (-1)` is 255. */
-static const Staged *convert(Lowering *l, Use use)
+static const Staged *convert(AstLowering *l, BuiltinCall use)
 {
     Primitive from = operand_primitive(use);
     Primitive to = typed_primitive(typed_result(use.type, use.arguments));
@@ -78,7 +78,7 @@ static const Staged *convert(Lowering *l, Use use)
 }
 
 /* Equal types have equal shapes. The payloads of the other constructors play no part. */
-static Operand emit_equal(Lowering *l, const Staged *a, const Staged *b)
+static Operand emit_equal(AstLowering *l, const Staged *a, const Staged *b)
 {
     Operand all = operand_bool(true);
     if (a->kind != STAGED_RECORD && operand_is_array(staged_first_leaf(a)))
@@ -99,12 +99,12 @@ static Operand emit_equal(Lowering *l, const Staged *a, const Staged *b)
     return all;
 }
 
-static const Staged *equal(Lowering *l, Use use)
+static const Staged *equal(AstLowering *l, BuiltinCall use)
 {
     return staged_leaf(emit_equal(l, use.arguments.at[0], use.arguments.at[1]));
 }
 
-static const Staged *unequal(Lowering *l, Use use)
+static const Staged *unequal(AstLowering *l, BuiltinCall use)
 {
     return staged_leaf(emit_unary(l->b, SCALAR_NOT, equal(l, use)->operand));
 }

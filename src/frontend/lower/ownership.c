@@ -5,14 +5,14 @@
 #include "frontend/lower/lower.h"
 #include "ir/tables/aliases.h"
 
-static Operand own(Lowering *l, Operand value, const VarSet *taken)
+static Operand own(AstLowering *l, Operand value, const VarSet *taken)
 {
     bool shared = operand_is_array(value) && (var_overlaps(value.var, taken) ||
                                               var_overlaps(value.var, &l->output->constant_vars));
     return shared ? emit_copy(l->b, value) : value;
 }
 
-Operands own_chosen(Lowering *l, Operands values, Bools chosen)
+Operands own_chosen(AstLowering *l, Operands values, Bools chosen)
 {
     bool any = false;
     EACH (is_chosen, chosen)
@@ -33,19 +33,19 @@ Operands own_chosen(Lowering *l, Operands values, Bools chosen)
     return values;
 }
 
-static const Staged *own_parts(Lowering *l, const Staged *value, const Ownership *ownership)
+static const Staged *own_parts(AstLowering *l, const Staged *value, const Ownership *ownership)
 {
     Bools chosen = staged_ownership(value, ownership);
     return staged_like(value, own_chosen(l, staged_leaves(value), chosen));
 }
 
-const Staged *own_whole(Lowering *l, const Staged *value)
+const Staged *own_whole(AstLowering *l, const Staged *value)
 {
     return own_parts(l, value, &(Ownership){true});
 }
 
 /* A call does not tell its caller that a result may be a constant. */
-const Staged *own_result(Lowering *l, const Staged *result, const Ownership *fresh)
+const Staged *own_result(AstLowering *l, const Staged *result, const Ownership *fresh)
 {
     Operands leaves = staged_leaves(own_parts(l, result, fresh));
     EACH_SLOT (leaf, leaves)
@@ -53,7 +53,7 @@ const Staged *own_result(Lowering *l, const Staged *result, const Ownership *fre
     return staged_like(result, leaves);
 }
 
-void own_loop_state(Lowering *l, Loop *loop)
+void own_loop_state(AstLowering *l, Loop *loop)
 {
     Bools consumed = loop_consumes(loop);
     loop->initial = own_chosen(l, loop->initial, consumed);

@@ -89,7 +89,7 @@ bool primitive_is_unsigned(Primitive primitive)
 
 /* ---- Layouts ---- */
 
-static const Staged *lay_out(const Lowering *l, Layout *layout, Typed type, Sizes outer);
+static const Staged *lay_out(const AstLowering *l, Layout *layout, Typed type, Sizes outer);
 
 static const Staged *add_slot(Layout *layout, Primitive primitive, Sizes shape)
 {
@@ -97,7 +97,7 @@ static const Staged *add_slot(Layout *layout, Primitive primitive, Sizes shape)
     return staged_leaf((Operand){0});
 }
 
-static Stageds lay_out_parts(const Lowering *l, Layout *layout, Typed type, Sizes outer)
+static Stageds lay_out_parts(const AstLowering *l, Layout *layout, Typed type, Sizes outer)
 {
     Stageds parts = {0};
     EACH_INDEX (i, type.ty->parts)
@@ -105,7 +105,7 @@ static Stageds lay_out_parts(const Lowering *l, Layout *layout, Typed type, Size
     return parts;
 }
 
-static const Staged *lay_out_sum(const Lowering *l, Layout *layout, Typed sum, Sizes outer)
+static const Staged *lay_out_sum(const AstLowering *l, Layout *layout, Typed sum, Sizes outer)
 {
     bool narrow = operand_prim(sum_tag(0, sum.ty->parts.count)) == PRIM_I8;
     Stageds parts = LIST(Stageds, add_slot(layout, narrow ? PRIMITIVE_U8 : PRIMITIVE_U32, outer));
@@ -119,7 +119,7 @@ static const Staged *lay_out_sum(const Lowering *l, Layout *layout, Typed sum, S
     return staged_group(STAGED_SUM, parts);
 }
 
-static const Staged *lay_out(const Lowering *l, Layout *layout, Typed type, Sizes outer)
+static const Staged *lay_out(const AstLowering *l, Layout *layout, Typed type, Sizes outer)
 {
     type = typed_resolve(type);
     switch (type.ty->kind) {
@@ -141,7 +141,7 @@ static const Staged *lay_out(const Lowering *l, Layout *layout, Typed type, Size
     }
 }
 
-Layout typed_layout(const Lowering *l, Typed type)
+Layout typed_layout(const AstLowering *l, Typed type)
 {
     Layout layout = {0};
     layout.model = lay_out(l, &layout, type, (Sizes){0});
@@ -150,7 +150,7 @@ Layout typed_layout(const Lowering *l, Typed type)
 
 /* ---- Evaluating sizes ---- */
 
-static const Staged *remembered(const Frame *frame, const Term *term)
+static const Staged *remembered(const Frame *frame, const AstTerm *term)
 {
     const Staged *value = term->as_size ? frame_find(frame, term->as_size->id) : NULL;
     return value || term->kind != TERM_NAME ? value : frame_find(frame, term->name.symbol->id);
@@ -158,7 +158,7 @@ static const Staged *remembered(const Frame *frame, const Term *term)
 
 bool size_is_known(Size size)
 {
-    Term *term = size_resolve(size.term);
+    AstTerm *term = size_resolve(size.term);
     const Staged *value = remembered(size.frame, term);
     if (value)
         return value != &ABSENT;
@@ -174,7 +174,7 @@ bool size_is_known(Size size)
 
 static void reveal_size(Size size, Operand extent)
 {
-    const Term *term = size_core(size.term);
+    const AstTerm *term = size_core(size.term);
     if (term->kind != TERM_NAME || remembered(size.frame, term) != &ABSENT)
         return;
     const Frame *hiding = size.frame;
@@ -200,19 +200,19 @@ void layout_reveal_sizes(Layout layout, const Staged *value)
 
 Operand size_at_hand(Size size)
 {
-    Term *term = size_resolve(size.term);
+    AstTerm *term = size_resolve(size.term);
     if (term->kind == TERM_LITERAL)
         return operand_size(numeral_integer(term->numeral));
     const Staged *value = remembered(size.frame, term);
     return value ? value->operand : (Operand){0};
 }
 
-Operand lower_size(Lowering *l, Size size)
+Operand lower_size(AstLowering *l, Size size)
 {
     return lower_scalar(l, frame_new(size.frame), size.term);
 }
 
-const Staged *lower_blank(Lowering *l, Typed type)
+const Staged *lower_blank(AstLowering *l, Typed type)
 {
     Layout layout = typed_layout(l, type);
     Operands leaves = {0};
@@ -235,17 +235,17 @@ const Staged *lower_blank(Lowering *l, Typed type)
 /* ---- Binding sizes and type parameters ---- */
 
 typedef struct {
-    Lowering *l;
+    AstLowering *l;
     Frame *target;
-    Parameters parameters;
+    AstParameters parameters;
     bool enters_functions;
     bool has_type; /* the value is known to, rather than about to be checked */
 } Binder;
 
 /* The symbol, if the size is one that still waits for a value. */
-static const Symbol *open_size(const Lowering *l, Size size)
+static const Symbol *open_size(const AstLowering *l, Size size)
 {
-    Term *term = size_core(size.term);
+    AstTerm *term = size_core(size.term);
     if (term->kind != TERM_NAME)
         return NULL;
     const Symbol *symbol = term->name.symbol;
@@ -255,12 +255,12 @@ static const Symbol *open_size(const Lowering *l, Size size)
 }
 
 /* Like typed_resolve, but stops at a type parameter. */
-static Typed expose(Typed type)
+static Typed under_existentials(Typed type)
 {
     type.ty = ty_concrete(type.ty);
     if (type.ty->kind != TY_EXISTS)
         return type;
-    return expose((Typed){type.ty->parts.at[0], hide(type.frame, type.ty->binders)});
+    return under_existentials((Typed){type.ty->parts.at[0], hide(type.frame, type.ty->binders)});
 }
 
 static void match_size(const Binder *binder, Size pattern, Size instance)
@@ -268,7 +268,7 @@ static void match_size(const Binder *binder, Size pattern, Size instance)
     const Symbol *symbol = open_size(binder->l, pattern);
     if (symbol && size_is_known(instance))
         frame_bind(binder->target, symbol, staged_leaf(lower_size(binder->l, instance)));
-    Term *ours = size_core(pattern.term), *theirs = size_core(instance.term);
+    AstTerm *ours = size_core(pattern.term), *theirs = size_core(instance.term);
     if (ours->kind == theirs->kind && ours->parts.count == theirs->parts.count)
         EACH_INDEX (i, ours->parts)
             match_size(binder, (Size){ours->parts.at[i], pattern.frame},
@@ -285,7 +285,7 @@ static void match_name(const Binder *binder, const TypeName *name, Typed instanc
 
 static void match_type(const Binder *binder, Typed pattern, Typed instance)
 {
-    pattern = expose(pattern);
+    pattern = under_existentials(pattern);
     if (pattern.ty->kind == TY_NAMED && !pattern.ty->name->intrinsic)
         return match_name(binder, pattern.ty->name, instance);
     instance = typed_resolve(instance);
@@ -299,7 +299,7 @@ static void match_type(const Binder *binder, Typed pattern, Typed instance)
         match_type(binder, typed_part(pattern, i), typed_part(instance, i));
 }
 
-void bind_parameters(Lowering *l, Frame *frame, Parameters parameters, Ty *ty, Typed instance,
+void bind_parameters(AstLowering *l, Frame *frame, AstParameters parameters, Ty *ty, Typed instance,
                      Stageds arguments)
 {
     if (parameters.count == 0)
@@ -307,7 +307,7 @@ void bind_parameters(Lowering *l, Frame *frame, Parameters parameters, Ty *ty, T
     Binder binder = {l, frame, parameters};
     Typed pattern = {ty, frame};
     EACH (argument, arguments) {
-        pattern = expose(pattern);
+        pattern = under_existentials(pattern);
         instance = typed_resolve(instance);
         match_type(&binder, typed_part(pattern, 0), typed_part(instance, 0));
         pattern = typed_part(pattern, 1);
@@ -328,7 +328,7 @@ static void bind_extent(const Binder *binder, const Symbol *symbol, Operand exte
 /* `depth` counts the arrays that enclose the type. */
 static void match_value(const Binder *binder, Typed type, const Staged *value, int depth)
 {
-    type = expose(type);
+    type = under_existentials(type);
     if (type.ty->kind == TY_ARRAY) {
         const Symbol *symbol = open_size(binder->l, (Size){type.ty->size, type.frame});
         const Symbol *memo = size_resolve(type.ty->size)->as_size;
@@ -349,17 +349,17 @@ static void match_value(const Binder *binder, Typed type, const Staged *value, i
     }
 }
 
-void bind_shapes(const Lowering *l, Frame *frame, Ty *ty, const Staged *value)
+void bind_shapes(const AstLowering *l, Frame *frame, Ty *ty, const Staged *value)
 {
-    match_value(&(Binder){(Lowering *)l, frame}, (Typed){ty, frame}, value, 0);
+    match_value(&(Binder){(AstLowering *)l, frame}, (Typed){ty, frame}, value, 0);
 }
 
-void bind_extents(const Lowering *l, Frame *frame, Ty *ty, const Staged *value)
+void bind_extents(const AstLowering *l, Frame *frame, Ty *ty, const Staged *value)
 {
-    match_value(&(Binder){(Lowering *)l, frame, .has_type = true}, (Typed){ty, frame}, value, 0);
+    match_value(&(Binder){(AstLowering *)l, frame, .has_type = true}, (Typed){ty, frame}, value, 0);
 }
 
-void bind_unknowns(Lowering *l, Frame *frame, Symbols unknowns, Ty *ty, const Staged *value)
+void bind_unknowns(AstLowering *l, Frame *frame, Symbols unknowns, Ty *ty, const Staged *value)
 {
     bind_extents(l, frame, ty, value);
     bool missing = unknowns.count == 0;

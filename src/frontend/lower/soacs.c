@@ -34,13 +34,13 @@ static const Staged *current_row(Builder *b, const Nest *nest, const Staged *arr
     return staged_index(b, array, operands_of(nest->space));
 }
 
-static Operands apply_to_leaves(Lowering *l, const Staged *function, Stageds arguments)
+static Operands apply_to_leaves(AstLowering *l, const Staged *function, Stageds arguments)
 {
     return staged_leaves(apply_function(l, function, arguments));
 }
 
 /* A function of two values like `model`, as a lambda. */
-static Lambda lower_operator(Lowering *l, const Staged *function, const Staged *model)
+static Lambda lower_operator(AstLowering *l, const Staged *function, const Staged *model)
 {
     Operands leaves = staged_leaves(model);
     Vars left = vars_like(leaves), right = vars_like(leaves);
@@ -54,7 +54,7 @@ static Lambda lower_operator(Lowering *l, const Staged *function, const Staged *
 }
 
 /* A fold over what lies `depth` dimensions inside `array`. */
-static Fold lower_fold(Lowering *l, const Staged *function, const Staged *neutral,
+static Fold lower_fold(AstLowering *l, const Staged *function, const Staged *neutral,
                        const Staged *array, int depth)
 {
     Operands leaves = emit_shaped_like(l->b, staged_leaves(neutral), staged_leaves(array), depth);
@@ -72,13 +72,14 @@ static Fold scalar_fold(Builder *b, ScalarOp op, Operand neutral)
 
 /* ---- Maps and folds ---- */
 
-static bool is_bound_inside(const Lowering *l, const Var *first, Operand size)
+static bool is_bound_inside(const AstLowering *l, const Var *first, Operand size)
 {
     return size.var && size.var->id >= first->id &&
            !var_set_has(&l->output->constant_vars, size.var);
 }
 
-Operands lower_outer_shape(Lowering *l, const Var *first, Operand value, Slot slot, IdMap *hoisted)
+Operands lower_outer_shape(AstLowering *l, const Var *first, Operand value, Slot slot,
+                           IdMap *hoisted)
 {
     Operands shape = CLONE(operand_shape(value));
     EACH_INDEX (d, shape) {
@@ -93,7 +94,7 @@ Operands lower_outer_shape(Lowering *l, const Var *first, Operand value, Slot sl
 }
 
 /* The result is allocated before the body can find fault with a size. */
-static Operands guard_row_size(Lowering *l, Operand count, Operand size)
+static Operands guard_row_size(AstLowering *l, Operand count, Operand size)
 {
     Operand empty = emit_binary(l->b, SCALAR_LE, count, operand_size(0));
     Operand valid = emit_binary(l->b, SCALAR_LE, operand_size(0), size);
@@ -116,7 +117,7 @@ typedef struct {
     Operands certificates;
 } RowShapes;
 
-static RowShapes emit_row_shapes(Lowering *l, Use use, const Nest *nest, Operands rows)
+static RowShapes emit_row_shapes(AstLowering *l, BuiltinCall use, const Nest *nest, Operands rows)
 {
     const Staged *array = use.arguments.at[1];
     Typed result = typed_resolve(typed_result(use.type, use.arguments));
@@ -135,7 +136,7 @@ static RowShapes emit_row_shapes(Lowering *l, Use use, const Nest *nest, Operand
 }
 
 /* The body is left open while the shapes of its rows are emitted in front of the nest. */
-static const Staged *map(Lowering *l, Use use)
+static const Staged *map(AstLowering *l, BuiltinCall use)
 {
     Builder *b = l->b;
     Nest nest = nest_over(staged_length(use.arguments.at[1]));
@@ -157,7 +158,7 @@ static const Staged *map(Lowering *l, Use use)
 }
 
 /* For (operator, neutral element, array). */
-static Nest folding_nest(Lowering *l, Use use)
+static Nest folding_nest(AstLowering *l, BuiltinCall use)
 {
     const Staged *array = use.arguments.at[2];
     Fold fold = lower_fold(l, use.arguments.at[0], use.arguments.at[1], array, 1);
@@ -169,12 +170,12 @@ static Nest folding_nest(Lowering *l, Use use)
     return nest;
 }
 
-static const Staged *reduce(Lowering *l, Use use)
+static const Staged *reduce(AstLowering *l, BuiltinCall use)
 {
     return staged_like(use.arguments.at[1], emit(l->b, exp_soac(folding_nest(l, use))));
 }
 
-static const Staged *scan(Lowering *l, Use use)
+static const Staged *scan(AstLowering *l, BuiltinCall use)
 {
     Nest nest = folding_nest(l, use);
     Vars running = vars_like(nest.body->results);
@@ -182,7 +183,7 @@ static const Staged *scan(Lowering *l, Use use)
     return staged_like(use.arguments.at[1], TAKE_LAST(emit(l->b, exp_soac(nest)), running.count));
 }
 
-static const Staged *hist(Lowering *l, Use use)
+static const Staged *hist(AstLowering *l, BuiltinCall use)
 {
     const Staged *bins = use.arguments.at[0], *indices = use.arguments.at[3];
     int rank = staged_leaves(indices).count;
@@ -198,8 +199,8 @@ static const Staged *hist(Lowering *l, Use use)
     return staged_like(bins, emit(l->b, exp_soac(nest)));
 }
 
-Operand emit_all_pairs(Lowering *l, const Staged *a, const Staged *b,
-                       Operand (*test)(Lowering *, const Staged *, const Staged *))
+Operand emit_all_pairs(AstLowering *l, const Staged *a, const Staged *b,
+                       Operand (*test)(AstLowering *, const Staged *, const Staged *))
 {
     Nest nest = nest_over(staged_length(a));
     nest.folds = LIST(Folds, scalar_fold(l->b, SCALAR_AND, operand_bool(true)));
@@ -235,7 +236,7 @@ static Operands emit_write(Builder *b, Operands accumulators, Operands indices, 
     return emit(b, (Exp){EXP_ACCUMULATE, .accumulate = write});
 }
 
-static const Staged *scatter(Lowering *l, Use use)
+static const Staged *scatter(AstLowering *l, BuiltinCall use)
 {
     Builder *b = l->b;
     Nest nest = nest_over(staged_length(use.arguments.at[1]));
@@ -249,7 +250,7 @@ static const Staged *scatter(Lowering *l, Use use)
 
 /* The successors of an accumulator through a map, whose function and array are the last arguments.
  */
-static Operands emit_stream(Lowering *l, Use use, const Staged *accumulator)
+static Operands emit_stream(AstLowering *l, BuiltinCall use, const Staged *accumulator)
 {
     Builder *b = l->b;
     const Staged *array = LAST(use.arguments);
@@ -263,7 +264,7 @@ static Operands emit_stream(Lowering *l, Use use, const Staged *accumulator)
 }
 
 /* The variant says whether an operator follows the destination. */
-static const Staged *stream(Lowering *l, Use use)
+static const Staged *stream(AstLowering *l, BuiltinCall use)
 {
     const Staged *target = use.arguments.at[0];
     Operands opened = open_all(l->b, staged_leaves(own_whole(l, target)));
@@ -273,12 +274,12 @@ static const Staged *stream(Lowering *l, Use use)
     return staged_like(target, close_all(l->b, emit_stream(l, use, accumulator)));
 }
 
-static const Staged *inner_stream(Lowering *l, Use use)
+static const Staged *inner_stream(AstLowering *l, BuiltinCall use)
 {
     return staged_like(use.arguments.at[0], emit_stream(l, use, use.arguments.at[0]));
 }
 
-static const Staged *write_accumulator(Lowering *l, Use use)
+static const Staged *write_accumulator(AstLowering *l, BuiltinCall use)
 {
     const Staged *accumulator = use.arguments.at[0], *value = use.arguments.at[2];
     Accumulate write = {staged_leaves(accumulator), staged_leaves(use.arguments.at[1])};
@@ -291,7 +292,7 @@ static const Staged *write_accumulator(Lowering *l, Use use)
 /* ---- Filtering ---- */
 
 /* For each predicate, whether it is the first that holds of the element. */
-static Operands classify(Lowering *l, Stageds predicates, const Staged *element)
+static Operands classify(AstLowering *l, Stageds predicates, const Staged *element)
 {
     Operands first = apply_to_leaves(l, predicates.at[0], LIST(Stageds, element));
     if (predicates.count == 1)
@@ -332,7 +333,7 @@ static Operands emit_placement(Builder *b, const Nest *nest, Operands params, in
 }
 
 /* One scan counts the classes and writes each into an array that has room for everything. */
-static Operands emit_classes(Lowering *l, Stageds predicates, const Staged *array, int classes)
+static Operands emit_classes(AstLowering *l, Stageds predicates, const Staged *array, int classes)
 {
     Builder *b = l->b;
     Nest nest = nest_over(staged_length(array));
@@ -360,7 +361,7 @@ static Operands emit_classes(Lowering *l, Stageds predicates, const Staged *arra
 }
 
 /* For (predicates..., array). The variant is the number of classes that are kept. */
-static const Staged *partition(Lowering *l, Use use)
+static const Staged *partition(AstLowering *l, BuiltinCall use)
 {
     Builder *b = l->b;
     const Staged *array = LAST(use.arguments);
@@ -400,7 +401,7 @@ static Strided strided_row(Builder *b, Strided view, const Nest *nest)
                      DROP(view.strides, 1)};
 }
 
-static Operands guard_strided(Lowering *l, Strided view, Operand size)
+static Operands guard_strided(AstLowering *l, Strided view, Operand size)
 {
     Builder *b = l->b;
     Operands certificates = {0};
@@ -446,7 +447,7 @@ static Operands emit_spread(Builder *b, Operands accumulators, Strided view, con
     return emit_certified(b, certificates, exp_soac(nest));
 }
 
-static const Staged *flat_index(Lowering *l, Use use)
+static const Staged *flat_index(AstLowering *l, BuiltinCall use)
 {
     const Staged *array = use.arguments.at[0];
     Strided view = {use.arguments.at[1]->operand};
@@ -458,7 +459,7 @@ static const Staged *flat_index(Lowering *l, Use use)
     return staged_like(array, emit_gather(l->b, array, view, certificates));
 }
 
-static const Staged *flat_update(Lowering *l, Use use)
+static const Staged *flat_update(AstLowering *l, BuiltinCall use)
 {
     const Staged *array = use.arguments.at[0], *values = LAST(use.arguments);
     Strided view = {use.arguments.at[1]->operand};

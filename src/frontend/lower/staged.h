@@ -31,7 +31,7 @@ typedef struct {
 } Typed;
 
 typedef struct {
-    Term *term;
+    AstTerm *term;
     const Frame *frame;
 } Size;
 

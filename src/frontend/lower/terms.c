@@ -5,11 +5,11 @@
 #include <ctype.h>
 #include <string.h>
 
-Lowering lowering_new(Output *output, Location location)
+AstLowering lowering_new(Output *output, Location location)
 {
     Builder *builder = NEW(Builder, output->lore, .location = location);
     builder->attributes = output->options.fast_math ? ATTRIBUTE_FAST_MATH : 0;
-    return (Lowering){output, builder, .finished = &output->functions};
+    return (AstLowering){output, builder, .finished = &output->functions};
 }
 
 const char *plain_name(const char *name)
@@ -63,7 +63,7 @@ static void bind_names(Frame *frame, const Pattern *pattern, const Staged *value
         bind_names(frame, pattern->parts.at[i], pattern_part(frame, pattern, value, i));
 }
 
-void bind_pattern(const Lowering *l, Frame *frame, const Pattern *pattern, const Staged *value)
+void bind_pattern(const AstLowering *l, Frame *frame, const Pattern *pattern, const Staged *value)
 {
     bind_names(frame, pattern, value);
     bind_extents(l, frame, pattern->ty, value);
@@ -91,7 +91,7 @@ unsigned attribute_bit(const char *text)
     return 0;
 }
 
-const Staged *lower_definition_body(Lowering *l, Frame *frame, const Definition *definition)
+const Staged *lower_definition_body(AstLowering *l, Frame *frame, const Definition *definition)
 {
     unsigned outer = l->b->attributes;
     EACH (attribute, definition->attributes)
@@ -102,7 +102,7 @@ const Staged *lower_definition_body(Lowering *l, Frame *frame, const Definition 
 }
 
 /* Only the shape of what the leaf was remains in use. */
-static Operand forget(Lowering *l, Operand leaf, bool zeroed)
+static Operand forget(AstLowering *l, Operand leaf, bool zeroed)
 {
     Type type = operand_type(leaf);
     Operand zero = operand_integer(type.prim, 0);
@@ -117,7 +117,7 @@ static Operand forget(Lowering *l, Operand leaf, bool zeroed)
 }
 
 /* Of `trace(tag)` the tag, and of `trace` its place; null for any other attribute. */
-static const char *trace_label(const Term *term)
+static const char *trace_label(const AstTerm *term)
 {
     if (!string_starts_with(term->text, "trace("))
         return string_equal(term->text, "trace") ? location_text(term->location) : NULL;
@@ -126,7 +126,7 @@ static const char *trace_label(const Term *term)
 }
 
 /* Each number or array in the value gets a line. */
-static const Staged *lower_trace(Lowering *l, Typed type, const Staged *value, const char *label)
+static const Staged *lower_trace(AstLowering *l, Typed type, const Staged *value, const char *label)
 {
     if (staged_contains(value, STAGED_FUNCTION) || staged_contains(value, STAGED_ACCUMULATOR)) {
         warn(l->b->location, "this cannot be traced, as it holds a function or an accumulator");
@@ -146,7 +146,7 @@ static const Staged *lower_trace(Lowering *l, Typed type, const Staged *value, c
 }
 
 /* #[param(name)]: what the user has set, or else the value. */
-static Operand overridable(Lowering *l, const char *attribute, Operand value)
+static Operand overridable(AstLowering *l, const char *attribute, Operand value)
 {
     const char *name = attribute + strlen("param(");
     Builder constants = {l->b->lore, l->output->constants, l->b->location};
@@ -158,7 +158,7 @@ static Operand overridable(Lowering *l, const char *attribute, Operand value)
                        setting);
 }
 
-static const Staged *lower_attributed(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_attributed(AstLowering *l, Frame *frame, AstTerm *term)
 {
     Checks checks = l->checks;
     unsigned outer = l->b->attributes;
@@ -188,17 +188,17 @@ static const Staged *lower_attributed(Lowering *l, Frame *frame, Term *term)
 
 /* ---- Terms ---- */
 
-static const Staged *lower_numeral(const Frame *frame, const Term *term)
+static const Staged *lower_numeral(const Frame *frame, const AstTerm *term)
 {
     Prim prim = primitive_prim(typed_primitive((Typed){term->ty, frame}));
-    Numeral numeral = term->numeral;
+    AstNumeral numeral = term->numeral;
     if (!prim_is_float(prim))
         return staged_leaf(operand_integer(prim, numeral_integer(numeral)));
     double real = numeral.negative ? -numeral.real : numeral.real;
     return staged_leaf(operand_constant(scalar_of_real(prim, real)));
 }
 
-static const Staged *lower_record(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_record(AstLowering *l, Frame *frame, AstTerm *term)
 {
     if (term->parts.count == 0)
         return staged_leaf((Operand){0});
@@ -209,7 +209,7 @@ static const Staged *lower_record(Lowering *l, Frame *frame, Term *term)
     return staged_group(STAGED_RECORD, fields);
 }
 
-static const Staged *lower_construction(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_construction(AstLowering *l, Frame *frame, AstTerm *term)
 {
     Stageds payload = {0};
     EACH (part, term->parts)
@@ -227,21 +227,21 @@ static const Staged *lower_construction(Lowering *l, Frame *frame, Term *term)
     return staged_group(STAGED_SUM, parts);
 }
 
-static const Staged *lower_projection(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_projection(AstLowering *l, Frame *frame, AstTerm *term)
 {
-    Term *record = term->parts.at[0];
+    AstTerm *record = term->parts.at[0];
     return lower_term(l, frame, record)->parts.at[label_position(frame, record->ty, term->text)];
 }
 
 /* The negation of a truth value is its complement. */
-static const Staged *lower_unary(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_unary(AstLowering *l, Frame *frame, AstTerm *term)
 {
     Operand operand = lower_scalar(l, frame, term->parts.at[0]);
     bool complement = term->kind == TERM_NOT || operand_prim(operand) == PRIM_BOOL;
     return staged_leaf(emit_unary(l->b, complement ? SCALAR_NOT : SCALAR_NEG, operand));
 }
 
-static const Staged *lower_section(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_section(AstLowering *l, Frame *frame, AstTerm *term)
 {
     Closure section = {CLOSURE_SECTION, {term->ty, frame}};
     section.right = lower_term(l, frame, term->parts.at[1]);
@@ -249,7 +249,7 @@ static const Staged *lower_section(Lowering *l, Frame *frame, Term *term)
     return staged_function(section);
 }
 
-static const Staged *lower_coerce(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_coerce(AstLowering *l, Frame *frame, AstTerm *term)
 {
     const Staged *value = lower_term(l, frame, term->parts.at[0]);
     bind_shapes(l, frame, term->ty, value);
@@ -257,9 +257,9 @@ static const Staged *lower_coerce(Lowering *l, Frame *frame, Term *term)
                           &(Operands){0});
 }
 
-static const Staged *lower_let(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_let(AstLowering *l, Frame *frame, AstTerm *term)
 {
-    Term *bound = term->parts.at[0];
+    AstTerm *bound = term->parts.at[0];
     const Pattern *pattern = term->let.pattern;
     bind_pattern(l, frame, pattern, lower_term(l, frame, bound));
     bind_parameters(l, frame, term->let.sizes, pattern->ty, (Typed){bound->ty, frame},
@@ -273,7 +273,7 @@ static const Staged *close_over(const Frame *frame, const Definition *definition
         (Closure){CLOSURE_DEFINED, {ty, frame}, .definition = definition, .frame = frame});
 }
 
-static const Staged *lower_by_kind(Lowering *l, Frame *frame, Term *term)
+static const Staged *lower_by_kind(AstLowering *l, Frame *frame, AstTerm *term)
 {
     switch (term->kind) {
     case TERM_LITERAL:
@@ -332,7 +332,7 @@ static const Staged *lower_by_kind(Lowering *l, Frame *frame, Term *term)
     }
 }
 
-const Staged *lower_term(Lowering *l, Frame *frame, Term *term)
+const Staged *lower_term(AstLowering *l, Frame *frame, AstTerm *term)
 {
     enum { MOST_TERMS = 2000000 };
     term = size_resolve(term);
@@ -357,12 +357,12 @@ const Staged *lower_term(Lowering *l, Frame *frame, Term *term)
     return value;
 }
 
-Operand lower_scalar(Lowering *l, Frame *frame, Term *term)
+Operand lower_scalar(AstLowering *l, Frame *frame, AstTerm *term)
 {
     return lower_term(l, frame, term)->operand;
 }
 
-Operand lower_integer(Lowering *l, Frame *frame, Term *term)
+Operand lower_integer(AstLowering *l, Frame *frame, AstTerm *term)
 {
     Operand value = lower_scalar(l, frame, term);
     if (operand_prim(value) == PRIM_I64)

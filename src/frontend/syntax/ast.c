@@ -7,7 +7,7 @@
 const char *const PRIMITIVE_NAMES[PRIMITIVE_COUNT] = {"bool", "i8",  "i16", "i32", "i64", "u8",
                                                       "u16",  "u32", "u64", "f16", "f32", "f64"};
 
-int64_t numeral_integer(Numeral numeral)
+int64_t numeral_integer(AstNumeral numeral)
 {
     return (int64_t)(numeral.negative ? 0 - numeral.magnitude : numeral.magnitude);
 }
@@ -29,12 +29,12 @@ Symbol *pattern_name(const Pattern *pattern)
     return pattern->kind == PATTERN_NAME ? pattern->symbol : NULL;
 }
 
-Term *term_new(TermKind kind, Location location, Terms parts)
+AstTerm *term_new(AstTermKind kind, Location location, AstTerms parts)
 {
-    return NEW(Term, .kind = kind, .location = location, .parts = parts);
+    return NEW(AstTerm, .kind = kind, .location = location, .parts = parts);
 }
 
-int term_evaluation_position(const Term *term, int step)
+int term_evaluation_position(const AstTerm *term, int step)
 {
     if (term->kind == TERM_APPLY ? term->infix
                                  : term->kind == TERM_UPDATE && update_is_in_place(term))
@@ -43,21 +43,21 @@ int term_evaluation_position(const Term *term, int step)
     return backwards ? term->parts.count - 1 - step : step;
 }
 
-Terms term_evaluation_order(const Term *term)
+AstTerms term_evaluation_order(const AstTerm *term)
 {
-    Terms parts = {0};
+    AstTerms parts = {0};
     EACH_INDEX (i, term->parts)
         PUSH(parts, term->parts.at[term_evaluation_position(term, i)]);
     return parts;
 }
 
-bool term_is_binder(const Term *term)
+bool term_is_binder(const AstTerm *term)
 {
     return term->kind == TERM_MATCH || term->kind == TERM_LET || term->kind == TERM_LET_FUNCTION ||
            term->kind == TERM_LAMBDA || term->kind == TERM_LOOP;
 }
 
-bool term_binds_names(const Term *term)
+bool term_binds_names(const AstTerm *term)
 {
     EACH (part, term->parts)
         if (term_is_binder(term) || term_binds_names(part))
@@ -65,36 +65,36 @@ bool term_binds_names(const Term *term)
     return term_is_binder(term);
 }
 
-bool update_is_in_place(const Term *update)
+bool update_is_in_place(const AstTerm *update)
 {
-    const Term *step = update->parts.at[1];
+    const AstTerm *step = update->parts.at[1];
     while (step->kind == TERM_PROJECT)
         step = step->parts.at[0];
     return step->kind == TERM_INDEX;
 }
 
-Terms path_steps(Term *path)
+AstTerms path_steps(AstTerm *path)
 {
     if (path->kind == TERM_OMITTED)
-        return (Terms){0};
-    Terms steps = path_steps(path->parts.at[0]);
+        return (AstTerms){0};
+    AstTerms steps = path_steps(path->parts.at[0]);
     PUSH(steps, path);
     return steps;
 }
 
-Term *path_root(Term *path)
+AstTerm *path_root(AstTerm *path)
 {
     return path->kind == TERM_OMITTED ? path : path_root(path->parts.at[0]);
 }
 
-Location value_location(const Term *term)
+Location value_location(const AstTerm *term)
 {
     while (term->kind == TERM_LET || term->kind == TERM_LET_FUNCTION)
         term = LAST(term->parts);
     return term->location;
 }
 
-const char *callee_text(const Term *head)
+const char *callee_text(const AstTerm *head)
 {
     return head->kind == TERM_NAME ? format("`%s`", head->name.text) : "the function";
 }

@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-typedef struct Term Term;
+typedef struct AstTerm AstTerm;
 typedef struct Pattern Pattern;
 typedef struct TypeTerm TypeTerm;
 typedef struct Definition Definition;
@@ -22,7 +22,7 @@ typedef struct TypeName TypeName;
 typedef struct Scheme Scheme;
 typedef struct Ownership Ownership;
 
-typedef VEC(Term *) Terms;
+typedef VEC(AstTerm *) AstTerms;
 typedef VEC(Pattern *) Patterns;
 typedef VEC(const TypeTerm *) TypeTerms;
 typedef VEC(Ty *) Tys;
@@ -67,10 +67,10 @@ typedef struct {
     bool huge;          /* `magnitude` holds only its low bits */
     uint64_t magnitude; /* without the sign, */
     double real;        /* as is this */
-} Numeral;
+} AstNumeral;
 
 /* Wraps to 64 bits. */
-int64_t numeral_integer(Numeral numeral);
+int64_t numeral_integer(AstNumeral numeral);
 
 /* ---- Types as they are written ---- */
 
@@ -85,10 +85,10 @@ typedef struct {
     Lift lift;
     Symbol *size;   /* resolved: this, */
     TypeName *type; /* or this */
-    Term *value;    /* resolved: for the size of a `let [n]`, the size that it names */
-} Parameter;
+    AstTerm *value; /* resolved: for the size of a `let [n]`, the size that it names */
+} AstParameter;
 
-typedef VEC(Parameter) Parameters;
+typedef VEC(AstParameter) AstParameters;
 
 typedef enum {
     TYPE_TERM_NAME,     /* `path`, applied to the parts */
@@ -107,8 +107,8 @@ struct TypeTerm {
     Location location;
     TypeTerms parts;
     Strings path, labels;
-    const Term *size; /* null if anonymous */
-    Parameters binders;
+    const AstTerm *size; /* null if anonymous */
+    AstParameters binders;
 };
 
 typedef struct {
@@ -116,7 +116,7 @@ typedef struct {
     /* Resolved: */
     Ty *ty; /* the checker's own: the term or pattern that it annotates has the final type */
     const Ownership *unique; /* where its asterisks are */
-    Terms sizes;             /* the expressions in it, which each step checks */
+    AstTerms sizes;          /* the expressions in it, which each step checks */
 } Annotation;
 
 /* ---- Patterns ---- */
@@ -137,7 +137,7 @@ struct Pattern {
     const char *text;
     union {
         Symbol *symbol; /* resolved */
-        Term *literal;
+        AstTerm *literal;
         Strings labels;
         Annotation *annotation;
     };
@@ -183,7 +183,7 @@ typedef enum {
     TERM_LAMBDA,       /* function */
     TERM_LOOP,         /* initial value, bound or array or condition, body; loop */
     TERM_VARIABLE,     /* variable: a size that is still to be inferred, found only in types */
-} TermKind;
+} AstTermKind;
 
 typedef enum { RANGE_THROUGH, RANGE_UP_TO, RANGE_DOWN_TO } RangeKind;
 typedef enum { LOOP_COUNT, LOOP_EACH, LOOP_WHILE } LoopKind;
@@ -196,12 +196,12 @@ typedef struct {
     Tys arguments; /* the checker's own: for the symbol's type parameters, without sizes */
 } Reference;
 
-struct Term {
-    TermKind kind;
+struct AstTerm {
+    AstTermKind kind;
     Location location;
-    Terms parts;
+    AstTerms parts;
     union {
-        Numeral numeral;
+        AstNumeral numeral;
         Text bytes;
         Reference name;
         const char *text;
@@ -214,7 +214,7 @@ struct Term {
         Patterns cases;
         Definition *function;
         struct {
-            Parameters sizes;
+            AstParameters sizes;
             Pattern *pattern;
         } let;
         struct {
@@ -223,7 +223,7 @@ struct Term {
             Symbols sizes; /* resolved: those in the state's type that vary between iterations */
         } loop;
         struct {
-            Term *link;
+            AstTerm *link;
             int level;
             bool of_parameter;
         } variable;
@@ -234,32 +234,32 @@ struct Term {
     Symbol *as_size;  /* if types mention its value, what that is remembered under */
 };
 
-Term *term_new(TermKind kind, Location location, Terms parts);
+AstTerm *term_new(AstTermKind kind, Location location, AstTerms parts);
 
 /* The parts in the order in which they are evaluated: a function after its arguments, which go
  * from right to left unless it is an infix operator; the target of an in-place update last. */
-Terms term_evaluation_order(const Term *term);
-int term_evaluation_position(const Term *term, int step);
+AstTerms term_evaluation_order(const AstTerm *term);
+int term_evaluation_position(const AstTerm *term, int step);
 
 /* Whether it is a form that binds names, and whether it is or holds one. */
-bool term_is_binder(const Term *term);
-bool term_binds_names(const Term *term);
+bool term_is_binder(const AstTerm *term);
+bool term_binds_names(const AstTerm *term);
 
 /* Whether the update's path has an index, so that it consumes part of its target. */
-bool update_is_in_place(const Term *update);
+bool update_is_in_place(const AstTerm *update);
 
 /* The projections and indexings of an update's path, from its root on. */
-Terms path_steps(Term *path);
-Term *path_root(Term *path);
+AstTerms path_steps(AstTerm *path);
+AstTerm *path_root(AstTerm *path);
 
 /* A function, a constant or a lambda. */
 struct Definition {
     const char *name; /* null for a lambda */
     Location location;
-    Parameters parameters; /* once resolved, with the inferred ones too */
+    AstParameters parameters; /* once resolved, with the inferred ones too */
     Patterns patterns;
     Annotation *result; /* may be null */
-    Term *body;
+    AstTerm *body;
     Strings attributes;
     bool entry;
     /* Resolved: */
@@ -289,7 +289,7 @@ typedef struct {
     bool local;
     Strings attributes;
     Lift lift;
-    Parameters parameters;
+    AstParameters parameters;
     const TypeTerm *type;
     const Definition *definition;
     const ModuleTerm *module;
@@ -347,10 +347,10 @@ Location location_span(Location first, Location last);
 bool location_in_prelude(Location location);
 
 /* Where the value of a term is written, after any `let`s. */
-Location value_location(const Term *term);
+Location value_location(const AstTerm *term);
 
 /* What messages call a function that is being applied, and one that is being defined. */
-const char *callee_text(const Term *head);
+const char *callee_text(const AstTerm *head);
 const char *definition_text(const Definition *definition);
 
 /* The parsed file. A syntax error is a user error. */

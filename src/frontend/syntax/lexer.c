@@ -123,7 +123,7 @@ static void lex_word(Lexer *lexer, Token *token)
             token->kind = TOKEN_FIXED;
     if (string_equal(token->text, "true") || string_equal(token->text, "false")) {
         token->kind = TOKEN_LITERAL;
-        token->numeral = (Numeral){ONLY(PRIMITIVE_BOOL), .magnitude = *token->text == 't'};
+        token->numeral = (AstNumeral){ONLY(PRIMITIVE_BOOL), .magnitude = *token->text == 't'};
     }
 }
 
@@ -161,7 +161,7 @@ static bool lex_fraction(Lexer *lexer, int base, Text *plain)
     return lexer->at != begin;
 }
 
-static void lex_suffix(Lexer *lexer, Numeral *numeral)
+static void lex_suffix(Lexer *lexer, AstNumeral *numeral)
 {
     for (int i = PRIMITIVE_I8; i < PRIMITIVE_COUNT && starts_name(*lexer->at); i++) {
         if (numeral->types & ONLY(i) && string_starts_with(lexer->at, PRIMITIVE_NAMES[i])) {
@@ -183,7 +183,7 @@ static void lex_number(Lexer *lexer, Token *token, bool is_label)
     }
     Text plain = {0};
     lex_digits(lexer, base, &plain);
-    Numeral numeral = {0};
+    AstNumeral numeral = {0};
     for (size_t i = 0; i < plain.length; i++) {
         numeral.huge |= __builtin_mul_overflow(numeral.magnitude, base, &numeral.magnitude);
         numeral.huge |= __builtin_add_overflow(numeral.magnitude, digit_value(plain.bytes[i]),
@@ -276,7 +276,7 @@ static bool lex_character_literal(Lexer *lexer, Token *token)
     }
     lexer->at++;
     token->kind = TOKEN_LITERAL;
-    token->numeral = (Numeral){NUMERIC_TYPES, .magnitude = code, .real = code};
+    token->numeral = (AstNumeral){NUMERIC_TYPES, .magnitude = code, .real = code};
     return true;
 }
 

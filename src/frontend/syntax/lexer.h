@@ -21,7 +21,7 @@ typedef struct {
     Location location;
     union {
         Strings qualifiers; /* of an operator, as in `f32.+` */
-        Numeral numeral;
+        AstNumeral numeral;
         Text bytes;
     };
 } Token;

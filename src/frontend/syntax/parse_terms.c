@@ -34,27 +34,27 @@ static const struct {
 /* No program can spell it, so it captures nothing. */
 static const char SECTION_PARAMETER[] = "(argument)";
 
-static Term *parse_binary(Parser *p, Precedence weakest);
-static Term *parse_prefixed(Parser *p);
+static AstTerm *parse_binary(Parser *p, Precedence weakest);
+static AstTerm *parse_prefixed(Parser *p);
 
-static Term *parse_operand(Parser *p)
+static AstTerm *parse_operand(Parser *p)
 {
     return parse_binary(p, BINDS_RANGE);
 }
 
-static Term *finish(const Parser *p, const Token *first, TermKind kind, Terms parts)
+static AstTerm *finish(const Parser *p, const Token *first, AstTermKind kind, AstTerms parts)
 {
     return term_new(kind, parser_span(p, first), parts);
 }
 
-static Term *omitted(const Parser *p)
+static AstTerm *omitted(const Parser *p)
 {
-    return term_new(TERM_OMITTED, p->next->location, (Terms){0});
+    return term_new(TERM_OMITTED, p->next->location, (AstTerms){0});
 }
 
-static Term *name_term(const char *text, Location location)
+static AstTerm *name_term(const char *text, Location location)
 {
-    return NEW(Term, TERM_NAME, location, .name = {text});
+    return NEW(AstTerm, TERM_NAME, location, .name = {text});
 }
 
 static Pattern *name_pattern(const char *text, Location location)
@@ -64,28 +64,28 @@ static Pattern *name_pattern(const char *text, Location location)
 
 /* ---- Indexing and projection ---- */
 
-static Term *parse_slice_part(Parser *p)
+static AstTerm *parse_slice_part(Parser *p)
 {
     return parser_at(p, ":") || parser_at(p, ",") || parser_at(p, "]") ? omitted(p)
                                                                        : parse_operand(p);
 }
 
 /* operand | [operand] ":" [operand] [":" [operand]] */
-static Term *parse_subscript(Parser *p)
+static AstTerm *parse_subscript(Parser *p)
 {
     const Token *first = p->next;
-    Term *start = parser_at(p, ":") ? omitted(p) : parse_operand(p);
+    AstTerm *start = parser_at(p, ":") ? omitted(p) : parse_operand(p);
     if (!parser_accept(p, ":"))
         return start;
-    Term *end = parse_slice_part(p);
-    Term *stride = parser_accept(p, ":") ? parse_slice_part(p) : omitted(p);
-    return finish(p, first, TERM_SLICE, LIST(Terms, start, end, stride));
+    AstTerm *end = parse_slice_part(p);
+    AstTerm *stride = parser_accept(p, ":") ? parse_slice_part(p) : omitted(p);
+    return finish(p, first, TERM_SLICE, LIST(AstTerms, start, end, stride));
 }
 
 /* "[" subscript,* "]" | field */
-static Term *parse_step(Parser *p, const Token *first, Term *base)
+static AstTerm *parse_step(Parser *p, const Token *first, AstTerm *base)
 {
-    Terms parts = LIST(Terms, base);
+    AstTerms parts = LIST(AstTerms, base);
     if (parser_accept(p, "[")) {
         if (parser_at(p, "]"))
             parser_fail(p, "an index");
@@ -94,11 +94,11 @@ static Term *parse_step(Parser *p, const Token *first, Term *base)
         return finish(p, first, TERM_INDEX, parts);
     }
     const char *label = parse_field(p);
-    return NEW(Term, TERM_PROJECT, parser_span(p, first), parts, .text = label);
+    return NEW(AstTerm, TERM_PROJECT, parser_span(p, first), parts, .text = label);
 }
 
 /* ("[" subscript,* "]" | "." field | ".(" term ")")*, each touching what it follows. */
-static Term *parse_suffixes(Parser *p, const Token *first, Term *term)
+static AstTerm *parse_suffixes(Parser *p, const Token *first, AstTerm *term)
 {
     while (parser_touches(p, "[") || (parser_touches(p, ".") && parser_accept(p, "."))) {
         parser_descend(p);
@@ -106,14 +106,14 @@ static Term *parse_suffixes(Parser *p, const Token *first, Term *term)
             term = parse_step(p, first, term);
             continue;
         }
-        Term *inside = parse_term(p);
+        AstTerm *inside = parse_term(p);
         parser_expect(p, ")");
-        term = finish(p, first, TERM_OPEN, LIST(Terms, term, inside));
+        term = finish(p, first, TERM_OPEN, LIST(AstTerms, term, inside));
     }
     return term;
 }
 
-static Term *parse_path_from(Parser *p, Term *root)
+static AstTerm *parse_path_from(Parser *p, AstTerm *root)
 {
     const Token *first = p->next;
     return parse_suffixes(p, first, parse_step(p, first, root));
@@ -133,7 +133,7 @@ static const Token *operator_end(const Token *token)
 }
 
 /* symbol | "`" path "`" */
-static Term *parse_operator(Parser *p)
+static AstTerm *parse_operator(Parser *p)
 {
     const Token *first = p->next++;
     Reference name = {first->text, first->qualifiers};
@@ -142,67 +142,67 @@ static Term *parse_operator(Parser *p)
         parser_expect(p, "`");
         name = (Reference){LAST(path), TAKE(path, path.count - 1)};
     }
-    return NEW(Term, TERM_NAME, parser_span(p, first), .name = name);
+    return NEW(AstTerm, TERM_NAME, parser_span(p, first), .name = name);
 }
 
 /* Takes the closing parenthesis of a section that stands for a lambda with this body. */
-static Term *finish_section(Parser *p, const Token *first, Term *body)
+static AstTerm *finish_section(Parser *p, const Token *first, AstTerm *body)
 {
     parser_expect(p, ")");
     Location location = parser_span(p, first);
     Patterns patterns = LIST(Patterns, name_pattern(SECTION_PARAMETER, location));
     Definition *lambda = NEW(Definition, .location = location, .patterns = patterns, .body = body);
-    return NEW(Term, TERM_LAMBDA, location, .function = lambda);
+    return NEW(AstTerm, TERM_LAMBDA, location, .function = lambda);
 }
 
 /* (operator), (operator operand), (!) or (.path); null if what follows "(" is none of them. */
-static Term *parse_leading_section(Parser *p, const Token *first)
+static AstTerm *parse_leading_section(Parser *p, const Token *first)
 {
     if (parser_accept(p, "."))
         return finish_section(p, first,
                               parse_path_from(p, name_term(SECTION_PARAMETER, first->location)));
     bool alone = p->next->kind == TOKEN_OPERATOR && token_is(p->next + 1, ")");
     if (alone && parser_accept(p, "!")) {
-        Terms operand = LIST(Terms, name_term(SECTION_PARAMETER, first->location));
+        AstTerms operand = LIST(AstTerms, name_term(SECTION_PARAMETER, first->location));
         return finish_section(p, first, finish(p, first, TERM_NOT, operand));
     }
     if (!operator_end(p->next) || (parser_at(p, "-") && !alone))
         return NULL;
-    Term *function = parse_operator(p);
+    AstTerm *function = parse_operator(p);
     if (parser_accept(p, ")"))
         return function;
-    Term *right = parse_operand(p);
+    AstTerm *right = parse_operand(p);
     parser_expect(p, ")");
-    return finish(p, first, TERM_SECTION, LIST(Terms, function, right));
+    return finish(p, first, TERM_SECTION, LIST(AstTerms, function, right));
 }
 
 /* What follows "(": a section, a term or a tuple. */
-static Term *parse_parenthesised(Parser *p, const Token *first)
+static AstTerm *parse_parenthesised(Parser *p, const Token *first)
 {
-    Term *section = parse_leading_section(p, first);
+    AstTerm *section = parse_leading_section(p, first);
     if (section)
         return section;
-    Terms parts = {0};
+    AstTerms parts = {0};
     EACH_ITEM(p, ")")
     {
         PUSH(parts, parse_term(p));
         if (parts.count == 1 && operator_end(p->next)) {
-            Term *function = parse_operator(p);
+            AstTerm *function = parse_operator(p);
             parser_expect(p, ")");
-            return NEW(Term, TERM_APPLY, parser_span(p, first), LIST(Terms, function, parts.at[0]),
-                       .left_section = true);
+            return NEW(AstTerm, TERM_APPLY, parser_span(p, first),
+                       LIST(AstTerms, function, parts.at[0]), .left_section = true);
         }
     }
     if (parts.count == 1)
         return parts.at[0];
-    return NEW(Term, TERM_RECORD, parser_span(p, first), parts,
+    return NEW(AstTerm, TERM_RECORD, parser_span(p, first), parts,
                .labels = tuple_labels(parts.count));
 }
 
 /* What follows "{": (field "=" term | name),* "}" */
-static Term *parse_record(Parser *p, const Token *first)
+static AstTerm *parse_record(Parser *p, const Token *first)
 {
-    Terms parts = {0};
+    AstTerms parts = {0};
     Strings labels = {0};
     EACH_ITEM(p, "}")
     {
@@ -211,7 +211,7 @@ static Term *parse_record(Parser *p, const Token *first)
         PUSH(parts,
              parser_accept(p, "=") ? parse_term(p) : name_term(label->text, label->location));
     }
-    return NEW(Term, TERM_RECORD, parser_span(p, first), parts, .labels = labels);
+    return NEW(AstTerm, TERM_RECORD, parser_span(p, first), parts, .labels = labels);
 }
 
 static bool at_atom(const Parser *p)
@@ -221,7 +221,7 @@ static bool at_atom(const Parser *p)
     return p->next->kind != TOKEN_OPERATOR && p->next->kind != TOKEN_END;
 }
 
-static Term *parse_bare_atom(Parser *p)
+static AstTerm *parse_bare_atom(Parser *p)
 {
     if (!at_atom(p))
         parser_fail(p, "an expression");
@@ -230,11 +230,11 @@ static Term *parse_bare_atom(Parser *p)
     case TOKEN_NAME:
         return name_term(first->text, first->location);
     case TOKEN_LITERAL:
-        return NEW(Term, TERM_LITERAL, first->location, .numeral = first->numeral);
+        return NEW(AstTerm, TERM_LITERAL, first->location, .numeral = first->numeral);
     case TOKEN_STRING:
-        return NEW(Term, TERM_STRING, first->location, .bytes = first->bytes);
+        return NEW(AstTerm, TERM_STRING, first->location, .bytes = first->bytes);
     case TOKEN_CONSTRUCTOR:
-        return NEW(Term, TERM_CONSTRUCT, first->location, .text = first->text);
+        return NEW(AstTerm, TERM_CONSTRUCT, first->location, .text = first->text);
     default:
         break;
     }
@@ -243,33 +243,33 @@ static Term *parse_bare_atom(Parser *p)
     if (token_is(first, "{"))
         return parse_record(p, first);
     if (token_is(first, "???"))
-        return finish(p, first, TERM_HOLE, (Terms){0});
-    Terms rows = {0};
+        return finish(p, first, TERM_HOLE, (AstTerms){0});
+    AstTerms rows = {0};
     EACH_ITEM(p, "]")
     PUSH(rows, parse_term(p));
     return finish(p, first, TERM_ARRAY, rows);
 }
 
-static Term *parse_atom(Parser *p)
+static AstTerm *parse_atom(Parser *p)
 {
     const Token *first = p->next;
     return parse_suffixes(p, first, parse_bare_atom(p));
 }
 
 /* atom+ [lambda] */
-static Term *parse_application(Parser *p)
+static AstTerm *parse_application(Parser *p)
 {
     const Token *first = p->next;
-    Term *head = parse_atom(p);
+    AstTerm *head = parse_atom(p);
     if (!at_atom(p) && !parser_at(p, "\\"))
         return head;
-    Terms parts = LIST(Terms, head);
+    AstTerms parts = LIST(AstTerms, head);
     while (at_atom(p))
         PUSH(parts, parse_atom(p));
     if (parser_at(p, "\\"))
         PUSH(parts, parse_prefixed(p));
     if (first->kind == TOKEN_CONSTRUCTOR)
-        return NEW(Term, TERM_CONSTRUCT, parser_span(p, first), DROP(parts, 1),
+        return NEW(AstTerm, TERM_CONSTRUCT, parser_span(p, first), DROP(parts, 1),
                    .text = first->text);
     return finish(p, first, TERM_APPLY, parts);
 }
@@ -277,9 +277,9 @@ static Term *parse_application(Parser *p)
 /* ---- Forms that start with a keyword, which `first` is ---- */
 
 /* "if" term "then" term "else" term */
-static Term *parse_if(Parser *p, const Token *first)
+static AstTerm *parse_if(Parser *p, const Token *first)
 {
-    Terms parts = LIST(Terms, parse_term(p));
+    AstTerms parts = LIST(AstTerms, parse_term(p));
     parser_expect(p, "then");
     PUSH(parts, parse_term(p));
     parser_expect(p, "else");
@@ -288,9 +288,9 @@ static Term *parse_if(Parser *p, const Token *first)
 }
 
 /* "match" term ("case" pattern "->" term)+ */
-static Term *parse_match(Parser *p, const Token *first)
+static AstTerm *parse_match(Parser *p, const Token *first)
 {
-    Terms parts = LIST(Terms, parse_term(p));
+    AstTerms parts = LIST(AstTerms, parse_term(p));
     Patterns cases = {0};
     do {
         parser_expect(p, "case");
@@ -298,7 +298,7 @@ static Term *parse_match(Parser *p, const Token *first)
         parser_expect(p, "->");
         PUSH(parts, parse_term(p));
     } while (parser_at(p, "case"));
-    return NEW(Term, TERM_MATCH, parser_span(p, first), parts, .cases = cases);
+    return NEW(AstTerm, TERM_MATCH, parser_span(p, first), parts, .cases = cases);
 }
 
 Definition *parse_function(Parser *p, const char *name, Location location)
@@ -312,7 +312,7 @@ Definition *parse_function(Parser *p, const char *name, Location location)
 }
 
 /* "\" pattern+ [":" type] "->" term */
-static Term *parse_lambda(Parser *p, const Token *first)
+static AstTerm *parse_lambda(Parser *p, const Token *first)
 {
     Definition *lambda = NEW(Definition, .patterns = parse_pattern_atoms(p));
     if (lambda->patterns.count == 0)
@@ -321,22 +321,22 @@ static Term *parse_lambda(Parser *p, const Token *first)
     parser_expect(p, "->");
     lambda->body = parse_term(p);
     lambda->location = parser_span(p, first);
-    return NEW(Term, TERM_LAMBDA, lambda->location, .function = lambda);
+    return NEW(AstTerm, TERM_LAMBDA, lambda->location, .function = lambda);
 }
 
 /* name path "=" term, which binds the name to its updated self. */
-static Term *parse_let_update(Parser *p)
+static AstTerm *parse_let_update(Parser *p)
 {
     const Token *name = p->next++;
-    Term *path = parse_suffixes(p, name, omitted(p));
+    AstTerm *path = parse_suffixes(p, name, omitted(p));
     parser_expect(p, "=");
-    Terms parts = LIST(Terms, name_term(name->text, name->location), path, parse_term(p));
-    return NEW(Term, TERM_LET, .parts = LIST(Terms, finish(p, name, TERM_UPDATE, parts)),
+    AstTerms parts = LIST(AstTerms, name_term(name->text, name->location), path, parse_term(p));
+    return NEW(AstTerm, TERM_LET, .parts = LIST(AstTerms, finish(p, name, TERM_UPDATE, parts)),
                .let = {.pattern = name_pattern(name->text, name->location)});
 }
 
 /* name path "=" term | name parameter* pattern+ [":" type] "=" term | size* pattern "=" term */
-static Term *parse_let_binding(Parser *p)
+static AstTerm *parse_let_binding(Parser *p)
 {
     if (at_binder(p)) {
         Parser ahead = *p;
@@ -346,10 +346,10 @@ static Term *parse_let_binding(Parser *p)
         if (!parser_at(&ahead, "=") && !parser_at(&ahead, ":")) {
             Location location = parser_span(&ahead, p->next);
             *p = ahead;
-            return NEW(Term, TERM_LET_FUNCTION, .function = parse_function(p, name, location));
+            return NEW(AstTerm, TERM_LET_FUNCTION, .function = parse_function(p, name, location));
         }
     }
-    Term *let = NEW(Term, TERM_LET, .let = {parse_parameters(p)});
+    AstTerm *let = NEW(AstTerm, TERM_LET, .let = {parse_parameters(p)});
     EACH (size, let->let.sizes)
         if (!size.is_size)
             user_error(size.location, "only a function can have type parameters");
@@ -360,9 +360,9 @@ static Term *parse_let_binding(Parser *p)
 }
 
 /* "let" binding ("in" term | let) */
-static Term *parse_let(Parser *p, const Token *first)
+static AstTerm *parse_let(Parser *p, const Token *first)
 {
-    Term *let = parse_let_binding(p);
+    AstTerm *let = parse_let_binding(p);
     if (!parser_at(p, "let") && !parser_accept(p, "in"))
         parser_fail(p, format("`in` to go with the `let` on line %d", first->location.line));
     PUSH(let->parts, parse_term(p));
@@ -371,7 +371,7 @@ static Term *parse_let(Parser *p, const Token *first)
 }
 
 /* The initial value of a loop that gives none: its pattern, read as an expression. */
-static Term *pattern_as_term(const Pattern *pattern)
+static AstTerm *pattern_as_term(const Pattern *pattern)
 {
     if (pattern->kind == PATTERN_NAME)
         return name_term(pattern->text, pattern->location);
@@ -380,16 +380,16 @@ static Term *pattern_as_term(const Pattern *pattern)
     if (pattern->kind != PATTERN_RECORD)
         user_error(pattern->location,
                    "this is not a variable, so the loop needs `= initial value`");
-    Term *record = NEW(Term, TERM_RECORD, pattern->location, .labels = pattern->labels);
+    AstTerm *record = NEW(AstTerm, TERM_RECORD, pattern->location, .labels = pattern->labels);
     EACH (part, pattern->parts)
         PUSH(record->parts, pattern_as_term(part));
     return record;
 }
 
 /* "loop" pattern ["=" term] ("for" pattern ("<" | "in") term | "while" term) "do" term */
-static Term *parse_loop(Parser *p, const Token *first)
+static AstTerm *parse_loop(Parser *p, const Token *first)
 {
-    Term *loop = NEW(Term, TERM_LOOP, .loop = {LOOP_WHILE, parse_pattern(p, false)});
+    AstTerm *loop = NEW(AstTerm, TERM_LOOP, .loop = {LOOP_WHILE, parse_pattern(p, false)});
     PUSH(loop->parts, parser_accept(p, "=") ? parse_term(p) : pattern_as_term(loop->loop.state));
     if (parser_accept(p, "for")) {
         loop->loop.element = parse_pattern(p, false);
@@ -417,41 +417,41 @@ static const char *quote_since(const Parser *p, const Token *first)
 }
 
 /* "assert" atom term */
-static Term *parse_assert(Parser *p, const Token *first)
+static AstTerm *parse_assert(Parser *p, const Token *first)
 {
-    Terms parts = LIST(Terms, parse_atom(p));
+    AstTerms parts = LIST(AstTerms, parse_atom(p));
     const char *condition = quote_since(p, first + 1);
     PUSH(parts, parse_term(p));
-    return NEW(Term, TERM_ASSERT, parser_span(p, first), parts, .text = condition);
+    return NEW(AstTerm, TERM_ASSERT, parser_span(p, first), parts, .text = condition);
 }
 
 /* "#[" attribute "]" term */
-static Term *parse_attributed(Parser *p, const Token *first)
+static AstTerm *parse_attributed(Parser *p, const Token *first)
 {
     const char *attribute = parse_attribute(p);
-    Terms parts = LIST(Terms, parse_term(p));
-    return NEW(Term, TERM_ATTRIBUTE, parser_span(p, first), parts, .text = attribute);
+    AstTerms parts = LIST(AstTerms, parse_term(p));
+    return NEW(AstTerm, TERM_ATTRIBUTE, parser_span(p, first), parts, .text = attribute);
 }
 
 /* ("-" | "!") prefixed. The sign of a number is part of it, so that -128 is an i8. */
-static Term *parse_negation(Parser *p, const Token *first)
+static AstTerm *parse_negation(Parser *p, const Token *first)
 {
     NEST(p);
-    Term *operand = parse_prefixed(p);
+    AstTerm *operand = parse_prefixed(p);
     if (token_is(first, "!"))
-        return finish(p, first, TERM_NOT, LIST(Terms, operand));
+        return finish(p, first, TERM_NOT, LIST(AstTerms, operand));
     if (operand->kind != TERM_LITERAL || !(operand->numeral.types & NUMERIC_TYPES))
-        return finish(p, first, TERM_NEGATE, LIST(Terms, operand));
+        return finish(p, first, TERM_NEGATE, LIST(AstTerms, operand));
     operand->numeral.negative = !operand->numeral.negative;
     operand->location = parser_span(p, first);
     return operand;
 }
 
-static Term *parse_prefixed(Parser *p)
+static AstTerm *parse_prefixed(Parser *p)
 {
     static const struct {
         const char *keyword;
-        Term *(*parse)(Parser *p, const Token *first);
+        AstTerm *(*parse)(Parser *p, const Token *first);
     } FORMS[] = {
         {"let", parse_let},       {"if", parse_if},       {"\\", parse_lambda},
         {"loop", parse_loop},     {"match", parse_match}, {"assert", parse_assert},
@@ -482,41 +482,41 @@ static Precedence next_precedence(const Parser *p)
 }
 
 /* [".." operand] ("..." | "..<" | "..>") operand */
-static Term *parse_range(Parser *p, const Token *first, Term *start)
+static AstTerm *parse_range(Parser *p, const Token *first, AstTerm *start)
 {
-    Term *second = parser_accept(p, "..") ? parse_binary(p, BINDS_BACKTICK) : omitted(p);
+    AstTerm *second = parser_accept(p, "..") ? parse_binary(p, BINDS_BACKTICK) : omitted(p);
     RangeKind kind = parser_accept(p, "..<")   ? RANGE_UP_TO
                      : parser_accept(p, "..>") ? RANGE_DOWN_TO
                                                : RANGE_THROUGH;
     if (kind == RANGE_THROUGH && !parser_accept(p, "..."))
         parser_fail(p, "`...`, `..<` or `..>`");
-    Terms parts = LIST(Terms, start, second, parse_binary(p, BINDS_BACKTICK));
-    return NEW(Term, TERM_RANGE, parser_span(p, first), parts, .range = kind);
+    AstTerms parts = LIST(AstTerms, start, second, parse_binary(p, BINDS_BACKTICK));
+    return NEW(AstTerm, TERM_RANGE, parser_span(p, first), parts, .range = kind);
 }
 
 /* "with" path "=" operand */
-static Term *parse_update(Parser *p, const Token *first, Term *target)
+static AstTerm *parse_update(Parser *p, const Token *first, AstTerm *target)
 {
     parser_expect(p, "with");
-    Term *path = parse_path_from(p, omitted(p));
+    AstTerm *path = parse_path_from(p, omitted(p));
     parser_expect(p, "=");
-    Terms parts = LIST(Terms, target, path, parse_binary(p, BINDS_PIPE_RIGHT));
+    AstTerms parts = LIST(AstTerms, target, path, parse_binary(p, BINDS_PIPE_RIGHT));
     return finish(p, first, TERM_UPDATE, parts);
 }
 
-static Term *parse_infix(Parser *p, const Token *first, Term *left, Precedence precedence)
+static AstTerm *parse_infix(Parser *p, const Token *first, AstTerm *left, Precedence precedence)
 {
-    Term *function = parse_operator(p);
-    Term *right = parse_binary(p, precedence == BINDS_PIPE_LEFT ? precedence : precedence + 1);
-    return NEW(Term, TERM_APPLY, parser_span(p, first), LIST(Terms, function, left, right),
+    AstTerm *function = parse_operator(p);
+    AstTerm *right = parse_binary(p, precedence == BINDS_PIPE_LEFT ? precedence : precedence + 1);
+    return NEW(AstTerm, TERM_APPLY, parser_span(p, first), LIST(AstTerms, function, left, right),
                .infix = true);
 }
 
-static Term *parse_binary(Parser *p, Precedence weakest)
+static AstTerm *parse_binary(Parser *p, Precedence weakest)
 {
     NEST(p);
     const Token *first = p->next;
-    Term *term = parse_prefixed(p);
+    AstTerm *term = parse_prefixed(p);
     for (Precedence precedence; (precedence = next_precedence(p)) >= weakest; parser_descend(p))
         term = precedence == BINDS_RANGE  ? parse_range(p, first, term)
                : precedence == BINDS_WITH ? parse_update(p, first, term)
@@ -525,19 +525,20 @@ static Term *parse_binary(Parser *p, Precedence weakest)
 }
 
 /* ((":" | ":>") type)* */
-static Term *parse_ascriptions(Parser *p, const Token *first, Term *term)
+static AstTerm *parse_ascriptions(Parser *p, const Token *first, AstTerm *term)
 {
     if (!parser_at(p, ":") && !parser_at(p, ":>"))
         return term;
     NEST(p);
-    TermKind kind = token_is(p->next++, ":") ? TERM_ASCRIBE : TERM_COERCE;
+    AstTermKind kind = token_is(p->next++, ":") ? TERM_ASCRIBE : TERM_COERCE;
     Annotation *annotation = NEW(Annotation, parse_type(p));
-    term = NEW(Term, kind, parser_span(p, first), LIST(Terms, term), .annotation = annotation);
+    term =
+        NEW(AstTerm, kind, parser_span(p, first), LIST(AstTerms, term), .annotation = annotation);
     return parse_ascriptions(p, first, term);
 }
 
 /* operand ascriptions */
-Term *parse_term(Parser *p)
+AstTerm *parse_term(Parser *p)
 {
     const Token *first = p->next;
     return parse_ascriptions(p, first, parse_operand(p));

@@ -144,12 +144,12 @@ const char *parse_attribute(Parser *p)
 }
 
 /* ("[" name "]" | ("'" | "'~" | "'^") name)* */
-Parameters parse_parameters(Parser *p)
+AstParameters parse_parameters(Parser *p)
 {
-    Parameters parameters = {0};
+    AstParameters parameters = {0};
     for (const Token *first = p->next; parser_accept(p, "[") || parser_accept(p, "'");
          first = p->next) {
-        Parameter parameter = {.is_size = token_is(first, "[")};
+        AstParameter parameter = {.is_size = token_is(first, "[")};
         if (!parameter.is_size)
             parameter.lift = parser_accept(p, "^") ? LIFT_FUNCTIONS : (Lift)parser_accept(p, "~");
         parameter.text = parser_take(p, TOKEN_NAME, "a name");
@@ -170,9 +170,9 @@ static const TypeTerm *type_finish(const Parser *p, const Token *first, TypeTerm
 }
 
 /* What follows "[". */
-static const Term *parse_size(Parser *p)
+static const AstTerm *parse_size(Parser *p)
 {
-    const Term *size = parser_at(p, "]") ? NULL : parse_term(p);
+    const AstTerm *size = parser_at(p, "]") ? NULL : parse_term(p);
     parser_expect(p, "]");
     return size;
 }
@@ -332,7 +332,7 @@ static Pattern *parse_literal_pattern(Parser *p)
     const Token *first = p->next;
     bool negative = parser_accept(p, "-");
     parser_take(p, TOKEN_LITERAL, "a pattern");
-    Term *literal = term_new(TERM_LITERAL, parser_span(p, first), (Terms){0});
+    AstTerm *literal = term_new(TERM_LITERAL, parser_span(p, first), (AstTerms){0});
     literal->numeral = p->next[-1].numeral;
     literal->numeral.negative = negative;
     return pattern_finish(p, first, (Pattern){PATTERN_LITERAL, .literal = literal});

@@ -59,7 +59,7 @@ const char *parse_field(Parser *p);
 /* What follows "#[", as text without spaces. */
 const char *parse_attribute(Parser *p);
 
-Parameters parse_parameters(Parser *p);
+AstParameters parse_parameters(Parser *p);
 const TypeTerm *parse_type(Parser *p);
 
 /* An optional `":" type`. Where an arrow follows, the type may not have one of its own. */
@@ -69,7 +69,7 @@ Pattern *parse_pattern(Parser *p, bool before_arrow);
 Pattern *parse_pattern_atom(Parser *p);
 Patterns parse_pattern_atoms(Parser *p);
 
-Term *parse_term(Parser *p);
+AstTerm *parse_term(Parser *p);
 
 /* What follows a function's name. */
 Definition *parse_function(Parser *p, const char *name, Location location);

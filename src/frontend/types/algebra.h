@@ -50,7 +50,7 @@ Symbol *size_symbol_new(const char *text, Location location);
 TypeName *type_name_new(const char *text, Location location, Lift lift);
 
 Ty *ty_primitive(Primitive primitive);
-Ty *ty_array(Term *size, Ty *element);
+Ty *ty_array(AstTerm *size, Ty *element);
 Ty *ty_tuple(Tys parts);
 Ty *ty_function(Ty *parameter, Ty *result, Arrow arrow);
 Ty *ty_named(TypeName *name, Tys arguments);
@@ -62,14 +62,14 @@ Ty *ty_labelled(TyKind kind, Strings labels, Tys parts);
 Ty *ty_exists(Symbols binders, Ty *body);
 
 /* The name applied to these parameters. */
-Ty *ty_named_over(TypeName *name, Parameters parameters);
+Ty *ty_named_over(TypeName *name, AstParameters parameters);
 
 extern const Ownership OWN_WHOLE;
 const Ownership *ownership_of_parts(Ownerships parts);
 
-Term *size_of_symbol(Symbol *symbol);
-Term *size_literal(int64_t value);
-Term *size_operation(Operator builtin, Term *left, Term *right);
+AstTerm *size_of_symbol(Symbol *symbol);
+AstTerm *size_literal(int64_t value);
+AstTerm *size_operation(Operator builtin, AstTerm *left, AstTerm *right);
 
 /* A built-in operator's symbol. Unless it takes truth values, it has one type parameter. */
 Symbol *operator_symbol(Operator builtin);
@@ -96,26 +96,26 @@ bool ty_holds_array(Ty *ty);
 Symbol *symbol_resolve(Symbol *symbol);
 
 /* Whether the two cores are the same apart from their parts. */
-bool size_same_node(const Term *a, const Term *b);
-bool size_equal(Term *a, Term *b);
-bool size_is_literal(Term *size, int64_t value);
+bool size_same_node(const AstTerm *a, const AstTerm *b);
+bool size_equal(AstTerm *a, AstTerm *b);
+bool size_is_literal(AstTerm *size, int64_t value);
 
 /* Whether it only applies operators to literals and to the names of sizes. */
-bool size_is_arithmetic(Term *size);
+bool size_is_arithmetic(AstTerm *size);
 
 /* Whether the term can be a size: it has no binding forms, and is not enormous. */
-bool size_is_expressible(Term *term);
+bool size_is_expressible(AstTerm *term);
 
 /* The names and the variables in a size. */
-Terms size_leaves(Term *size);
+AstTerms size_leaves(AstTerm *size);
 
 /* Where in a type a size stands. A witness can be read off any value of the type. */
 typedef enum { AS_WITNESS = 1, IN_PARAMETER = 2, ELSEWHERE = 4, ANYWHERE = 7 } Position;
 
-Terms ty_sizes(Ty *ty, Position positions);
+AstTerms ty_sizes(Ty *ty, Position positions);
 
 /* The names and the variables in those sizes. */
-Terms ty_size_leaves(Ty *ty, Position positions);
+AstTerms ty_size_leaves(Ty *ty, Position positions);
 
 bool ty_mentions(Ty *ty, const Symbol *symbol, Position positions);
 
@@ -126,28 +126,28 @@ bool ty_witnesses(Ty *ty, const Symbol *symbol);
 
 typedef struct {
     Symbols symbols;
-    Terms sizes; /* one for each symbol */
+    AstTerms sizes; /* one for each symbol */
     VEC(const TypeName *) names;
     Tys types; /* one for each name */
 } Substitution;
 
-void substitution_add_size(Substitution *substitution, Symbol *symbol, Term *size);
+void substitution_add_size(Substitution *substitution, Symbol *symbol, AstTerm *size);
 void substitution_add_type(Substitution *substitution, const TypeName *name, Ty *ty);
 
 /* These return their argument itself where nothing changes. */
 Ty *ty_substitute(Ty *ty, const Substitution *substitution);
-Ty *ty_replace(Ty *ty, Symbol *symbol, Term *size);
+Ty *ty_replace(Ty *ty, Symbol *symbol, AstTerm *size);
 Ty *ty_with_parts(Ty *ty, Tys parts);
-Term *size_with_parts(Term *size, Terms parts);
+AstTerm *size_with_parts(AstTerm *size, AstTerms parts);
 
-typedef Term *SizeMap(void *context, Term *size, Position position);
+typedef AstTerm *SizeMap(void *context, AstTerm *size, Position position);
 Ty *ty_map_sizes(Ty *ty, SizeMap *map, void *context);
 
 /* The implementation of a name, for these arguments. */
 Ty *ty_expand(const TypeName *name, Tys arguments);
 
 /* Removes the existential binders outside functions. `choose` gives the size for each. */
-Ty *ty_open(Ty *ty, Term *(*choose)(void *context, Symbol *binder), void *context);
+Ty *ty_open(Ty *ty, AstTerm *(*choose)(void *context, Symbol *binder), void *context);
 
 /* Puts new sizes in the place of those that mention names which go out of scope. Equal sizes get
  * the same one, and a size is kept if only witnesses inside it have to go: [m] and [m+1] become [k]
@@ -155,7 +155,7 @@ Ty *ty_open(Ty *ty, Term *(*choose)(void *context, Symbol *binder), void *contex
 typedef struct {
     int since;     /* the names of later levels go, */
     bool unknowns; /* with or without the unknown sizes among them */
-    Terms hidden;
+    AstTerms hidden;
     Symbols fresh; /* one for each hidden size, at level 0 */
 } Hiding;
 
@@ -163,7 +163,7 @@ Ty *ty_hide(Ty *ty, Hiding *hiding);
 
 /* ---- Printing ---- */
 
-const char *size_text(Term *size);
+const char *size_text(AstTerm *size);
 const char *ty_text_unsized(Ty *ty);
 
 /* "a number", "an integer" and so on. */

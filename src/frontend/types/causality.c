@@ -9,7 +9,7 @@ typedef struct {
     Symbols trail; /* the unknown sizes that have been computed, in that order */
 } Timeline;
 
-static void visit(Timeline *t, const Term *term);
+static void visit(Timeline *t, const AstTerm *term);
 
 static void learn(Timeline *t, Symbol *size)
 {
@@ -31,10 +31,10 @@ static void require(const Timeline *t, Ty *ty, Location location, const char *su
         if (!size || !size->origin || id_map_get(&t->known, size->id))
             continue;
         const char *hint = hint_text("compute the array of that size first, with `let`");
-        user_error_with(
-            location,
-            format("  its type: %s\n%s%s", ty_text(ty), hint, size_notes(LIST(Terms, leaf), false)),
-            "%s needs the size `%s` before it has been computed", subject, size->text);
+        user_error_with(location,
+                        format("  its type: %s\n%s%s", ty_text(ty), hint,
+                               size_notes(LIST(AstTerms, leaf), false)),
+                        "%s needs the size `%s` before it has been computed", subject, size->text);
     }
 }
 
@@ -47,10 +47,10 @@ static void visit_function(Timeline *t, const Definition *function)
     forget(t, since);
 }
 
-static void visit_parts(Timeline *t, const Term *term)
+static void visit_parts(Timeline *t, const AstTerm *term)
 {
     bool branches = term->kind == TERM_IF || term->kind == TERM_MATCH;
-    Terms parts = term_evaluation_order(term);
+    AstTerms parts = term_evaluation_order(term);
     if (term->kind == TERM_LAMBDA || term->kind == TERM_LET_FUNCTION)
         visit_function(t, term->function);
     EACH_INDEX (i, parts) {
@@ -61,7 +61,7 @@ static void visit_parts(Timeline *t, const Term *term)
     }
 }
 
-static const char *need_of(const Term *term)
+static const char *need_of(const AstTerm *term)
 {
     switch (term->kind) {
     case TERM_NAME:
@@ -80,7 +80,7 @@ static const char *need_of(const Term *term)
 }
 
 /* A section is a function of the operand that it lacks, and the other may be evaluated inside. */
-static void visit(Timeline *t, const Term *term)
+static void visit(Timeline *t, const AstTerm *term)
 {
     if (term->kind == TERM_SECTION || (term->kind == TERM_APPLY && term->left_section))
         require(t, term->ty, term->location, "this section");

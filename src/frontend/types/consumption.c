@@ -3,7 +3,7 @@
 
 /* ---- Using and consuming ---- */
 
-void roots_require_alive(Roots roots, const Term *user)
+void roots_require_alive(Roots roots, const AstTerm *user)
 {
     EACH (root, roots) {
         if (!root->consumed)
@@ -34,7 +34,7 @@ static void require_consumable(const Tracker *t, const Root *root, Location loca
                         "this consumes %s, which is %s", root_text(root), reason);
 }
 
-static void consume(Tracker *t, Roots roots, const Term *term)
+static void consume(Tracker *t, Roots roots, const AstTerm *term)
 {
     roots_require_alive(roots, term);
     EACH (root, roots) {
@@ -45,7 +45,7 @@ static void consume(Tracker *t, Roots roots, const Term *term)
     }
 }
 
-void tracker_consume_apart(Tracker *t, Leaves leaves, const Term *term)
+void tracker_consume_apart(Tracker *t, Leaves leaves, const AstTerm *term)
 {
     EACH_INDEX (i, leaves)
         if (leaves_shared(leaves, i))
@@ -56,7 +56,7 @@ void tracker_consume_apart(Tracker *t, Leaves leaves, const Term *term)
 }
 
 /* A function may be called many times, so making one must not use anything up. */
-static Leaves track_operand(Tracker *t, Term *term)
+static Leaves track_operand(Tracker *t, AstTerm *term)
 {
     int before = t->killed.count;
     Leaves value = tracker_evaluate(t, term);
@@ -76,7 +76,7 @@ static bool holds_data(Ty *leaf)
 
 static void define(Tracker *t, const Symbol *symbol, Leaves leaves)
 {
-    id_map_put(&t->locals, symbol->id, NEW(Local, leaves, t->deaths));
+    id_map_put(&t->locals, symbol->id, NEW(LocalAliases, leaves, t->deaths));
 }
 
 /* Gives a root of its own to each leaf that has memory and no root yet. */
@@ -99,8 +99,8 @@ static Leaves field_of(Leaves record, Ty *ty, const char *label)
 /* A size may be evaluated more than once. */
 static void track_sizes(Tracker *t, const Annotation *annotation)
 {
-    Frame outer = t->frame;
-    t->frame = (Frame){level_next(), "the size"};
+    RepeatedBody outer = t->frame;
+    t->frame = (RepeatedBody){level_next(), "the size"};
     EACH (size, annotation->sizes)
         tracker_evaluate(t, size);
     t->frame = outer;
@@ -153,7 +153,7 @@ Leaves tracker_bind_parameter(Tracker *t, Pattern *pattern, Bools owned)
 
 /* A global function has captured nothing that could ever be consumed, and a constant with size
  * parameters is computed anew at each use. */
-static Leaves global_value(const Term *term)
+static Leaves global_value(const AstTerm *term)
 {
     Tys types = leaves_types(term->ty);
     Leaves value = ZEROED(Leaves, types.count);
@@ -169,9 +169,9 @@ static Leaves global_value(const Term *term)
     return value;
 }
 
-static Leaves track_name(Tracker *t, const Term *term)
+static Leaves track_name(Tracker *t, const AstTerm *term)
 {
-    Local *local = id_map_get(&t->locals, term->name.symbol->id);
+    LocalAliases *local = id_map_get(&t->locals, term->name.symbol->id);
     if (!local)
         return global_value(term);
     Roots roots = leaves_roots(local->leaves);
@@ -232,7 +232,7 @@ static void check_result(Definition *function, Leaves result, int level)
         function->fresh = ownership_gather(fresh, function->result_ty);
 }
 
-Roots tracker_leave_frame(Tracker *t, Frame outer, int first_capture)
+Roots tracker_leave_frame(Tracker *t, RepeatedBody outer, int first_capture)
 {
     Roots captured = {0};
     int kept = first_capture;
@@ -261,9 +261,9 @@ static void check_constant(const Definition *constant)
 
 static Leaves track_function(Tracker *t, Definition *function)
 {
-    Frame outer = t->frame;
+    RepeatedBody outer = t->frame;
     int killed = t->killed.count, first_capture = t->captures.count;
-    t->frame = (Frame){level_next(), "the function"};
+    t->frame = (RepeatedBody){level_next(), "the function"};
     EACH (pattern, function->patterns)
         tracker_bind_parameter(t, pattern,
                                ownership_flatten(pattern_ownership(pattern), pattern->ty));
@@ -279,7 +279,7 @@ static Leaves track_function(Tracker *t, Definition *function)
 }
 
 /* What is not fresh may alias the function, the argument, and the other parts that are not. */
-static Leaves result_of_call(Tracker *t, const Term *call, Leaf callee, Ty *function,
+static Leaves result_of_call(Tracker *t, const AstTerm *call, Leaf callee, Ty *function,
                              Roots argument)
 {
     const Definition *known = callee.function;
@@ -301,13 +301,14 @@ static Leaves result_of_call(Tracker *t, const Term *call, Leaf callee, Ty *func
     return leaves;
 }
 
-typedef VEC(Leaves) Values;
+typedef VEC(Leaves) LeafLists;
 
 /* The values of the parts, by position. Each must still be alive when the last has been evaluated.
  */
-static Values track_parts(Tracker *t, const Term *term, Leaves (*evaluate)(Tracker *, Term *))
+static LeafLists track_parts(Tracker *t, const AstTerm *term,
+                             Leaves (*evaluate)(Tracker *, AstTerm *))
 {
-    Values values = ZEROED(Values, term->parts.count);
+    LeafLists values = ZEROED(LeafLists, term->parts.count);
     int before = t->killed.count;
     EACH_INDEX (i, values) {
         int position = term_evaluation_position(term, i);
@@ -319,9 +320,9 @@ static Values track_parts(Tracker *t, const Term *term, Leaves (*evaluate)(Track
     return values;
 }
 
-static void consume_argument(Tracker *t, const Term *call, Values values, int index)
+static void consume_argument(Tracker *t, const AstTerm *call, LeafLists values, int index)
 {
-    const Term *argument = call->parts.at[index];
+    const AstTerm *argument = call->parts.at[index];
     Roots roots = leaves_roots(values.at[index]);
     EACH_INDEX (i, values) {
         const Root *shared = i == index ? NULL : roots_common(roots, leaves_roots(values.at[i]));
@@ -336,9 +337,9 @@ static void consume_argument(Tracker *t, const Term *call, Values values, int in
     tracker_consume_apart(t, values.at[index], argument);
 }
 
-static Leaves track_call(Tracker *t, const Term *call)
+static Leaves track_call(Tracker *t, const AstTerm *call)
 {
-    Values values = track_parts(t, call, track_operand);
+    LeafLists values = track_parts(t, call, track_operand);
     Leaves result = values.at[0];
     Ty *function = ty_body(call->parts.at[0]->ty);
     if (call->kind == TERM_SECTION)
@@ -364,10 +365,10 @@ static Leaves splice(Leaves whole, int offset, Leaves part)
     return whole;
 }
 
-static Leaves track_update(Tracker *t, const Term *term)
+static Leaves track_update(Tracker *t, const AstTerm *term)
 {
-    Term *target = term->parts.at[0], *value = term->parts.at[2];
-    Terms steps = path_steps(term->parts.at[1]);
+    AstTerm *target = term->parts.at[0], *value = term->parts.at[2];
+    AstTerms steps = path_steps(term->parts.at[1]);
     int offset = 0;
     for (int i = 0; i < steps.count && steps.at[i]->kind == TERM_PROJECT; i++)
         offset += leaves_offset(steps.at[i]->parts.at[0]->ty, steps.at[i]->text);
@@ -394,18 +395,18 @@ static Leaves track_update(Tracker *t, const Term *term)
 
 /* ---- Terms ---- */
 
-static Leaves track_record(Tracker *t, const Term *term)
+static Leaves track_record(Tracker *t, const AstTerm *term)
 {
-    Values values = track_parts(t, term, tracker_evaluate);
+    LeafLists values = track_parts(t, term, tracker_evaluate);
     Leaves leaves = {0};
     EACH (label, ty_body(term->ty)->labels)
         APPEND(leaves, values.at[labels_find(term->labels, label)]);
     return leaves;
 }
 
-Leaves tracker_evaluate(Tracker *t, Term *term)
+Leaves tracker_evaluate(Tracker *t, AstTerm *term)
 {
-    Term **parts = term->parts.at;
+    AstTerm **parts = term->parts.at;
     Roots roots = {0};
     switch (term->kind) {
     case TERM_OMITTED:

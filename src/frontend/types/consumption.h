@@ -10,11 +10,11 @@
 typedef struct {
     int level;
     const char *noun;
-} Frame;
+} RepeatedBody;
 
 /* The use of a name from outside the innermost frame. */
 typedef struct {
-    const Term *name;
+    const AstTerm *name;
     Roots roots;
 } Capture;
 
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     Leaves leaves;
     int checked;
-} Local;
+} LocalAliases;
 
 /* A call of a local function whose result may alias what that captured, as it has no `*`. */
 typedef struct {
@@ -33,16 +33,16 @@ typedef struct {
 typedef struct {
     IdMap locals; /* by symbol */
     int deaths;   /* on any path so far */
-    Frame frame;
+    RepeatedBody frame;
     Roots killed; /* on the way here, in that order */
     VEC(Capture) captures;
     VEC(LooseCall) loose_calls;
 } Tracker;
 
 /* Checks the term, and gives what its value may alias. */
-Leaves tracker_evaluate(Tracker *t, Term *term);
-Leaves tracker_branches(Tracker *t, const Term *term);
-Leaves tracker_loop(Tracker *t, const Term *term);
+Leaves tracker_evaluate(Tracker *t, AstTerm *term);
+Leaves tracker_branches(Tracker *t, const AstTerm *term);
+Leaves tracker_loop(Tracker *t, const AstTerm *term);
 
 void tracker_bind(Tracker *t, const Pattern *pattern, Leaves value);
 
@@ -50,11 +50,11 @@ void tracker_bind(Tracker *t, const Pattern *pattern, Leaves value);
 Leaves tracker_bind_parameter(Tracker *t, Pattern *pattern, Bools owned);
 
 /* The parts of what is consumed can be updated one by one, so they must not share memory. */
-void tracker_consume_apart(Tracker *t, Leaves leaves, const Term *term);
+void tracker_consume_apart(Tracker *t, Leaves leaves, const AstTerm *term);
 
 /* Gives the roots from before the frame that its body used. The outer frame goes on to see only
  * those uses that reach outside it too. */
-Roots tracker_leave_frame(Tracker *t, Frame outer, int first_capture);
+Roots tracker_leave_frame(Tracker *t, RepeatedBody outer, int first_capture);
 
 /* Refuses the term, which uses the roots, if one of them is dead. */
-void roots_require_alive(Roots roots, const Term *user);
+void roots_require_alive(Roots roots, const AstTerm *user);

@@ -17,7 +17,7 @@ static Roots survivors(Roots roots, int visit)
     return alive;
 }
 
-Leaves tracker_branches(Tracker *t, const Term *term)
+Leaves tracker_branches(Tracker *t, const AstTerm *term)
 {
     Leaves subject = tracker_evaluate(t, term->parts.at[0]),
            result = leaves_spread(term->ty, (Roots){0});
@@ -98,7 +98,8 @@ static const char *hint_for_escape(const Tracker *t, Root *root)
     return hint_text("`copy` the next value");
 }
 
-static void check_next_state(const Tracker *t, const Term *loop, Leaves next, int index, Roots own)
+static void check_next_state(const Tracker *t, const AstTerm *loop, Leaves next, int index,
+                             Roots own)
 {
     Location location = value_location(loop->parts.at[2]);
     EACH (root, next.at[index].roots)
@@ -134,7 +135,7 @@ static Leaves final_state(Leaves initial, Leaves state, Leaves next, Bools consu
     return result;
 }
 
-static void consume_initial_state(Tracker *t, const Term *loop, Leaves initial, Bools consumed)
+static void consume_initial_state(Tracker *t, const AstTerm *loop, Leaves initial, Bools consumed)
 {
     Leaves taken = {0}, kept = {0};
     EACH_INDEX (i, initial)
@@ -143,17 +144,17 @@ static void consume_initial_state(Tracker *t, const Term *loop, Leaves initial, 
     roots_require_alive(leaves_roots(kept), loop->parts.at[0]);
 }
 
-Leaves tracker_loop(Tracker *t, const Term *term)
+Leaves tracker_loop(Tracker *t, const AstTerm *term)
 {
-    Term *source = term->parts.at[1];
+    AstTerm *source = term->parts.at[1];
     Pattern *element = term->loop.element;
     Leaves initial = tracker_evaluate(t, term->parts.at[0]);
     Roots traversed = element ? leaves_roots(tracker_evaluate(t, source)) : (Roots){0};
     if (term->loop.kind == LOOP_EACH && traversed.count == 0)
         traversed = LIST(Roots, root_new(ROOT_OWNED, element->text, element->location));
-    Frame outer = t->frame;
+    RepeatedBody outer = t->frame;
     int killed = t->killed.count, first_capture = t->captures.count;
-    t->frame = (Frame){level_next(), "the loop"};
+    t->frame = (RepeatedBody){level_next(), "the loop"};
     Leaves state = tracker_bind_parameter(t, term->loop.state, may_be_consumed(term->loop.state));
     if (element)
         tracker_bind(t, element, leaves_spread(element->ty, traversed));

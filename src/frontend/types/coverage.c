@@ -20,9 +20,9 @@ typedef struct {
     Ty *ty;
     const char *label; /* null for a record */
     Tys parts;
-} Form;
+} ValueForm;
 
-typedef VEC(Form) Forms;
+typedef VEC(ValueForm) Forms;
 
 /* None, if patterns cannot list them all. */
 static Forms forms_of(Ty *ty)
@@ -38,14 +38,14 @@ static Forms forms_of(Ty *ty)
     return forms;
 }
 
-static bool has_form(const Pattern *pattern, Form form)
+static bool has_form(const Pattern *pattern, ValueForm form)
 {
     if (pattern->kind == PATTERN_LITERAL)
         return string_equal(form.label, pattern->literal->numeral.magnitude ? "true" : "false");
     return !form.label || string_equal(form.label, pattern->text);
 }
 
-static Patterns parts_in(const Pattern *pattern, Form form)
+static Patterns parts_in(const Pattern *pattern, ValueForm form)
 {
     if (!pattern)
         return ZEROED(Patterns, form.parts.count);
@@ -59,7 +59,7 @@ static Patterns parts_in(const Pattern *pattern, Form form)
 
 /* The rows that admit the form, with its parts in the place of their first column. Without a form,
  * the rows that admit anything. */
-static Matrix specialise(Matrix rows, Form form)
+static Matrix specialise(Matrix rows, ValueForm form)
 {
     Matrix result = {0};
     EACH (row, rows) {
@@ -70,7 +70,7 @@ static Matrix specialise(Matrix rows, Form form)
     return result;
 }
 
-static const char *example_text(Form form, Strings parts)
+static const char *example_text(ValueForm form, Strings parts)
 {
     if (form.ty->kind == TY_PRIMITIVE)
         return form.label;
@@ -88,7 +88,7 @@ static const char *example_text(Form form, Strings parts)
                       : format("{%s}", string_join(texts, ", "));
 }
 
-static bool is_mentioned(Matrix rows, Form form)
+static bool is_mentioned(Matrix rows, ValueForm form)
 {
     EACH (row, rows)
         if (core(row.at[0]) && (!form.ty || has_form(core(row.at[0]), form)))
@@ -113,11 +113,11 @@ static bool find_gap(Matrix rows, Tys types, Strings *example)
             return false;
     if (types.count == 0)
         return true;
-    Forms forms = is_mentioned(rows, (Form){0}) ? forms_of(ty_body(types.at[0])) : (Forms){0};
+    Forms forms = is_mentioned(rows, (ValueForm){0}) ? forms_of(ty_body(types.at[0])) : (Forms){0};
     EACH (form, forms)
         if (!is_mentioned(rows, form))
             forms = LIST(Forms, form);
-    if (forms.count == 0 && find_gap(specialise(rows, (Form){0}), DROP(types, 1), example)) {
+    if (forms.count == 0 && find_gap(specialise(rows, (ValueForm){0}), DROP(types, 1), example)) {
         *example = CONCAT(LIST(Strings, "_"), *example);
         return true;
     }
@@ -141,7 +141,7 @@ static const char *missing_case(Patterns cases)
     return find_gap(rows, LIST(Tys, cases.at[0]->ty), &example) ? example.at[0] : NULL;
 }
 
-void coverage_check_match(const Term *match)
+void coverage_check_match(const AstTerm *match)
 {
     const char *missing = missing_case(match->cases);
     if (missing)

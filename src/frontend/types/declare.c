@@ -35,9 +35,9 @@ typedef struct {
     const Definition *syntax;
     Symbol *symbol;
     bool may_recurse, warnings, hides_results;
-} Reading;
+} Interpretation;
 
-static Definition *resolve(const Reading *r)
+static Definition *resolve(const Interpretation *r)
 {
     ty_work_begin(r->symbol->location);
     r->symbol->definition =
@@ -47,7 +47,7 @@ static Definition *resolve(const Reading *r)
 
 static void take_steps(void *reading)
 {
-    const Reading *r = reading;
+    const Interpretation *r = reading;
     Definition *definition = resolve(r);
     skeletons_infer(definition, r->warnings);
     rules_check(definition, r->warnings);
@@ -58,7 +58,7 @@ static void take_steps(void *reading)
 
 /* A local function is not generalised, so only its uses tell whether the functions that it takes
  * give fixed sizes. That is tried first, and its error is the one to report. */
-static Failure check_reading(Reading reading)
+static Failure check_reading(Interpretation reading)
 {
     Failure failure = attempt(take_steps, &reading);
     if (failure.internal)
@@ -84,8 +84,8 @@ static void warn_about_wrapping(const Definition *recursive, bool is_typed)
 static void check_definition(const Scope *scope, const Definition *syntax, Symbol *symbol,
                              bool warnings)
 {
-    Reading as_recursion = {scope, syntax, symbol, true},
-            as_wrapper = {scope, syntax, symbol, false};
+    Interpretation as_recursion = {scope, syntax, symbol, true},
+                   as_wrapper = {scope, syntax, symbol, false};
     const Definition *recursive =
         scope_find(scope, NAMESPACE_TERM, symbol->text) ? resolve(&as_recursion) : NULL;
     bool is_ambiguous = recursive && recursive->recursive;
@@ -94,7 +94,7 @@ static void check_definition(const Scope *scope, const Definition *syntax, Symbo
                  check_reading(as_wrapper).status == STATUS_OK;
     if (wraps && warnings)
         warn_about_wrapping(recursive, is_typed);
-    Failure failure = check_reading((Reading){scope, syntax, symbol, !wraps, warnings});
+    Failure failure = check_reading((Interpretation){scope, syntax, symbol, !wraps, warnings});
     if (!is_typed && !wraps)
         failure.message =
             format("%s%s", failure.message,
@@ -139,7 +139,7 @@ static void check_specification(const Scope *scope, const Declaration *declarati
     symbol->scheme = (Scheme){abstraction.parameters, ty};
 }
 
-static void settle(Symbol *symbol, bool warnings)
+static void check_deferred(Symbol *symbol, bool warnings)
 {
     Deferred deferred = *symbol->deferred;
     symbol->deferred = NULL;
@@ -151,10 +151,10 @@ static void settle(Symbol *symbol, bool warnings)
     reopen(closed);
 }
 
-Symbol *symbol_settle(Symbol *symbol)
+Symbol *symbol_force(Symbol *symbol)
 {
     if (symbol->deferred)
-        settle(symbol, false);
+        check_deferred(symbol, false);
     return symbol;
 }
 
@@ -162,7 +162,7 @@ Symbol *symbol_concrete(Symbol *symbol)
 {
     while (symbol->kind == SYMBOL_SPECIFIED)
         symbol = symbol->implementation;
-    return symbol_settle(symbol);
+    return symbol_force(symbol);
 }
 
 Symbol *symbol_declare(const Scope *scope, const Declaration *declaration, bool trusted)
@@ -171,7 +171,7 @@ Symbol *symbol_declare(const Scope *scope, const Declaration *declaration, bool 
                                 declaration->name, declaration->location);
     symbol->deferred = NEW(Deferred, scope_freeze(scope), declaration);
     if (!trusted)
-        settle(symbol, true);
+        check_deferred(symbol, true);
     return symbol;
 }
 

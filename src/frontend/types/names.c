@@ -7,7 +7,7 @@ typedef struct {
     Symbols bound; /* for the warnings about unused names */
 } Resolver;
 
-static Term *resolve_term(Resolver *r, const Term *syntax);
+static AstTerm *resolve_term(Resolver *r, const AstTerm *syntax);
 
 static int mark(const Resolver *r)
 {
@@ -34,9 +34,9 @@ static void bind_symbol(Resolver *r, int since, Symbol *symbol)
     bind(r, since, (Binding){NAMESPACE_TERM, symbol->text, symbol->location, .value = symbol});
 }
 
-static Parameters bind_parameters(Resolver *r, int since, Parameters syntax)
+static AstParameters bind_parameters(Resolver *r, int since, AstParameters syntax)
 {
-    Parameters parameters = CLONE(syntax);
+    AstParameters parameters = CLONE(syntax);
     EACH_SLOT (p, parameters) {
         if (p->is_size) {
             p->size = size_symbol_new(p->text, p->location);
@@ -64,33 +64,33 @@ typedef struct {
     Resolver *resolver;
     Annotation *annotation;
     Symbols rising;
-    Terms *lets; /* where a size with binding forms can be given a name, if anywhere */
+    AstTerms *lets; /* where a size with binding forms can be given a name, if anywhere */
 } TypeResolver;
 
 static Denotation resolve_type(TypeResolver *t, const TypeTerm *syntax);
 
-static Term *rising_size(TypeResolver *t, const char *text, Location location)
+static AstTerm *rising_size(TypeResolver *t, const char *text, Location location)
 {
     PUSH(t->rising, size_symbol_new(text, location));
     return size_of_symbol(LAST(t->rising));
 }
 
 /* Adds a `let` that still lacks its body. */
-static Term *name_by_let(Terms *lets, Term *size)
+static AstTerm *name_by_let(AstTerms *lets, AstTerm *size)
 {
     Symbol *name = symbol_new(SYMBOL_LOCAL, "size", size->location);
     Pattern *pattern =
         NEW(Pattern, PATTERN_NAME, size->location, .text = name->text, .symbol = name);
     PUSH(*lets,
-         NEW(Term, TERM_LET, size->location, LIST(Terms, size), .let = {.pattern = pattern}));
+         NEW(AstTerm, TERM_LET, size->location, LIST(AstTerms, size), .let = {.pattern = pattern}));
     return size_of_symbol(name);
 }
 
-static Term *resolve_size(TypeResolver *t, const TypeTerm *syntax)
+static AstTerm *resolve_size(TypeResolver *t, const TypeTerm *syntax)
 {
     if (!syntax->size)
         return rising_size(t, format("d%d", t->rising.count), syntax->location);
-    Term *size = resolve_term(t->resolver, syntax->size);
+    AstTerm *size = resolve_term(t->resolver, syntax->size);
     if (!size_is_expressible(size) && t->lets)
         size = name_by_let(t->lets, size);
     if (!size_is_expressible(size))
@@ -101,7 +101,7 @@ static Term *resolve_size(TypeResolver *t, const TypeTerm *syntax)
 }
 
 /* An argument that hides more than its parameter allows lifts the whole type. */
-static Ty *resolve_argument(TypeResolver *t, const TypeTerm *syntax, Parameter parameter,
+static Ty *resolve_argument(TypeResolver *t, const TypeTerm *syntax, AstParameter parameter,
                             Lift *lift)
 {
     if (parameter.is_size != (syntax->kind == TYPE_TERM_SIZE))
@@ -163,7 +163,7 @@ static Denotation resolve_named_type(TypeResolver *t, const TypeTerm *syntax)
 
 static Denotation resolve_array_type(TypeResolver *t, const TypeTerm *syntax)
 {
-    Term *size = resolve_size(t, syntax);
+    AstTerm *size = resolve_size(t, syntax);
     Denotation element = resolve_type(t, syntax->parts.at[0]);
     if (element.lift != LIFT_NONE)
         user_error(syntax->parts.at[0]->location, "this type %s, so there are no arrays of it",
@@ -215,7 +215,7 @@ static Denotation resolve_existential_type(TypeResolver *t, const TypeTerm *synt
 {
     int since = mark(t->resolver);
     t->lets = NULL;
-    Parameters binders = bind_parameters(t->resolver, since, syntax->binders);
+    AstParameters binders = bind_parameters(t->resolver, since, syntax->binders);
     Denotation body = resolve_type(t, syntax->parts.at[0]);
     release(t->resolver, since);
     EACH (binder, binders) {
@@ -251,7 +251,7 @@ static Denotation resolve_type(TypeResolver *t, const TypeTerm *syntax)
     }
 }
 
-static Annotation *annotate(Resolver *r, const TypeTerm *syntax, Lift *lift, Terms *lets)
+static Annotation *annotate(Resolver *r, const TypeTerm *syntax, Lift *lift, AstTerms *lets)
 {
     TypeResolver t = {r, NEW(Annotation, syntax), .lets = lets};
     Denotation denotation = resolve_type(&t, syntax);
@@ -308,7 +308,7 @@ static void resolve_heading(Resolver *r, Definition *function)
 }
 
 /* What a name, or a path of projections that starts at a module, is bound to; otherwise null. */
-static const Binding *find_path(const Resolver *r, const Term *term)
+static const Binding *find_path(const Resolver *r, const AstTerm *term)
 {
     if (term->kind == TERM_NAME) {
         Strings path = term->name.qualifiers;
@@ -321,7 +321,7 @@ static const Binding *find_path(const Resolver *r, const Term *term)
     return module_member(base->module, base->name, NAMESPACE_TERM, term->text, term->location);
 }
 
-static Term *resolve_reference(Resolver *r, const Term *syntax, const Binding *binding)
+static AstTerm *resolve_reference(Resolver *r, const AstTerm *syntax, const Binding *binding)
 {
     if (binding->module)
         user_error(syntax->location, "`%s` is a module, but a value is needed here", binding->name);
@@ -334,28 +334,28 @@ static Term *resolve_reference(Resolver *r, const Term *syntax, const Binding *b
         r->global->own_name = syntax->location;
     }
     symbol->used = true;
-    return NEW(Term, TERM_NAME, syntax->location,
-               .name = {binding->name, .symbol = symbol_settle(symbol)});
+    return NEW(AstTerm, TERM_NAME, syntax->location,
+               .name = {binding->name, .symbol = symbol_force(symbol)});
 }
 
-static Term *resolve_open(Resolver *r, const Term *syntax)
+static AstTerm *resolve_open(Resolver *r, const AstTerm *syntax)
 {
     const Binding *binding = find_path(r, syntax->parts.at[0]);
     if (!binding || !binding->module || module_is_functor(binding->module))
         user_error(syntax->parts.at[0]->location, "only a module with members can be opened");
     Scope *outer = r->scope;
     r->scope = scope_new(NEW(Scope, outer, binding->module, INT_MAX, true));
-    Term *inside = resolve_term(r, syntax->parts.at[1]);
+    AstTerm *inside = resolve_term(r, syntax->parts.at[1]);
     r->scope = outer;
     return inside;
 }
 
-static void resolve_part(Resolver *r, Term *term, int index)
+static void resolve_part(Resolver *r, AstTerm *term, int index)
 {
     term->parts.at[index] = resolve_term(r, term->parts.at[index]);
 }
 
-static void resolve_match(Resolver *r, Term *match, int since)
+static void resolve_match(Resolver *r, AstTerm *match, int since)
 {
     resolve_part(r, match, 0);
     match->cases = CLONE(match->cases);
@@ -367,7 +367,7 @@ static void resolve_match(Resolver *r, Term *match, int since)
 }
 
 /* Only the condition of a `while` sees the loop's state. */
-static void resolve_loop(Resolver *r, Term *loop, int since)
+static void resolve_loop(Resolver *r, AstTerm *loop, int since)
 {
     resolve_part(r, loop, 0);
     if (loop->loop.element)
@@ -383,7 +383,7 @@ static void resolve_loop(Resolver *r, Term *loop, int since)
     resolve_part(r, loop, 2);
 }
 
-static void resolve_local_function(Resolver *r, Term *term, int since)
+static void resolve_local_function(Resolver *r, AstTerm *term, int since)
 {
     Definition *function = term->function = duplicate(term->function, sizeof *term->function);
     resolve_heading(r, function);
@@ -399,10 +399,10 @@ static void resolve_local_function(Resolver *r, Term *term, int since)
 }
 
 /* `x :> [f (\y -> y)]t` stands for `let size = f (\y -> y) in x :> [size]t`. */
-static Term *resolve_coercion(Resolver *r, Term *term)
+static AstTerm *resolve_coercion(Resolver *r, AstTerm *term)
 {
     Lift lift;
-    Terms lets = {0};
+    AstTerms lets = {0};
     resolve_part(r, term, 0);
     term->annotation = annotate(r, term->annotation->syntax, &lift, &lets);
     EACH (let, lets) {
@@ -412,14 +412,14 @@ static Term *resolve_coercion(Resolver *r, Term *term)
     return term;
 }
 
-static Term *resolve_term(Resolver *r, const Term *syntax)
+static AstTerm *resolve_term(Resolver *r, const AstTerm *syntax)
 {
     const Binding *binding = find_path(r, syntax);
     if (binding)
         return resolve_reference(r, syntax, binding);
     if (syntax->kind == TERM_OPEN)
         return resolve_open(r, syntax);
-    Term *term = duplicate(syntax, sizeof *syntax);
+    AstTerm *term = duplicate(syntax, sizeof *syntax);
     if (term->parts.count)
         term->parts = CLONE(syntax->parts);
     int since = mark(r);

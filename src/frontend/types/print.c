@@ -24,7 +24,7 @@ const char *primitives_text(unsigned primitives)
 
 /* ---- Sizes ---- */
 
-static const char *size_atom_text(Term *size)
+static const char *size_atom_text(AstTerm *size)
 {
     size = size_core(size);
     bool is_atom = size->parts.count == 0 || size->kind == TERM_PROJECT ||
@@ -33,7 +33,7 @@ static const char *size_atom_text(Term *size)
     return is_atom ? size_text(size) : format("(%s)", size_text(size));
 }
 
-static const char *sizes_text(Terms sizes, const char *(*text)(Term *), const char *separator)
+static const char *sizes_text(AstTerms sizes, const char *(*text)(AstTerm *), const char *separator)
 {
     Strings texts = {0};
     EACH (size, sizes)
@@ -41,16 +41,16 @@ static const char *sizes_text(Terms sizes, const char *(*text)(Term *), const ch
     return string_join(texts, separator);
 }
 
-static const char *application_text(const Term *size)
+static const char *application_text(const AstTerm *size)
 {
-    const Term *function = size_core(size->parts.at[0]);
+    const AstTerm *function = size_core(size->parts.at[0]);
     if (size->parts.count != 3 || function->kind != TERM_NAME || *function->name.text == '_' ||
         isalpha((unsigned char)*function->name.text))
         return sizes_text(size->parts, size_atom_text, " ");
     return sizes_text(DROP(size->parts, 1), size_atom_text, format(" %s ", function->name.text));
 }
 
-static const char *literal_text(Numeral numeral)
+static const char *literal_text(AstNumeral numeral)
 {
     if (numeral.types == ONLY(PRIMITIVE_BOOL))
         return numeral.magnitude ? "true" : "false";
@@ -59,10 +59,10 @@ static const char *literal_text(Numeral numeral)
                               : format("%s%" PRIu64, sign, numeral.magnitude);
 }
 
-const char *size_text(Term *size)
+const char *size_text(AstTerm *size)
 {
     size = size_core(size);
-    Term **parts = size->parts.at;
+    AstTerm **parts = size->parts.at;
     switch (size->kind) {
     case TERM_OMITTED:
         return "";
@@ -102,21 +102,21 @@ const char *size_text(Term *size)
 typedef struct {
     Text text;
     bool sized;
-} Printer;
+} TypePrinter;
 
 /* How tightly the surroundings bind. */
-typedef enum { IN_ANYTHING, IN_OPERAND, IN_ARGUMENT } Context;
+typedef enum { IN_ANYTHING, IN_OPERAND, IN_ARGUMENT } TypePrecedence;
 
-static void print_ty(Printer *p, Ty *ty, Context context, const Ownership *ownership);
+static void print_ty(TypePrinter *p, Ty *ty, TypePrecedence context, const Ownership *ownership);
 
-static void print_size(Printer *p, Term *size)
+static void print_size(TypePrinter *p, AstTerm *size)
 {
     bool known = p->sized && size && size_resolve(size)->kind != TERM_VARIABLE;
     text_format(&p->text, "[%s]", known ? size_text(size) : "");
 }
 
 /* A type that stands inside another goes by its abbreviation, if it was written as one. */
-static void print_part(Printer *p, Ty *ty, Context context, const Ownership *ownership)
+static void print_part(TypePrinter *p, Ty *ty, TypePrecedence context, const Ownership *ownership)
 {
     Ty *resolved = ty_resolve(ty);
     if (resolved->alias && !ownership && (resolved->kind == TY_RECORD || resolved->kind == TY_SUM))
@@ -125,7 +125,7 @@ static void print_part(Printer *p, Ty *ty, Context context, const Ownership *own
         print_ty(p, resolved, context, ownership);
 }
 
-static void print_record(Printer *p, Ty *ty, bool partial, const Ownership *ownership)
+static void print_record(TypePrinter *p, Ty *ty, bool partial, const Ownership *ownership)
 {
     bool is_tuple = ty_is_tuple(ty) && ty->parts.count != 1 && !partial;
     text_put(&p->text, is_tuple ? "(" : "{");
@@ -138,7 +138,7 @@ static void print_record(Printer *p, Ty *ty, bool partial, const Ownership *owne
     text_put(&p->text, is_tuple ? ")" : partial ? ", ...}" : "}");
 }
 
-static void print_sum(Printer *p, Ty *ty)
+static void print_sum(TypePrinter *p, Ty *ty)
 {
     EACH_INDEX (i, ty->parts) {
         text_format(&p->text, "%s#%s", i ? " | " : "", ty->labels.at[i]);
@@ -149,7 +149,7 @@ static void print_sum(Printer *p, Ty *ty)
     }
 }
 
-static void print_function(Printer *p, Ty *ty)
+static void print_function(TypePrinter *p, Ty *ty)
 {
     Symbol *binder = ty->arrow.binder;
     bool dependent = p->sized && binder && ty_mentions(ty->parts.at[1], binder, ANYWHERE);
@@ -160,7 +160,7 @@ static void print_function(Printer *p, Ty *ty)
     print_part(p, ty->parts.at[1], IN_ANYTHING, ty->arrow.fresh);
 }
 
-static void print_named(Printer *p, Ty *ty)
+static void print_named(TypePrinter *p, Ty *ty)
 {
     const Seal *seal = ty->name->seal;
     if (seal && seal->module)
@@ -172,7 +172,7 @@ static void print_named(Printer *p, Ty *ty)
     }
 }
 
-static void print_variable(Printer *p, const Variable *variable)
+static void print_variable(TypePrinter *p, const Variable *variable)
 {
     if (variable->skeleton) {
         print_ty(p, variable->skeleton, IN_ARGUMENT, NULL);
@@ -189,7 +189,7 @@ static void print_variable(Printer *p, const Variable *variable)
 }
 
 /* The tightest surroundings in which it needs no parentheses. */
-static Context strength(const Ty *ty)
+static TypePrecedence strength(const Ty *ty)
 {
     if (ty->kind == TY_VARIABLE && ty->variable->partial)
         ty = ty->variable->partial;
@@ -199,7 +199,7 @@ static Context strength(const Ty *ty)
     return applied ? IN_OPERAND : IN_ARGUMENT;
 }
 
-static void print_node(Printer *p, Ty *ty, const Ownership *ownership)
+static void print_node(TypePrinter *p, Ty *ty, const Ownership *ownership)
 {
     switch (ty->kind) {
     case TY_PRIMITIVE:
@@ -228,7 +228,7 @@ static void print_node(Printer *p, Ty *ty, const Ownership *ownership)
     }
 }
 
-static void print_ty(Printer *p, Ty *ty, Context context, const Ownership *ownership)
+static void print_ty(TypePrinter *p, Ty *ty, TypePrecedence context, const Ownership *ownership)
 {
     ty = p->sized ? ty_resolve(ty) : ty_body(ty);
     if (ownership && ownership->whole && ty->kind != TY_EXISTS) {
@@ -243,7 +243,7 @@ static void print_ty(Printer *p, Ty *ty, Context context, const Ownership *owner
 
 static const char *printed(Ty *ty, bool sized)
 {
-    Printer printer = {.sized = sized};
+    TypePrinter printer = {.sized = sized};
     print_ty(&printer, ty, IN_ANYTHING, NULL);
     return text_string(&printer.text);
 }

@@ -26,19 +26,19 @@ Ty *ty_with_parts(Ty *ty, Tys parts)
     return ty;
 }
 
-static Ty *with_size(Ty *ty, Term *size)
+static Ty *with_size(Ty *ty, AstTerm *size)
 {
     return size == ty->size ? ty : NEW(Ty, ty->kind, ty->parts, .size = size, .title = ty->title);
 }
 
-static Term *size_copy(const Term *size)
+static AstTerm *size_copy(const AstTerm *size)
 {
-    Term *copy = duplicate(size, sizeof *size);
+    AstTerm *copy = duplicate(size, sizeof *size);
     copy->as_size = NULL;
     return copy;
 }
 
-Term *size_with_parts(Term *size, Terms parts)
+AstTerm *size_with_parts(AstTerm *size, AstTerms parts)
 {
     if (parts.at == size->parts.at)
         return size;
@@ -54,7 +54,7 @@ static bool has_size(const Ty *ty)
 
 /* ---- Substitution ---- */
 
-void substitution_add_size(Substitution *substitution, Symbol *symbol, Term *size)
+void substitution_add_size(Substitution *substitution, Symbol *symbol, AstTerm *size)
 {
     PUSH(substitution->symbols, symbol);
     PUSH(substitution->sizes, size);
@@ -66,14 +66,14 @@ void substitution_add_type(Substitution *substitution, const TypeName *name, Ty 
     PUSH(substitution->types, ty);
 }
 
-static Term *size_substitute(Term *original, const Substitution *substitution)
+static AstTerm *size_substitute(AstTerm *original, const Substitution *substitution)
 {
-    Term *size = size_resolve(original);
+    AstTerm *size = size_resolve(original);
     if (size->kind == TERM_NAME)
         EACH_INDEX (i, substitution->symbols)
             if (substitution->symbols.at[i] == size->name.symbol)
                 return substitution->sizes.at[i];
-    Term *result =
+    AstTerm *result =
         size_with_parts(size, REWRITE_EACH(part, size->parts, size_substitute(part, substitution)));
     Ty *ty = size->ty ? ty_substitute(size->ty, substitution) : NULL;
     if (ty != size->ty) {
@@ -116,7 +116,7 @@ Ty *ty_substitute(Ty *ty, const Substitution *substitution)
     return has_size(ty) ? with_size(ty, size_substitute(ty->size, substitution)) : ty;
 }
 
-Ty *ty_replace(Ty *ty, Symbol *symbol, Term *size)
+Ty *ty_replace(Ty *ty, Symbol *symbol, AstTerm *size)
 {
     return ty_substitute(ty, &(Substitution){{&symbol, 1}, {&size, 1}});
 }
@@ -125,7 +125,7 @@ Ty *ty_expand(const TypeName *name, Tys arguments)
 {
     Substitution substitution = {0};
     EACH_INDEX (i, arguments) {
-        Parameter parameter = name->parameters.at[i];
+        AstParameter parameter = name->parameters.at[i];
         if (!parameter.is_size)
             substitution_add_type(&substitution, parameter.type, arguments.at[i]);
         else if (ty_resolve(arguments.at[i])->size)
@@ -163,7 +163,7 @@ Ty *ty_map_sizes(Ty *ty, SizeMap *map, void *context)
     return map_sizes(ty, AS_WITNESS, map, context);
 }
 
-Ty *ty_open(Ty *original, Term *(*choose)(void *context, Symbol *binder), void *context)
+Ty *ty_open(Ty *original, AstTerm *(*choose)(void *context, Symbol *binder), void *context)
 {
     Ty *ty = ty_resolve(original);
     if (ty->kind == TY_EXISTS) {
@@ -180,7 +180,7 @@ Ty *ty_open(Ty *original, Term *(*choose)(void *context, Symbol *binder), void *
 
 /* ---- Hiding ---- */
 
-static bool must_go(const Hiding *hiding, Term *size)
+static bool must_go(const Hiding *hiding, AstTerm *size)
 {
     size = size_resolve(size);
     if (size->kind == TERM_NAME)
@@ -192,7 +192,7 @@ static bool must_go(const Hiding *hiding, Term *size)
     return false;
 }
 
-static Term *replace_hidden(const Hiding *hiding, Term *size)
+static AstTerm *replace_hidden(const Hiding *hiding, AstTerm *size)
 {
     size = size_resolve(size);
     EACH_INDEX (i, hiding->hidden)
@@ -202,16 +202,16 @@ static Term *replace_hidden(const Hiding *hiding, Term *size)
 }
 
 /* Only arithmetic is taken apart: the types inside other terms might mention what goes. */
-static Term *hide_size(void *context, Term *size, Position position)
+static AstTerm *hide_size(void *context, AstTerm *size, Position position)
 {
     Hiding *hiding = context;
     (void)position;
     if (!must_go(hiding, size))
         return size;
-    Term *rest = replace_hidden(hiding, size);
+    AstTerm *rest = replace_hidden(hiding, size);
     if (!must_go(hiding, rest) && size_is_arithmetic(rest))
         return rest;
-    Term *core = size_core(size);
+    AstTerm *core = size_core(size);
     PUSH(hiding->hidden, core);
     PUSH(hiding->fresh,
          size_symbol_new(core->kind == TERM_NAME ? core->name.text : "k", core->location));
@@ -220,7 +220,7 @@ static Term *hide_size(void *context, Term *size, Position position)
 
 Ty *ty_hide(Ty *ty, Hiding *hiding)
 {
-    Terms witnesses = ty_sizes(ty, AS_WITNESS);
+    AstTerms witnesses = ty_sizes(ty, AS_WITNESS);
     EACH (size, witnesses)
         if (size_core(size)->kind == TERM_NAME)
             hide_size(hiding, size, AS_WITNESS);

@@ -10,7 +10,7 @@ typedef struct {
 
 /* ---- Literals ---- */
 
-static bool fits(Numeral numeral, Primitive primitive)
+static bool fits(AstNumeral numeral, Primitive primitive)
 {
     if (primitive == PRIMITIVE_F16)
         return numeral.real < 65520;
@@ -25,7 +25,7 @@ static bool fits(Numeral numeral, Primitive primitive)
 }
 
 /* As in 255i8 and -1u8, which spell bits. */
-static bool fits_without_sign(Numeral numeral, Primitive primitive)
+static bool fits_without_sign(AstNumeral numeral, Primitive primitive)
 {
     numeral.negative = false;
     int to_unsigned = ONLY(primitive) & SIGNED_TYPES ? PRIMITIVE_U8 - PRIMITIVE_I8 : 0;
@@ -33,7 +33,7 @@ static bool fits_without_sign(Numeral numeral, Primitive primitive)
 }
 
 /* The language lets a literal with a suffix overflow. */
-static void check_literal(const Term *literal)
+static void check_literal(const AstTerm *literal)
 {
     static const char COMPLAINT[] = "this number is outside the range of `%s`";
     Primitive primitive = ty_resolve(literal->ty)->primitive;
@@ -53,13 +53,13 @@ static void check_literals_in(const Pattern *pattern)
 
 /* ---- Recursion ---- */
 
-static bool is_self(const Inspector *inspector, const Term *term)
+static bool is_self(const Inspector *inspector, const AstTerm *term)
 {
     return term->kind == TERM_NAME && term->name.symbol == inspector->global->symbol;
 }
 
 /* Whether the term only puts together again what the pattern took apart. */
-static bool is_unchanged(const Term *argument, const Pattern *pattern)
+static bool is_unchanged(const AstTerm *argument, const Pattern *pattern)
 {
     if (!ty_holds_function(pattern->ty, true))
         return true;
@@ -77,7 +77,7 @@ static bool is_unchanged(const Term *argument, const Pattern *pattern)
 }
 
 /* Every function must be known at compile time, so recursion cannot make new ones. */
-static void check_recursive_use(const Definition *function, const Term *use, Terms arguments)
+static void check_recursive_use(const Definition *function, const AstTerm *use, AstTerms arguments)
 {
     EACH_INDEX (i, function->patterns) {
         const Pattern *pattern = function->patterns.at[i];
@@ -95,9 +95,9 @@ static void check_recursive_use(const Definition *function, const Term *use, Ter
     }
 }
 
-static bool short_circuits(const Term *term)
+static bool short_circuits(const AstTerm *term)
 {
-    const Term *head = term->parts.at[0];
+    const AstTerm *head = term->parts.at[0];
     return head->kind == TERM_NAME && head->name.symbol->kind == SYMBOL_OPERATOR &&
            (head->name.symbol->builtin == OPERATOR_AND ||
             head->name.symbol->builtin == OPERATOR_OR);
@@ -105,7 +105,7 @@ static bool short_circuits(const Term *term)
 
 /* For each operand of the prelude's pipes and compositions: how many arguments the operator must
  * have before it applies that operand, or 0 if it never does. */
-static int applies_operand_at(const Term *head, int operand)
+static int applies_operand_at(const AstTerm *head, int operand)
 {
     static const struct {
         const char *name;
@@ -124,12 +124,12 @@ static int applies_operand_at(const Term *head, int operand)
 typedef IdMap Callers;
 
 /* Whether the term, once it is given that many more arguments, calls the function on every path. */
-static bool always_calls(Callers *callers, const Term *term, int given);
+static bool always_calls(Callers *callers, const AstTerm *term, int given);
 
-static bool application_always_calls(Callers *callers, const Term *term, int given)
+static bool application_always_calls(Callers *callers, const AstTerm *term, int given)
 {
-    const Term *head = term->parts.at[0];
-    Terms arguments = short_circuits(term) ? SLICE(term->parts, 1, 2) : DROP(term->parts, 1);
+    const AstTerm *head = term->parts.at[0];
+    AstTerms arguments = short_circuits(term) ? SLICE(term->parts, 1, 2) : DROP(term->parts, 1);
     given += term->parts.count - 1;
     bool calls = always_calls(callers, head, given);
     EACH_INDEX (i, arguments) {
@@ -147,15 +147,15 @@ static void note_caller(Callers *callers, const Symbol *name, const Definition *
 }
 
 /* Whether its value is that of its last part. */
-static bool ends_in_value(const Term *term)
+static bool ends_in_value(const AstTerm *term)
 {
     return term->kind == TERM_LET || term->kind == TERM_LET_FUNCTION || term->kind == TERM_ASSERT ||
            term->kind == TERM_ASCRIBE || term->kind == TERM_ATTRIBUTE;
 }
 
-static bool always_calls(Callers *callers, const Term *term, int given)
+static bool always_calls(Callers *callers, const AstTerm *term, int given)
 {
-    Terms certain = term->parts;
+    AstTerms certain = term->parts;
     bool in_every_arm = term->kind == TERM_IF || term->kind == TERM_MATCH;
     if (term->kind == TERM_NAME) {
         const int *arity = id_map_get(callers, term->name.symbol->id);
@@ -191,7 +191,7 @@ bool definition_is_endless(const Definition *definition)
 
 /* ---- Terms ---- */
 
-static void inspect(const Inspector *inspector, const Term *term);
+static void inspect(const Inspector *inspector, const AstTerm *term);
 
 static void inspect_function(const Inspector *inspector, const Definition *function)
 {
@@ -200,20 +200,20 @@ static void inspect_function(const Inspector *inspector, const Definition *funct
     inspect(inspector, function->body);
 }
 
-static void inspect_name(const Inspector *inspector, const Term *term)
+static void inspect_name(const Inspector *inspector, const AstTerm *term)
 {
     const Symbol *symbol = term->name.symbol;
     if (is_self(inspector, term))
-        check_recursive_use(inspector->global, term, (Terms){0});
+        check_recursive_use(inspector->global, term, (AstTerms){0});
     if (inspector->warnings && symbol->kind == SYMBOL_OPERATOR &&
         !operator_operands(symbol->builtin) && ty_holds_array(term->name.arguments.at[0]))
         warn(term->location, "comparing arrays with `%s` is deprecated; compare their elements",
              symbol->text);
 }
 
-static void inspect(const Inspector *inspector, const Term *term)
+static void inspect(const Inspector *inspector, const AstTerm *term)
 {
-    Terms parts = term->parts;
+    AstTerms parts = term->parts;
     switch (term->kind) {
     case TERM_LITERAL:
         return check_literal(term);

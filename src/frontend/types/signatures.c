@@ -54,7 +54,7 @@ static Module *view_of_members(Evaluation e, const Scope *outer, Declarations sp
 }
 
 /* Whether `provided` takes every argument that `required` does. */
-static bool parameters_fit(Parameters required, Parameters provided)
+static bool parameters_fit(AstParameters required, AstParameters provided)
 {
     if (required.count != provided.count)
         return false;
@@ -160,15 +160,16 @@ typedef struct {
     Location location;
     Ty *expected, *found;
     const char *subject;
-} Comparison;
+} SpecificationMatch;
 
 static void compare(void *comparison)
 {
-    Comparison *c = comparison;
+    SpecificationMatch *c = comparison;
     unify(&c->solver, c->location, c->expected, c->found, "%s", c->subject);
 }
 
-static void require_fit(Match m, const Binding *required, const Binding *provided, Comparison c)
+static void require_fit(Match m, const Binding *required, const Binding *provided,
+                        SpecificationMatch c)
 {
     c.location = place_of(m, provided);
     c.subject =
@@ -208,14 +209,16 @@ static void match_types(Match m, const Binding *required, const Binding *provide
         if (!m.e.trusted)
             check_abstract_type(m, required, provided);
     } else if (checks) {
-        Comparison forth = {{UNIFY_SIZES}, .expected = name->implementation, .found = actual};
-        Comparison back = {{UNIFY_SIZES}, .expected = actual, .found = name->implementation};
+        SpecificationMatch forth = {
+            {UNIFY_SIZES}, .expected = name->implementation, .found = actual};
+        SpecificationMatch back = {
+            {UNIFY_SIZES}, .expected = actual, .found = name->implementation};
         require_fit(m, required, provided, forth);
         require_fit(m, required, provided, back);
     }
 }
 
-static Term *note_hidden_size(void *found, Symbol *binder)
+static AstTerm *note_hidden_size(void *found, Symbol *binder)
 {
     *(bool *)found = true;
     return size_of_symbol(binder);
@@ -223,7 +226,8 @@ static Term *note_hidden_size(void *found, Symbol *binder)
 
 static void check_value(Match m, const Binding *required, const Binding *provided)
 {
-    Comparison c = {{UNIFY_SPECIFICATION}, .expected = symbol_settle(required->value)->scheme.ty};
+    SpecificationMatch c = {{UNIFY_SPECIFICATION},
+                            .expected = symbol_force(required->value)->scheme.ty};
     bool hides_size = false;
     ty_open(c.expected, note_hidden_size, &hides_size);
     if (hides_size)
@@ -231,7 +235,7 @@ static void check_value(Match m, const Binding *required, const Binding *provide
                         "`%s%s` has an abstract type that hides a size, so it must be a function",
                         m.prefix, required->name);
     c.found =
-        solver_instance(&c.solver, &symbol_settle(provided->value)->scheme, (Tys){0}, m.location);
+        solver_instance(&c.solver, &symbol_force(provided->value)->scheme, (Tys){0}, m.location);
     require_fit(m, required, provided, c);
 }
 

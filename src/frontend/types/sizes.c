@@ -63,9 +63,9 @@ Ty *sizer_force_all(Sizer *s, Ty *ty, int since)
 }
 
 /* See SYMBOL_EXTENT. The context is the term that is to provide the value, or null. */
-static Term *remember_size(void *context, Term *size, Position position)
+static AstTerm *remember_size(void *context, AstTerm *size, Position position)
 {
-    Term *provider = context;
+    AstTerm *provider = context;
     if (position != AS_WITNESS || size_resolve(size)->as_size || size_is_arithmetic(size))
         return size;
     size = duplicate(size_resolve(size), sizeof *size);
@@ -79,17 +79,17 @@ static Term *remember_size(void *context, Term *size, Position position)
 typedef struct {
     Sizer *sizer;
     bool of_parameter;
-} Opening;
+} SizeOpener;
 
-static Term *open_as_variable(void *context, Symbol *binder)
+static AstTerm *open_as_variable(void *context, Symbol *binder)
 {
-    const Opening *opening = context;
+    const SizeOpener *opening = context;
     return solver_size(&opening->sizer->solver, binder->location, opening->of_parameter);
 }
 
 Ty *sizer_annotation(Sizer *s, const Annotation *annotation, bool of_parameter)
 {
-    Ty *ty = ty_open(annotation->ty, open_as_variable, &(Opening){s, of_parameter});
+    Ty *ty = ty_open(annotation->ty, open_as_variable, &(SizeOpener){s, of_parameter});
     return ty_map_sizes(ty, remember_size, NULL);
 }
 
@@ -103,14 +103,14 @@ static Symbol *unknown_symbol(Sizer *s, Location location, const char *origin)
     return symbol;
 }
 
-Term *sizer_unknown(Sizer *s, Term *term, const char *origin)
+AstTerm *sizer_unknown(Sizer *s, AstTerm *term, const char *origin)
 {
     PUSH(term->unknowns, unknown_symbol(s, term->location, origin));
     return size_of_symbol(LAST(term->unknowns));
 }
 
 /* A size parameter may be bound to one of them, as those of `unflatten` are. */
-static void remember_operands(Term *size)
+static void remember_operands(AstTerm *size)
 {
     if (size->kind != TERM_APPLY)
         return;
@@ -123,7 +123,7 @@ static void remember_operands(Term *size)
     }
 }
 
-Term *sizer_value(Sizer *s, Term *term)
+AstTerm *sizer_value(Sizer *s, AstTerm *term)
 {
     if (term->kind == TERM_NAME || term->kind == TERM_LITERAL)
         return term;
@@ -143,11 +143,11 @@ Term *sizer_value(Sizer *s, Term *term)
 
 typedef struct {
     Sizer *sizer;
-    Term *term;
-    Terms sizes, replacements;
+    AstTerm *term;
+    AstTerms sizes, replacements;
 } Replacing;
 
-static Term *tame_size(void *context, Term *size, Position position)
+static AstTerm *tame_size(void *context, AstTerm *size, Position position)
 {
     Replacing *r = context;
     if (position != AS_WITNESS || size_is_expressible(size))
@@ -160,7 +160,7 @@ static Term *tame_size(void *context, Term *size, Position position)
     return LAST(r->replacements);
 }
 
-Ty *sizer_tame(Sizer *s, Term *term, Ty *ty)
+Ty *sizer_tame(Sizer *s, AstTerm *term, Ty *ty)
 {
     return ty_map_sizes(ty, tame_size, &(Replacing){s, term});
 }
@@ -176,7 +176,7 @@ void refuse_unknowable_parameter(Ty *ty, Symbols unknowns, Location location)
                             unknown->text, ty_text(ty));
 }
 
-static Term *open_as_unknown(void *context, Symbol *binder)
+static AstTerm *open_as_unknown(void *context, Symbol *binder)
 {
     const Replacing *r = context;
     (void)binder;
@@ -184,7 +184,7 @@ static Term *open_as_unknown(void *context, Symbol *binder)
 }
 
 /* The type of a value has no existential binders: their sizes are unknowns of the term. */
-static Ty *arrive(Sizer *s, Term *term, Ty *ty)
+static Ty *arrive(Sizer *s, AstTerm *term, Ty *ty)
 {
     int before = term->unknowns.count;
     ty = ty_open(ty, open_as_unknown, &(Replacing){s, term});
@@ -196,7 +196,7 @@ static Ty *arrive(Sizer *s, Term *term, Ty *ty)
 
 /* ---- Names and applications ---- */
 
-static Ty *infer_name(Sizer *s, Term *term)
+static Ty *infer_name(Sizer *s, AstTerm *term)
 {
     const Symbol *symbol = term->name.symbol;
     if (symbol == s->global)
@@ -215,9 +215,9 @@ static Ty *infer_name(Sizer *s, Term *term)
 }
 
 /* Gives the function the part at `index` of the application. */
-static Ty *pass_argument(Sizer *s, Term *application, int index, Ty *function)
+static Ty *pass_argument(Sizer *s, AstTerm *application, int index, Ty *function)
 {
-    Term *argument = application->parts.at[index];
+    AstTerm *argument = application->parts.at[index];
     unify_argument(&s->solver, application, index, function->parts.at[0], argument->ty);
     Ty *result = function->parts.at[1];
     Symbol *binder = function->arrow.binder;
@@ -226,7 +226,7 @@ static Ty *pass_argument(Sizer *s, Term *application, int index, Ty *function)
     return ty_replace(result, binder, sizer_value(s, argument));
 }
 
-static Ty *infer_application(Sizer *s, Term *term)
+static Ty *infer_application(Sizer *s, AstTerm *term)
 {
     EACH (argument, DROP(term->parts, 1))
         sizer_infer(s, argument);
@@ -236,7 +236,7 @@ static Ty *infer_application(Sizer *s, Term *term)
     return ty_map_sizes(sizer_tame(s, term, ty), remember_size, term);
 }
 
-static Ty *infer_section(Sizer *s, Term *term)
+static Ty *infer_section(Sizer *s, AstTerm *term)
 {
     sizer_infer(s, term->parts.at[1]);
     Ty *first = sizer_force(s, sizer_infer(s, term->parts.at[0]));
@@ -247,25 +247,25 @@ static Ty *infer_section(Sizer *s, Term *term)
 
 /* ---- Arrays ---- */
 
-static bool is_omitted(const Term *term)
+static bool is_omitted(const AstTerm *term)
 {
     return term->kind == TERM_OMITTED;
 }
 
-static bool is_omitted_or(Term *term, int64_t value)
+static bool is_omitted_or(AstTerm *term, int64_t value)
 {
     return is_omitted(term) || size_is_literal(term, value);
 }
 
-static Term *distance(Sizer *s, Term *start, Term *end)
+static AstTerm *distance(Sizer *s, AstTerm *start, AstTerm *end)
 {
     return is_omitted_or(start, 0) ? end
                                    : size_operation(OPERATOR_SUBTRACT, end, sizer_value(s, start));
 }
 
-static Term *slice_size(Sizer *s, Term *indexing, Term *slice, Term *whole)
+static AstTerm *slice_size(Sizer *s, AstTerm *indexing, AstTerm *slice, AstTerm *whole)
 {
-    Term *start = slice->parts.at[0], *end = slice->parts.at[1], *stride = slice->parts.at[2];
+    AstTerm *start = slice->parts.at[0], *end = slice->parts.at[1], *stride = slice->parts.at[2];
     if (is_omitted(start) && is_omitted(end) && size_is_literal(stride, -1))
         return whole;
     if (!is_omitted_or(stride, 1))
@@ -273,16 +273,16 @@ static Term *slice_size(Sizer *s, Term *indexing, Term *slice, Term *whole)
     return distance(s, start, is_omitted(end) ? whole : sizer_value(s, end));
 }
 
-static void infer_parts(Sizer *s, Terms parts)
+static void infer_parts(Sizer *s, AstTerms parts)
 {
     EACH (part, parts)
         sizer_infer(s, part);
 }
 
 /* A slice that is written to takes its size from the value, which is checked when it runs. */
-static Ty *infer_index(Sizer *s, Term *term, Ty *ty, bool written)
+static Ty *infer_index(Sizer *s, AstTerm *term, Ty *ty, bool written)
 {
-    Terms sizes = {0};
+    AstTerms sizes = {0};
     EACH (subscript, DROP(term->parts, 1)) {
         ty = sizer_force(s, ty);
         sizer_infer(s, subscript);
@@ -296,7 +296,7 @@ static Ty *infer_index(Sizer *s, Term *term, Ty *ty, bool written)
     return ty;
 }
 
-static Ty *with_field(Sizer *s, Ty *ty, Terms steps, Ty *value)
+static Ty *with_field(Sizer *s, Ty *ty, AstTerms steps, Ty *value)
 {
     if (steps.count == 0)
         return value;
@@ -308,9 +308,9 @@ static Ty *with_field(Sizer *s, Ty *ty, Terms steps, Ty *value)
 }
 
 /* A field that is replaced may change its sizes; part of an array may not. */
-static Ty *infer_update(Sizer *s, Term *term)
+static Ty *infer_update(Sizer *s, AstTerm *term)
 {
-    Term *path = term->parts.at[1], *value = term->parts.at[2];
+    AstTerm *path = term->parts.at[1], *value = term->parts.at[2];
     Ty *target = sizer_infer(s, term->parts.at[0]), *place = path_root(path)->ty = target;
     sizer_infer(s, value);
     EACH (step, path_steps(path))
@@ -322,7 +322,7 @@ static Ty *infer_update(Sizer *s, Term *term)
     return target;
 }
 
-static Ty *infer_array(Sizer *s, Term *term)
+static Ty *infer_array(Sizer *s, AstTerm *term)
 {
     infer_parts(s, term->parts);
     Ty *element = term->parts.count
@@ -333,9 +333,9 @@ static Ty *infer_array(Sizer *s, Term *term)
     return ty_array(size_literal(term->parts.count), element);
 }
 
-static Term *range_size(Sizer *s, Term *term)
+static AstTerm *range_size(Sizer *s, AstTerm *term)
 {
-    Term *first = term->parts.at[0], *second = term->parts.at[1], *end = term->parts.at[2];
+    AstTerm *first = term->parts.at[0], *second = term->parts.at[1], *end = term->parts.at[2];
     if (ty_is_primitive(first->ty, PRIMITIVE_I64) && term->range != RANGE_DOWN_TO) {
         int origin = term->range == RANGE_THROUGH;
         if (size_is_literal(first, origin) && size_is_literal(second, origin + 1))
@@ -353,7 +353,7 @@ static Term *range_size(Sizer *s, Term *term)
 
 /* ---- Annotations and constructors ---- */
 
-static Term *loosen(void *context, Term *size, Position position)
+static AstTerm *loosen(void *context, AstTerm *size, Position position)
 {
     Sizer *s = context;
     bool stays = position == IN_PARAMETER || size_resolve(size)->kind == TERM_VARIABLE;
@@ -361,9 +361,9 @@ static Term *loosen(void *context, Term *size, Position position)
 }
 
 /* A size that a coercion leaves open stays as it was. */
-static Ty *infer_annotated(Sizer *s, Term *term)
+static Ty *infer_annotated(Sizer *s, AstTerm *term)
 {
-    Term *value = term->parts.at[0];
+    AstTerm *value = term->parts.at[0];
     sizer_infer(s, value);
     infer_parts(s, term->annotation->sizes);
     Ty *ty = sizer_annotation(s, term->annotation, false);
@@ -372,7 +372,7 @@ static Ty *infer_annotated(Sizer *s, Term *term)
     return ty;
 }
 
-static Tys types_of_parts(Sizer *s, Term *term)
+static Tys types_of_parts(Sizer *s, AstTerm *term)
 {
     Tys parts = {0};
     EACH (part, term->parts)
@@ -380,7 +380,7 @@ static Tys types_of_parts(Sizer *s, Term *term)
     return parts;
 }
 
-static Ty *infer_constructor(Sizer *s, Term *term)
+static Ty *infer_constructor(Sizer *s, AstTerm *term)
 {
     Ty *payload = ty_tuple(types_of_parts(s, term));
     Ty *sum = sizer_force(s, sizer_variable(s, term->ty, term->location, false));
@@ -388,7 +388,7 @@ static Ty *infer_constructor(Sizer *s, Term *term)
     return sum;
 }
 
-static Ty *infer_node(Sizer *s, Term *term)
+static Ty *infer_node(Sizer *s, AstTerm *term)
 {
     switch (term->kind) {
     case TERM_STRING:
@@ -439,7 +439,7 @@ static Ty *infer_node(Sizer *s, Term *term)
     }
 }
 
-Ty *sizer_infer(Sizer *s, Term *term)
+Ty *sizer_infer(Sizer *s, AstTerm *term)
 {
     return term->ty = infer_node(s, term);
 }

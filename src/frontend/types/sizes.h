@@ -12,10 +12,10 @@ typedef struct {
     Solver solver;
     bool warnings, hides_results; /* see sizes_infer */
     Symbol *global;               /* whose definition this is, */
-    Terms recursion;              /* and its uses of itself */
+    AstTerms recursion;           /* and its uses of itself */
 } Sizer;
 
-Ty *sizer_infer(Sizer *s, Term *term);
+Ty *sizer_infer(Sizer *s, AstTerm *term);
 
 /* A type with this skeleton, and sizes still to be inferred. */
 Ty *sizer_variable(Sizer *s, Ty *skeleton, Location location, bool of_parameter);
@@ -30,19 +30,19 @@ Ty *sizer_force_all(Sizer *s, Ty *ty, int since);
 Ty *sizer_annotation(Sizer *s, const Annotation *annotation, bool of_parameter);
 
 /* A size that becomes known with the value of the term. */
-Term *sizer_unknown(Sizer *s, Term *term, const char *origin);
+AstTerm *sizer_unknown(Sizer *s, AstTerm *term, const char *origin);
 
 /* The size that is the value of this term. */
-Term *sizer_value(Sizer *s, Term *term);
+AstTerm *sizer_value(Sizer *s, AstTerm *term);
 
 /* The type, with unknown sizes of the term in the place of those that have grown too large. */
-Ty *sizer_tame(Sizer *s, Term *term, Ty *ty);
+Ty *sizer_tame(Sizer *s, AstTerm *term, Ty *ty);
 
 /* Refuses a type in which a function would need an array of a size that nobody can find. */
 void refuse_unknowable_parameter(Ty *ty, Symbols unknowns, Location location);
 
 /* The forms that bind names. */
-Ty *sizer_let(Sizer *s, Term *term);
-Ty *sizer_local_function(Sizer *s, Term *term);
-Ty *sizer_branches(Sizer *s, Term *term);
-Ty *sizer_loop(Sizer *s, Term *term);
+Ty *sizer_let(Sizer *s, AstTerm *term);
+Ty *sizer_local_function(Sizer *s, AstTerm *term);
+Ty *sizer_branches(Sizer *s, AstTerm *term);
+Ty *sizer_loop(Sizer *s, AstTerm *term);

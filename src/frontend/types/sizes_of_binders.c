@@ -49,7 +49,7 @@ static void bind_pattern(Sizer *s, Pattern *pattern, Ty *value)
 static const char FROM_INSIDE[] = "a size that depends on a name bound inside this";
 
 /* Makes the sizes that a type can no longer express into unknowns of the term. */
-static Ty *hide_as_unknowns(Sizer *s, Term *term, Ty *ty, Hiding hiding, const char *origin)
+static Ty *hide_as_unknowns(Sizer *s, AstTerm *term, Ty *ty, Hiding hiding, const char *origin)
 {
     ty = ty_hide(ty, &hiding);
     EACH (symbol, hiding.fresh)
@@ -59,9 +59,9 @@ static Ty *hide_as_unknowns(Sizer *s, Term *term, Ty *ty, Hiding hiding, const c
 
 /* ---- Let ---- */
 
-static void bind_let(Sizer *s, Term *term)
+static void bind_let(Sizer *s, AstTerm *term)
 {
-    Term *value = term->parts.at[0];
+    AstTerm *value = term->parts.at[0];
     Substitution named = {0};
     EACH_SLOT (size, term->let.sizes) {
         size->value = solver_size(&s->solver, size->location, false);
@@ -78,9 +78,9 @@ static void bind_let(Sizer *s, Term *term)
     set_levels(term->let.pattern, level_next());
 }
 
-Ty *sizer_let(Sizer *s, Term *term)
+Ty *sizer_let(Sizer *s, AstTerm *term)
 {
-    Term *value = term->parts.at[0];
+    AstTerm *value = term->parts.at[0];
     sizer_infer(s, value);
     int since = level_next();
     bind_let(s, term);
@@ -94,7 +94,7 @@ Ty *sizer_let(Sizer *s, Term *term)
 /* ---- Branches ---- */
 
 /* A size that only its uses can decide, such as that of a payload that is absent. */
-static bool is_pliable(Term *size)
+static bool is_pliable(AstTerm *size)
 {
     size = size_resolve(size);
     return size->kind == TERM_VARIABLE && !size->variable.of_parameter;
@@ -103,11 +103,11 @@ static bool is_pliable(Term *size)
 /* The pairs of sizes that differ between two branches, and the unknown size for each. */
 typedef struct {
     Sizer *sizer;
-    Term *branching, *arm;
-    Terms left, right, joined;
-} Join;
+    AstTerm *branching, *arm;
+    AstTerms left, right, joined;
+} SizeJoin;
 
-static Term *join_sizes(Join *j, Term *a, Term *b)
+static AstTerm *join_sizes(SizeJoin *j, AstTerm *a, AstTerm *b)
 {
     if (size_equal(a, b) ||
         ((is_pliable(a) || is_pliable(b)) && unify_sizes(&j->sizer->solver, a, b)))
@@ -122,7 +122,7 @@ static Term *join_sizes(Join *j, Term *a, Term *b)
     return LAST(j->joined);
 }
 
-static Ty *join(Join *j, Ty *a, Ty *b)
+static Ty *join(SizeJoin *j, Ty *a, Ty *b)
 {
     a = ty_resolve(a);
     b = ty_resolve(b);
@@ -144,18 +144,18 @@ static Ty *join(Join *j, Ty *a, Ty *b)
 
 /* The unknown sizes that arise on the way are all replaced in the end, so they belong to no term.
  */
-Ty *sizer_branches(Sizer *s, Term *term)
+Ty *sizer_branches(Sizer *s, AstTerm *term)
 {
     Ty *subject = sizer_infer(s, term->parts.at[0]), *ty = NULL;
-    Term scratch = {.location = term->location};
+    AstTerm scratch = {.location = term->location};
     int since = level_next();
     for (int i = 1; i < term->parts.count; i++) {
-        Term *arm = term->parts.at[i];
+        AstTerm *arm = term->parts.at[i];
         if (term->kind == TERM_MATCH)
             bind_pattern(s, term->cases.at[i - 1], subject);
         Ty *found =
             hide_as_unknowns(s, &scratch, sizer_infer(s, arm), (Hiding){since}, FROM_INSIDE);
-        ty = ty ? join(&(Join){s, &scratch, arm}, ty, found) : found;
+        ty = ty ? join(&(SizeJoin){s, &scratch, arm}, ty, found) : found;
     }
     return hide_as_unknowns(s, term, ty, (Hiding){since, true},
                             "a size that depends on the branch taken");
@@ -166,7 +166,7 @@ Ty *sizer_branches(Sizer *s, Term *term)
 /* The body is checked with a variable for each size of the state. One that the body leaves free
  * keeps its initial value if the body then preserves it, and otherwise varies. */
 
-static Term *free_to_vary(void *context, Term *size, Position position)
+static AstTerm *free_to_vary(void *context, AstTerm *size, Position position)
 {
     Sizer *s = context;
     if (position != AS_WITNESS || is_pliable(size))
@@ -174,18 +174,18 @@ static Term *free_to_vary(void *context, Term *size, Position position)
     return solver_size(&s->solver, size->location, true);
 }
 
-static bool is_free(Term *size, int since)
+static bool is_free(AstTerm *size, int since)
 {
     size = size_resolve(size);
     return size->kind == TERM_VARIABLE && size->variable.level > since;
 }
 
 /* Puts a name in the place of each size that is still free, and gives the names' initial values. */
-static Substitution name_free_sizes(Terms state, Terms initial, int since, Terms *names)
+static Substitution name_free_sizes(AstTerms state, AstTerms initial, int since, AstTerms *names)
 {
     Substitution assumed = {0};
     EACH_INDEX (i, state) {
-        Term *size = size_resolve(state.at[i]);
+        AstTerm *size = size_resolve(state.at[i]);
         if (!is_free(size, since))
             continue;
         Symbol *symbol = size_symbol_new("k", size->location);
@@ -199,12 +199,12 @@ static Substitution name_free_sizes(Terms state, Terms initial, int since, Terms
 /* Strikes out the assumptions that the body does not uphold, and returns whether there were any. */
 static bool refute(Substitution *assumed, Ty *state, Ty *body)
 {
-    Terms names = ty_sizes(state, AS_WITNESS);
-    Terms before = ty_sizes(ty_substitute(state, assumed), AS_WITNESS);
-    Terms after = ty_sizes(ty_substitute(body, assumed), AS_WITNESS);
+    AstTerms names = ty_sizes(state, AS_WITNESS);
+    AstTerms before = ty_sizes(ty_substitute(state, assumed), AS_WITNESS);
+    AstTerms after = ty_sizes(ty_substitute(body, assumed), AS_WITNESS);
     bool refuted = false;
     EACH_INDEX (i, names) {
-        const Term *name = size_resolve(names.at[i]);
+        const AstTerm *name = size_resolve(names.at[i]);
         if (name->kind != TERM_NAME || size_equal(before.at[i], after.at[i]))
             continue;
         EACH_SLOT (symbol, assumed->symbols) {
@@ -217,7 +217,7 @@ static bool refute(Substitution *assumed, Ty *state, Ty *body)
 
 static Symbols find_varying_sizes(Sizer *s, Ty *state, Ty *initial, Ty *body, int since)
 {
-    Terms sizes = ty_sizes(state, AS_WITNESS), results = ty_sizes(body, AS_WITNESS), names = {0};
+    AstTerms sizes = ty_sizes(state, AS_WITNESS), results = ty_sizes(body, AS_WITNESS), names = {0};
     EACH_INDEX (i, sizes)
         if (is_pliable(results.at[i]) || !is_free(sizes.at[i], since))
             unify_sizes(&s->solver, results.at[i], sizes.at[i]);
@@ -227,14 +227,14 @@ static Symbols find_varying_sizes(Sizer *s, Ty *state, Ty *initial, Ty *body, in
     Symbols varying = {0};
     EACH_INDEX (i, names) {
         if (assumed.symbols.at[i])
-            *names.at[i] = (Term){TERM_VARIABLE, .variable = {assumed.sizes.at[i]}};
+            *names.at[i] = (AstTerm){TERM_VARIABLE, .variable = {assumed.sizes.at[i]}};
         else
             PUSH(varying, names.at[i]->name.symbol);
     }
     return varying;
 }
 
-static Ty *any_iteration(Sizer *s, const Term *loop)
+static Ty *any_iteration(Sizer *s, const AstTerm *loop)
 {
     Substitution any = {0};
     EACH (size, loop->loop.sizes)
@@ -242,9 +242,9 @@ static Ty *any_iteration(Sizer *s, const Term *loop)
     return ty_substitute(loop->loop.state->ty, &any);
 }
 
-Ty *sizer_loop(Sizer *s, Term *term)
+Ty *sizer_loop(Sizer *s, AstTerm *term)
 {
-    Term *initial = term->parts.at[0], *source = term->parts.at[1], *body = term->parts.at[2];
+    AstTerm *initial = term->parts.at[0], *source = term->parts.at[1], *body = term->parts.at[2];
     sizer_force_all(s, sizer_infer(s, initial), 0);
     if (term->loop.element)
         sizer_infer(s, source);
@@ -343,7 +343,7 @@ static void refuse_inner_sizes(Ty *ty, int inside, Location location, const char
             continue;
         const char *hint =
             leaf->name.symbol->origin ? "" : hint_text("make it a parameter of its own");
-        user_error_with(location, format("%s%s", hint, size_notes(LIST(Terms, leaf), true)),
+        user_error_with(location, format("%s%s", hint, size_notes(LIST(AstTerms, leaf), true)),
                         "the type of %s mentions `%s`, which a caller cannot refer to", subject,
                         leaf->name.text);
     }
@@ -398,7 +398,7 @@ static void generalise(Sizer *s, Definition *function, int since)
     function->symbol->scheme = (Scheme){function->parameters, function->ty};
 }
 
-Ty *sizer_local_function(Sizer *s, Term *term)
+Ty *sizer_local_function(Sizer *s, AstTerm *term)
 {
     Definition *function = term->function;
     int since = level_next();

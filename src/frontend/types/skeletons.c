@@ -3,7 +3,7 @@
 #include "frontend/types/steps.h"
 #include "frontend/types/unify.h"
 
-static Ty *infer(Solver *s, Term *term);
+static Ty *infer(Solver *s, AstTerm *term);
 
 static Ty *any_type(Solver *s, Location location)
 {
@@ -35,7 +35,7 @@ static Ty *having(Solver *s, Location location, TyKind kind, const char *label, 
     return ty;
 }
 
-static Ty *check(Solver *s, Term *term, Ty *expected, const char *subject)
+static Ty *check(Solver *s, AstTerm *term, Ty *expected, const char *subject)
 {
     unify(s, term->location, expected, infer(s, term), "%s", subject);
     return expected;
@@ -107,7 +107,7 @@ static Ty *infer_local_function(Solver *s, Definition *function)
 
 /* ---- Names and applications ---- */
 
-static Ty *infer_name(Solver *s, Term *term)
+static Ty *infer_name(Solver *s, AstTerm *term)
 {
     const Symbol *symbol = term->name.symbol;
     EACH (parameter, symbol->scheme.parameters) {
@@ -128,7 +128,8 @@ static Ty *infer_name(Solver *s, Term *term)
 }
 
 /* The function type that is to take the next argument, after `given` others. */
-static Ty *expect_function(Solver *s, const Term *head, Ty *ty, int given, const Term *argument)
+static Ty *expect_function(Solver *s, const AstTerm *head, Ty *ty, int given,
+                           const AstTerm *argument)
 {
     ty = ty_body(ty);
     if (ty->kind == TY_FUNCTION)
@@ -148,12 +149,12 @@ static Ty *expect_function(Solver *s, const Term *head, Ty *ty, int given, const
                     callee_text(head), given, given == 1 ? "" : "s");
 }
 
-static Ty *infer_application(Solver *s, Term *term)
+static Ty *infer_application(Solver *s, AstTerm *term)
 {
-    Term *head = term->parts.at[0];
+    AstTerm *head = term->parts.at[0];
     Ty *ty = infer(s, head);
     for (int i = 1; i < term->parts.count; i++) {
-        Term *argument = term->parts.at[i];
+        AstTerm *argument = term->parts.at[i];
         Ty *function = expect_function(s, head, ty, i - 1, argument);
         unify_argument(s, term, i, function->parts.at[0], infer(s, argument));
         ty = function->parts.at[1];
@@ -161,9 +162,9 @@ static Ty *infer_application(Solver *s, Term *term)
     return ty;
 }
 
-static Ty *infer_section(Solver *s, Term *term)
+static Ty *infer_section(Solver *s, AstTerm *term)
 {
-    Term *head = term->parts.at[0], *right = term->parts.at[1];
+    AstTerm *head = term->parts.at[0], *right = term->parts.at[1];
     Ty *first = expect_function(s, head, infer(s, head), 0, right);
     Ty *second = expect_function(s, head, first->parts.at[1], 1, right);
     unify_argument(s, term, 1, second->parts.at[0], infer(s, right));
@@ -172,7 +173,7 @@ static Ty *infer_section(Solver *s, Term *term)
 
 /* ---- Records and arrays ---- */
 
-static Tys infer_parts(Solver *s, Term *term)
+static Tys infer_parts(Solver *s, AstTerm *term)
 {
     Tys parts = {0};
     EACH (part, term->parts)
@@ -180,9 +181,9 @@ static Tys infer_parts(Solver *s, Term *term)
     return parts;
 }
 
-static Ty *infer_projection(Solver *s, Term *term)
+static Ty *infer_projection(Solver *s, AstTerm *term)
 {
-    Term *base = term->parts.at[0];
+    AstTerm *base = term->parts.at[0];
     Ty *record = ty_body(infer(s, base));
     if (record->kind == TY_RECORD && ty_part(record, term->text))
         return ty_part(record, term->text);
@@ -196,9 +197,9 @@ static Ty *infer_projection(Solver *s, Term *term)
     return field;
 }
 
-static Ty *infer_index(Solver *s, Term *term)
+static Ty *infer_index(Solver *s, AstTerm *term)
 {
-    Term *base = term->parts.at[0];
+    AstTerm *base = term->parts.at[0];
     Ty *found = infer(s, base), *element = element_type(s, term->location);
     Ty *array = element, *result = element;
     EACH (subscript, DROP(term->parts, 1)) {
@@ -216,15 +217,15 @@ static Ty *infer_index(Solver *s, Term *term)
     return result;
 }
 
-static Ty *infer_update(Solver *s, Term *term)
+static Ty *infer_update(Solver *s, AstTerm *term)
 {
-    Term *path = term->parts.at[1];
+    AstTerm *path = term->parts.at[1];
     Ty *target = path_root(path)->ty = infer(s, term->parts.at[0]);
     check(s, term->parts.at[2], infer(s, path), "the new value");
     return target;
 }
 
-static Ty *infer_array(Solver *s, Term *term)
+static Ty *infer_array(Solver *s, AstTerm *term)
 {
     Ty *element = element_type(s, term->location);
     EACH (row, term->parts)
@@ -232,7 +233,7 @@ static Ty *infer_array(Solver *s, Term *term)
     return ty_array(NULL, element);
 }
 
-static Ty *infer_range(Solver *s, Term *term)
+static Ty *infer_range(Solver *s, AstTerm *term)
 {
     Ty *element = one_of(s, term->location, SIGNED_TYPES);
     EACH (part, term->parts)
@@ -243,10 +244,10 @@ static Ty *infer_range(Solver *s, Term *term)
 
 /* ---- Control ---- */
 
-static Ty *infer_branches(Solver *s, Term *term)
+static Ty *infer_branches(Solver *s, AstTerm *term)
 {
     Ty *ty = restricted(s, term->location, LIFT_SIZES, "the result of a branch");
-    Term *subject = term->parts.at[0];
+    AstTerm *subject = term->parts.at[0];
     if (term->kind == TERM_IF)
         check(s, subject, ty_primitive(PRIMITIVE_BOOL), "the condition");
     else
@@ -256,15 +257,15 @@ static Ty *infer_branches(Solver *s, Term *term)
             Pattern *pattern = term->cases.at[i - 1];
             unify(s, pattern->location, subject->ty, infer_pattern(s, pattern), "this pattern");
         }
-        Term *arm = term->parts.at[i];
+        AstTerm *arm = term->parts.at[i];
         unify(s, value_location(arm), ty, infer(s, arm), "this branch");
     }
     return ty;
 }
 
-static Ty *infer_loop(Solver *s, Term *term)
+static Ty *infer_loop(Solver *s, AstTerm *term)
 {
-    Term *initial = term->parts.at[0], *source = term->parts.at[1], *body = term->parts.at[2];
+    AstTerm *initial = term->parts.at[0], *source = term->parts.at[1], *body = term->parts.at[2];
     Pattern *state = term->loop.state, *element = term->loop.element;
     Ty *ty = restricted(s, term->location, LIFT_SIZES, "the state of a loop");
     unify(s, state->location, ty, infer_pattern(s, state), "this pattern");
@@ -282,17 +283,17 @@ static Ty *infer_loop(Solver *s, Term *term)
     return ty;
 }
 
-static Ty *infer_let(Solver *s, Term *term)
+static Ty *infer_let(Solver *s, AstTerm *term)
 {
-    Term *value = term->parts.at[0];
+    AstTerm *value = term->parts.at[0];
     Ty *found = infer(s, value);
     unify(s, value->location, infer_pattern(s, term->let.pattern), found, "the bound value");
     return infer(s, term->parts.at[1]);
 }
 
-static Ty *infer_node(Solver *s, Term *term)
+static Ty *infer_node(Solver *s, AstTerm *term)
 {
-    Term **parts = term->parts.at;
+    AstTerm **parts = term->parts.at;
     switch (term->kind) {
     case TERM_LITERAL:
         return one_of(s, term->location, term->numeral.types);
@@ -350,7 +351,7 @@ static Ty *infer_node(Solver *s, Term *term)
     }
 }
 
-static Ty *infer(Solver *s, Term *term)
+static Ty *infer(Solver *s, AstTerm *term)
 {
     return term->ty = infer_node(s, term);
 }
@@ -376,7 +377,7 @@ static void refuse_ambiguous(Ty *ty)
         user_error_with(variable->location, hint, "the type that this compares is ambiguous");
 }
 
-static const char *unused_type_name(Parameters parameters)
+static const char *unused_type_name(AstParameters parameters)
 {
     Strings taken = {0};
     EACH (parameter, parameters)

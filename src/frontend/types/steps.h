@@ -13,7 +13,7 @@ Definition *names_resolve_definition(const Scope *scope, const Definition *synta
 
 /* The parameters and the type of a type declaration or a `val`. */
 typedef struct {
-    Parameters parameters;
+    AstParameters parameters;
     Annotation *annotation; /* null for an abstract type */
     Lift lift;              /* that the type needs, apart from its anonymous sizes */
 } Abstraction;
@@ -35,7 +35,7 @@ void rules_check(const Definition *definition, bool warnings);
 bool definition_is_endless(const Definition *definition);
 
 /* Refuses the cases unless every value matches one of them. */
-void coverage_check_match(const Term *match);
+void coverage_check_match(const AstTerm *match);
 void coverage_check_irrefutable(Pattern *pattern);
 
 /* ---- 3. Sizes ---- */
@@ -57,11 +57,11 @@ void consumption_check(Definition *definition);
 /* ---- The steps together ---- */
 
 /* Makes the symbol of a global definition, or of a `val`. Where the declaration is known to be
- * right, checking it is put off until symbol_settle. */
+ * right, checking it is put off until symbol_force. */
 Symbol *symbol_declare(const Scope *scope, const Declaration *declaration, bool trusted);
 
 /* Makes sure that the symbol has its scheme. */
-Symbol *symbol_settle(Symbol *symbol);
+Symbol *symbol_force(Symbol *symbol);
 
 TypeName *type_declare(const Scope *scope, const Declaration *declaration);
 

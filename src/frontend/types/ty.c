@@ -85,7 +85,7 @@ Ty *ty_primitive(Primitive primitive)
     return &primitives[primitive];
 }
 
-Ty *ty_array(Term *size, Ty *element)
+Ty *ty_array(AstTerm *size, Ty *element)
 {
     return NEW(Ty, TY_ARRAY, LIST(Tys, element), .size = size);
 }
@@ -105,7 +105,7 @@ Ty *ty_named(TypeName *name, Tys arguments)
     return NEW(Ty, TY_NAMED, arguments, .name = name);
 }
 
-Ty *ty_named_over(TypeName *name, Parameters parameters)
+Ty *ty_named_over(TypeName *name, AstParameters parameters)
 {
     Tys arguments = {0};
     EACH (parameter, parameters)
@@ -289,40 +289,40 @@ const Ownership *pattern_ownership(const Pattern *pattern)
 
 /* ---- Sizes ---- */
 
-Term *size_of_symbol(Symbol *symbol)
+AstTerm *size_of_symbol(Symbol *symbol)
 {
-    return NEW(Term, TERM_NAME, symbol->location, .name = {symbol->text, .symbol = symbol},
+    return NEW(AstTerm, TERM_NAME, symbol->location, .name = {symbol->text, .symbol = symbol},
                .ty = symbol->scheme.ty);
 }
 
-Term *size_literal(int64_t value)
+AstTerm *size_literal(int64_t value)
 {
-    Numeral numeral = {ONLY(PRIMITIVE_I64), .magnitude = (uint64_t)value, .real = (double)value};
-    return NEW(Term, TERM_LITERAL, .numeral = numeral, .ty = ty_primitive(PRIMITIVE_I64));
+    AstNumeral numeral = {ONLY(PRIMITIVE_I64), .magnitude = (uint64_t)value, .real = (double)value};
+    return NEW(AstTerm, TERM_LITERAL, .numeral = numeral, .ty = ty_primitive(PRIMITIVE_I64));
 }
 
-Term *size_operation(Operator builtin, Term *left, Term *right)
+AstTerm *size_operation(Operator builtin, AstTerm *left, AstTerm *right)
 {
     Ty *integer = ty_primitive(PRIMITIVE_I64);
-    Term *function = size_of_symbol(operator_symbol(builtin));
+    AstTerm *function = size_of_symbol(operator_symbol(builtin));
     function->ty = binary_function(integer, integer);
-    return NEW(Term, TERM_APPLY, left->location, LIST(Terms, function, left, right), .infix = true,
-               .ty = integer);
+    return NEW(AstTerm, TERM_APPLY, left->location, LIST(AstTerms, function, left, right),
+               .infix = true, .ty = integer);
 }
 
-Term *size_resolve(Term *size)
+AstTerm *size_resolve(AstTerm *size)
 {
-    Term *end = size;
+    AstTerm *end = size;
     while (end->kind == TERM_VARIABLE && end->variable.link)
         end = end->variable.link;
-    for (Term *next; size != end; size = next) {
+    for (AstTerm *next; size != end; size = next) {
         next = size->variable.link;
         size->variable.link = end;
     }
     return end;
 }
 
-Term *size_core(Term *size)
+AstTerm *size_core(AstTerm *size)
 {
     size = size_resolve(size);
     bool wraps =
@@ -330,7 +330,7 @@ Term *size_core(Term *size)
     return wraps ? size_core(LAST(size->parts)) : size;
 }
 
-bool size_same_node(const Term *a, const Term *b)
+bool size_same_node(const AstTerm *a, const AstTerm *b)
 {
     if (a->kind != b->kind || a->parts.count != b->parts.count)
         return false;
@@ -357,7 +357,7 @@ bool size_same_node(const Term *a, const Term *b)
     }
 }
 
-bool size_equal(Term *a, Term *b)
+bool size_equal(AstTerm *a, AstTerm *b)
 {
     a = size_core(a);
     b = size_core(b);
@@ -371,13 +371,13 @@ bool size_equal(Term *a, Term *b)
     return true;
 }
 
-bool size_is_literal(Term *size, int64_t value)
+bool size_is_literal(AstTerm *size, int64_t value)
 {
     size = size_core(size);
     return size->kind == TERM_LITERAL && numeral_integer(size->numeral) == value;
 }
 
-static bool fits_as_size(Term *term, int *room)
+static bool fits_as_size(AstTerm *term, int *room)
 {
     term = size_resolve(term);
     if (term_is_binder(term) || --*room < 0)
@@ -389,13 +389,13 @@ static bool fits_as_size(Term *term, int *room)
 }
 
 /* Sizes share their parts, so each line of a program could double the work of walking one. */
-bool size_is_expressible(Term *term)
+bool size_is_expressible(AstTerm *term)
 {
     int room = 500;
     return fits_as_size(term, &room);
 }
 
-bool size_is_arithmetic(Term *size)
+bool size_is_arithmetic(AstTerm *size)
 {
     size = size_resolve(size);
     if (size->kind == TERM_NAME)
@@ -407,7 +407,7 @@ bool size_is_arithmetic(Term *size)
     return size->kind == TERM_APPLY || size->parts.count == 0;
 }
 
-static void collect_leaves(Term *size, Terms *leaves)
+static void collect_leaves(AstTerm *size, AstTerms *leaves)
 {
     size = size_resolve(size);
     if (size->kind == TERM_NAME || size->kind == TERM_VARIABLE)
@@ -416,42 +416,42 @@ static void collect_leaves(Term *size, Terms *leaves)
         collect_leaves(part, leaves);
 }
 
-Terms size_leaves(Term *size)
+AstTerms size_leaves(AstTerm *size)
 {
-    Terms leaves = {0};
+    AstTerms leaves = {0};
     collect_leaves(size, &leaves);
     return leaves;
 }
 
 typedef struct {
     Position positions;
-    Terms sizes;
-} Census;
+    AstTerms sizes;
+} SizeOccurrences;
 
-static Term *count_size(void *context, Term *size, Position position)
+static AstTerm *count_size(void *context, AstTerm *size, Position position)
 {
-    Census *census = context;
+    SizeOccurrences *census = context;
     if (position & census->positions)
         PUSH(census->sizes, size);
     return size;
 }
 
-Terms ty_sizes(Ty *ty, Position positions)
+AstTerms ty_sizes(Ty *ty, Position positions)
 {
-    Census census = {positions};
+    SizeOccurrences census = {positions};
     ty_map_sizes(ty, count_size, &census);
     return census.sizes;
 }
 
-Terms ty_size_leaves(Ty *ty, Position positions)
+AstTerms ty_size_leaves(Ty *ty, Position positions)
 {
-    Terms leaves = {0};
+    AstTerms leaves = {0};
     EACH (size, ty_sizes(ty, positions))
         collect_leaves(size, &leaves);
     return leaves;
 }
 
-static bool names(const Term *term, const Symbol *symbol)
+static bool names(const AstTerm *term, const Symbol *symbol)
 {
     return term->kind == TERM_NAME && term->name.symbol == symbol;
 }

@@ -5,9 +5,9 @@
  * points at its Symbol and each abstract type at its TypeName. What a module type hides is still
  * there, behind `implementation`: see symbol_concrete and ty_concrete.
  *
- * Note [Sizes]. A size is a checked Term of type i64 without binding forms, and is evaluated like
- * any other, in the scope of the term whose type holds it. Pass it, and each of its parts, through
- * size_resolve first. Besides ordinary names it may mention:
+ * Note [Sizes]. A size is a checked AstTerm of type i64 without binding forms, and is evaluated
+ * like any other, in the scope of the term whose type holds it. Pass it, and each of its parts,
+ * through size_resolve first. Besides ordinary names it may mention:
  *  - the `unknowns` of a term. They get their values right after that term is evaluated, from
  *    matching its type against its value. A function value is matched through its own type.
  *    The checker refuses programs that would need one sooner (see term_evaluation_order);
@@ -75,7 +75,7 @@ typedef enum {
 
 /* The type of a polymorphic value. */
 struct Scheme {
-    Parameters parameters;
+    AstParameters parameters;
     Ty *ty;
 };
 
@@ -111,7 +111,7 @@ struct TypeName {
     const char *text;
     Location location;
     Lift lift;
-    Parameters parameters;
+    AstParameters parameters;
     Ty *implementation; /* over `parameters`; null for a type parameter or an intrinsic type */
     bool intrinsic;     /* an abstract type of prelude/intrinsics.fut, known by its `text` */
     /* The checker's own: */
@@ -159,7 +159,7 @@ struct Ty {
     Tys parts;
     union {
         Primitive primitive;
-        Term *size;
+        AstTerm *size;
         Strings labels;
         Arrow arrow;
         Symbols binders;
@@ -182,10 +182,10 @@ Ty *ty_resolve(Ty *ty);
 Ty *ty_concrete(Ty *ty);
 
 /* Follows solved variables. Once checking is over, it never returns a TERM_VARIABLE. */
-Term *size_resolve(Term *size);
+AstTerm *size_resolve(AstTerm *size);
 
 /* Likewise, and without what does not change its value: attributes, assertions and ascriptions. */
-Term *size_core(Term *size);
+AstTerm *size_core(AstTerm *size);
 
 /* The asterisks of a checked parameter: the parts of the argument that the function consumes. */
 const Ownership *pattern_ownership(const Pattern *pattern);

@@ -16,9 +16,9 @@ Ty *solver_type(Solver *solver, Variable variable)
     return LAST(solver->types);
 }
 
-Term *solver_size(Solver *solver, Location location, bool of_parameter)
+AstTerm *solver_size(Solver *solver, Location location, bool of_parameter)
 {
-    PUSH(solver->sizes, NEW(Term, TERM_VARIABLE, location,
+    PUSH(solver->sizes, NEW(AstTerm, TERM_VARIABLE, location,
                             .variable = {.level = level_next(), .of_parameter = of_parameter}));
     return LAST(solver->sizes);
 }
@@ -58,7 +58,7 @@ static const char *symbol_note(const Symbol *symbol)
     return note_text(symbol->location, "`%s` is bound here", symbol->text);
 }
 
-const char *size_notes(Terms sizes, bool all)
+const char *size_notes(AstTerms sizes, bool all)
 {
     Strings notes = {0};
     EACH (size, sizes)
@@ -72,7 +72,7 @@ const char *size_notes(Terms sizes, bool all)
 }
 
 /* Readies a size for being part of what a variable of this level stands for. */
-static bool admit_size(Unifier *u, Term *size, int level, const Term *variable)
+static bool admit_size(Unifier *u, AstTerm *size, int level, const AstTerm *variable)
 {
     size = size_resolve(size);
     if (size == variable)
@@ -92,7 +92,7 @@ static bool admit_size(Unifier *u, Term *size, int level, const Term *variable)
     return true;
 }
 
-static bool solve_size(Unifier *u, Term *variable, Term *size)
+static bool solve_size(Unifier *u, AstTerm *variable, AstTerm *size)
 {
     if (!admit_size(u, size, variable->variable.level, variable))
         return false;
@@ -102,9 +102,9 @@ static bool solve_size(Unifier *u, Term *variable, Term *size)
     return true;
 }
 
-static bool match_sizes(Unifier *u, Term *a, Term *b)
+static bool match_sizes(Unifier *u, AstTerm *a, AstTerm *b)
 {
-    Term *left = size_core(a), *right = size_core(b);
+    AstTerm *left = size_core(a), *right = size_core(b);
     if (left == right)
         return true;
     if (left->kind == TERM_VARIABLE)
@@ -119,19 +119,19 @@ static bool match_sizes(Unifier *u, Term *a, Term *b)
     return true;
 }
 
-bool unify_sizes(Solver *solver, Term *a, Term *b)
+bool unify_sizes(Solver *solver, AstTerm *a, AstTerm *b)
 {
     return match_sizes(&(Unifier){solver}, a, b);
 }
 
-static bool match_dimension(Unifier *u, Term *a, Term *b)
+static bool match_dimension(Unifier *u, AstTerm *a, AstTerm *b)
 {
     if (u->solver->mode == UNIFY_SKELETONS || match_sizes(u, a, b))
         return true;
     if (u->reason)
         return false;
     u->sizes_differ = true;
-    u->details = size_notes(LIST(Terms, a, b), true);
+    u->details = size_notes(LIST(AstTerms, a, b), true);
     return fail(u, format("the sizes `%s` and `%s` are not the same", size_text(a), size_text(b)));
 }
 
@@ -242,7 +242,7 @@ static bool is_among(Ty *ty, unsigned primitives)
     return true;
 }
 
-static Term *bound_size(void *context, Symbol *binder)
+static AstTerm *bound_size(void *context, Symbol *binder)
 {
     const Unifier *u = context;
     Symbol *symbol = size_symbol_new(binder->text, binder->location);
@@ -250,10 +250,10 @@ static Term *bound_size(void *context, Symbol *binder)
     return size_of_symbol(symbol);
 }
 
-static Term *free_size(void *context, Symbol *binder)
+static AstTerm *free_size(void *context, Symbol *binder)
 {
     const Unifier *u = context;
-    Term *size = solver_size(u->solver, binder->location, false);
+    AstTerm *size = solver_size(u->solver, binder->location, false);
     size->variable.level = LEVEL_BOUND;
     return size;
 }
@@ -450,7 +450,7 @@ void unify(Solver *solver, Location location, Ty *expected, Ty *found, const cha
     report(&u, location, expected, found, text_string(&text));
 }
 
-void unify_argument(Solver *solver, const Term *application, int index, Ty *expected, Ty *found)
+void unify_argument(Solver *solver, const AstTerm *application, int index, Ty *expected, Ty *found)
 {
     Unifier u = {solver};
     if (match(&u, expected, found))

@@ -15,13 +15,13 @@ typedef enum {
 typedef struct {
     UnifyMode mode;
     Tys types;
-    Terms sizes;
+    AstTerms sizes;
     int unknown_count; /* for naming the next unknown size */
 } Solver;
 
 /* A new variable, at a new level. */
 Ty *solver_type(Solver *solver, Variable variable);
-Term *solver_size(Solver *solver, Location location, bool of_parameter);
+AstTerm *solver_size(Solver *solver, Location location, bool of_parameter);
 
 /* The scheme's type, with a new variable for each parameter. `arguments` has one type for each type
  * parameter, or none. */
@@ -33,10 +33,10 @@ void unify(Solver *solver, Location location, Ty *expected, Ty *found, const cha
     PRINTF_LIKE(5);
 
 /* Likewise, for the part at `index` of an application or a section. */
-void unify_argument(Solver *solver, const Term *application, int index, Ty *expected, Ty *found);
+void unify_argument(Solver *solver, const AstTerm *application, int index, Ty *expected, Ty *found);
 
 /* Unifies two sizes if they can be. */
-bool unify_sizes(Solver *solver, Term *a, Term *b);
+bool unify_sizes(Solver *solver, AstTerm *a, AstTerm *b);
 
 /* Says where the names in the sizes come from, if they are unknown sizes or `all` is set. */
-const char *size_notes(Terms sizes, bool all);
+const char *size_notes(AstTerms sizes, bool all);

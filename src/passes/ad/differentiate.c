@@ -4,7 +4,7 @@
 
 #include "ir/tables/aliases.h"
 #include "passes/ad/ad.h"
-#include "passes/ad/settle.h"
+#include "passes/ad/sites.h"
 #include "passes/pass.h"
 #include "passes/simplify/simplify.h"
 #include "support/remarks.h"
@@ -73,10 +73,10 @@ typedef struct {
     const Program *program;
     StringMap entered;
     const Stm *found;
-} Search;
+} DerivativeSearch;
 
 /* The body of the function that the statement calls, the first time that it is met. */
-static const Body *search_enter(Search *search, const Stm *stm)
+static const Body *search_enter(DerivativeSearch *search, const Stm *stm)
 {
     if (stm->exp.kind != EXP_CALL || string_map_get(&search->entered, stm->exp.call.function))
         return NULL;
@@ -88,7 +88,7 @@ static const Body *search_enter(Search *search, const Stm *stm)
 /* Whether the statement is a jvp or a vjp, or calls for one. */
 static bool reaches_mode(const Stm *stm, void *context)
 {
-    Search *search = context;
+    DerivativeSearch *search = context;
     if (is_mode(stm))
         return (search->found = stm);
     const Body *called = search_enter(search, stm);
@@ -98,7 +98,7 @@ static bool reaches_mode(const Stm *stm, void *context)
 /* Some jvp or vjp, or null. */
 static const Stm *program_mode(const Program *program)
 {
-    Search search = {program};
+    DerivativeSearch search = {program};
     program_contains(program, reaches_mode, &search);
     return search.found;
 }
@@ -135,7 +135,7 @@ static void expand_innermost(Copier *c, const Stm *stm)
     if (!is_mode(stm))
         return copy_stm(c, stm);
     if (body_contains(exp_derivative(&stm->exp)->function.body, reaches_mode,
-                      &(Search){d->program})) {
+                      &(DerivativeSearch){d->program})) {
         bool nested = d->nested;
         d->nested = true;
         copy_stm(c, stm);
@@ -190,7 +190,7 @@ static const Program *expand(const Program *program, void (*statement)(Copier *,
     d.copier.statement = statement;
     d.copier.body = expand_body;
     const Body *constants = copy_body(&d.copier, program->constants);
-    Search differentiated = {program};
+    DerivativeSearch differentiated = {program};
     program_contains(program, enter_differentiated, &differentiated);
     EACH (function, program->functions) {
         d.nested = string_map_get(&differentiated.entered, function->name);
@@ -220,7 +220,7 @@ static const Program *differentiate(const Program *program)
         remarks_wanted = false;
         program = pass_fuse.run(program);
         remarks_wanted = remarking;
-        program = program_settle(expand_round(program));
+        program = program_gather_accumulations(expand_round(program));
         program = pass_hoist_checks.run(pass_simplify.run(pass_remove_checks.run(program)));
     }
     return pass_simplify.run(program_expand_zeros(program));

@@ -1,10 +1,10 @@
 /* The maps, sums and histograms that take the place of a nest's accumulations. */
-#include "passes/ad/settle.h"
+#include "passes/ad/sites.h"
 
 /* The terms of a site, for one element of its arrays. */
 typedef struct {
     Builder *builder;
-    const Site *site;
+    const AccumulationSite *site;
     Copier *copier;   /* has the values of the counters that are known so far */
     Operands element; /* an index for each axis */
     Operands nothing; /* stands for the terms where the accumulations do not run */
@@ -12,7 +12,7 @@ typedef struct {
 
 /* ---- The terms at one point of the nest ---- */
 
-static Operand emit_load(Gatherer *g, const Store *store)
+static Operand emit_load(Gatherer *g, const SavedValue *store)
 {
     Vars counters = store->level->counters;
     Operands indices = operands_of(TAKE(counters, counters.count - store->summed));
@@ -34,7 +34,7 @@ static void emit_pulled(Gatherer *g, const Stm *read)
         copy_operands(g->copier, CONCAT(array->definition->certificates, read->certificates)));
 }
 
-static void emit_slice(Gatherer *g, const Level *level)
+static void emit_slice(Gatherer *g, const SiteLevel *level)
 {
     EACH (store, g->site->loads)
         if (store->level == level)
@@ -56,7 +56,7 @@ static void emit_slice(Gatherer *g, const Level *level)
 static Operands emit_payload(Gatherer *g)
 {
     Builder *b = g->builder;
-    const Site *site = g->site;
+    const AccumulationSite *site = g->site;
     Operands values = emit_given(b, copy_operands(g->copier, site->certificates),
                                  copy_operands(g->copier, site->values));
     Operands indices = copy_operands(g->copier, site->indices);
@@ -70,12 +70,12 @@ static Operands emit_payload(Gatherer *g)
     return site->axes.count ? values : CONCAT(values, indices);
 }
 
-static Operands emit_levels(Gatherer *g, Levels path)
+static Operands emit_levels(Gatherer *g, SiteLevels path)
 {
     if (path.count == 0)
         return emit_payload(g);
     Builder *b = g->builder;
-    const Level *level = path.at[0];
+    const SiteLevel *level = path.at[0];
     const Exp *exp = &level->stm->exp;
     Operands certificates = copy_operands(g->copier, level->stm->certificates);
     int first = b->stms.count;
@@ -95,7 +95,7 @@ static Operands emit_levels(Gatherer *g, Levels path)
 
 /* How far a counter runs in the gathering. A store that is summed first leaves one term, or none.
  */
-static Operand emit_extent(Builder *b, const Site *site, const Var *counter)
+static Operand emit_extent(Builder *b, const AccumulationSite *site, const Var *counter)
 {
     return site->factored ? emit_binary(b, SCALAR_MIN, counter->limit, operand_size(1))
                           : counter->limit;
@@ -121,9 +121,9 @@ static Operands emit_total(Gatherer *g)
 
 typedef struct {
     Operand counter, condition;
-} Candidate;
+} Contributor;
 
-typedef VEC(Candidate) Candidates;
+typedef VEC(Contributor) Candidates;
 
 static Operand emit_signed_sum(Builder *b, Operand base, int sign, Operand term)
 {
@@ -131,7 +131,7 @@ static Operand emit_signed_sum(Builder *b, Operand base, int sign, Operand term)
 }
 
 /* sign * (position - shift) */
-static Operand emit_unshifted(Builder *b, Affine form, Operand position)
+static Operand emit_unshifted(Builder *b, AffineIndex form, Operand position)
 {
     Operand shift = operand_size((int64_t)form.shift.constant);
     EACH (term, form.shift.terms)
@@ -142,23 +142,23 @@ static Operand emit_unshifted(Builder *b, Affine form, Operand position)
 }
 
 /* Any check that the position of an element passes by its nature is left out. */
-static Candidate candidate_at(Builder *b, const Var *counter, Operand value)
+static Contributor candidate_at(Builder *b, const Var *counter, Operand value)
 {
     bool within =
         value.var && var_is_counter(value.var) && operand_equal(value.var->limit, counter->limit);
-    return (Candidate){
+    return (Contributor){
         value, within ? operand_bool(true)
                       : emit_within(b, LIST(Operands, value), LIST(Operands, counter->limit))};
 }
 
-static Candidate candidate_if(Builder *b, Candidate candidate, Operand condition)
+static Contributor candidate_if(Builder *b, Contributor candidate, Operand condition)
 {
-    return (Candidate){candidate.counter,
-                       emit_binary(b, SCALAR_AND, candidate.condition, condition)};
+    return (Contributor){candidate.counter,
+                         emit_binary(b, SCALAR_AND, candidate.condition, condition)};
 }
 
 /* The points that a shift takes over an edge all add to the element at that edge. */
-static Candidates emit_edge_candidates(Builder *b, Affine form, Operand position)
+static Candidates emit_edge_candidates(Builder *b, AffineIndex form, Operand position)
 {
     int shift = (int)form.shift.constant;
     Operand last = emit_binary(b, SCALAR_SUB, form.counter->limit, operand_size(1));
@@ -168,13 +168,13 @@ static Candidates emit_edge_candidates(Builder *b, Affine form, Operand position
     for (int step = 0; step < (shift < 0 ? -shift : shift); step++) {
         Operand counter = emit_signed_sum(b, edge, -shift, operand_size(step));
         PUSH(candidates, step ? candidate_if(b, candidate_at(b, form.counter, counter), there)
-                              : (Candidate){counter, there});
+                              : (Contributor){counter, there});
     }
     return candidates;
 }
 
 /* Values of the axis's counter, no two of them equal. */
-static Candidates emit_candidates(Builder *b, Axis axis, Operand position)
+static Candidates emit_candidates(Builder *b, IndexPattern axis, Operand position)
 {
     Candidates candidates = {0};
     EACH (form, axis.forms) {
@@ -182,7 +182,7 @@ static Candidates emit_candidates(Builder *b, Axis axis, Operand position)
         if (axis.kind == AXIS_WRAPPED)
             return LIST(Candidates, {emit_binary(b, SCALAR_MOD, counter, form.counter->limit),
                                      operand_bool(true)});
-        Candidate next = candidate_at(b, form.counter, counter);
+        Contributor next = candidate_at(b, form.counter, counter);
         EACH (earlier, candidates) {
             Operand same = emit_binary(b, SCALAR_EQ, earlier.counter, counter);
             next = candidate_if(b, next, emit_unary(b, SCALAR_NOT, same));
@@ -196,7 +196,7 @@ static Candidates emit_candidates(Builder *b, Axis axis, Operand position)
 
 static Operands emit_terms(Gatherer *g, int dimension);
 
-static Operands emit_terms_if(Gatherer *g, int dimension, const Var *counter, Candidate candidate)
+static Operands emit_terms_if(Gatherer *g, int dimension, const Var *counter, Contributor candidate)
 {
     Stms outer = body_open(g->builder);
     copier_map(g->copier, counter, candidate.counter);
@@ -206,7 +206,7 @@ static Operands emit_terms_if(Gatherer *g, int dimension, const Var *counter, Ca
 
 /* As in a convolution: counter = base -+ partner. No more of the partner's values can give a
  * counter that is in range than the shorter of the two has, and the sum runs over just so many. */
-static Operands emit_paired_terms(Gatherer *g, int dimension, Affine form)
+static Operands emit_paired_terms(Gatherer *g, int dimension, AffineIndex form)
 {
     Builder *b = g->builder;
     Operand base = emit_unshifted(b, form, g->element.at[dimension]);
@@ -220,9 +220,9 @@ static Operands emit_paired_terms(Gatherer *g, int dimension, Affine form)
         count = emit_binary(b, SCALAR_MIN, count, limit);
     }
     Tabulation each = tabulation_open(b, LIST(Operands, count));
-    Candidate partner = candidate_at(b, form.partner, emit_plus(b, first, each.indices.at[0]));
+    Contributor partner = candidate_at(b, form.partner, emit_plus(b, first, each.indices.at[0]));
     copier_map(g->copier, form.partner, partner.counter);
-    Candidate counter =
+    Contributor counter =
         candidate_at(b, form.counter, emit_signed_sum(b, base, direction, partner.counter));
     counter = candidate_if(b, counter, partner.condition);
     return tabulation_sum(b, each, emit_terms_if(g, dimension, form.counter, counter));
@@ -233,7 +233,7 @@ static Operands emit_terms(Gatherer *g, int dimension)
 {
     if (dimension == g->site->axes.count)
         return emit_total(g);
-    Axis axis = g->site->axes.at[dimension];
+    IndexPattern axis = g->site->axes.at[dimension];
     if (axis.kind == AXIS_FIXED)
         return emit_terms(g, dimension + 1);
     if (axis.forms.at[0].partner)
@@ -251,7 +251,7 @@ static Operands emit_terms(Gatherer *g, int dimension)
 /* ---- Arrays ---- */
 
 /* The part of an array that a site adds to. */
-static Slice site_window(const Site *site)
+static Slice site_window(const AccumulationSite *site)
 {
     Slice window = slice_at(site->roots.at[0]->type.shape, (Operands){0});
     EACH_INDEX (d, site->axes)
@@ -269,7 +269,7 @@ static Operands window_element(Slice window, Operands indices)
     return element;
 }
 
-static Operands emit_site_at(Builder *b, const Site *site, Operands element)
+static Operands emit_site_at(Builder *b, const AccumulationSite *site, Operands element)
 {
     Gatherer g = {b, site, copier_new(b), element, emit_zeros_like(b, site->values)};
     if (site->axes.count == 0)
@@ -282,7 +282,7 @@ static Operands emit_site_at(Builder *b, const Site *site, Operands element)
 
 /* One of a site's accumulations. */
 typedef struct {
-    const Site *site;
+    const AccumulationSite *site;
     int position;
     Operand summed; /* if `is_summed`, an array over the window */
     bool is_summed;
@@ -291,9 +291,9 @@ typedef struct {
 typedef VEC(Addend) Addends;
 
 /* The site, with the sums of its store in place of that. Each stands first in its dimensions. */
-static const Site *emit_factored(Builder *b, const Site *site)
+static const AccumulationSite *emit_factored(Builder *b, const AccumulationSite *site)
 {
-    Store *store = duplicate(site->loads.at[0], sizeof(Store));
+    SavedValue *store = duplicate(site->loads.at[0], sizeof(SavedValue));
     Operands shape = CLONE(operand_shape(store->held));
     Ints summed = {0};
     EACH (counter, site->summed) {
@@ -309,13 +309,13 @@ static const Site *emit_factored(Builder *b, const Site *site)
         indices.at[summed.at[i]] = terms.indices.at[i];
     Operands total = tabulation_sum(b, terms, LIST(Operands, emit_index(b, store->held, indices)));
     store->held = tabulation_map(b, each, total).at[0];
-    Site *factored = duplicate(site, sizeof(Site));
-    factored->loads = LIST(Stores, store);
+    AccumulationSite *factored = duplicate(site, sizeof(AccumulationSite));
+    factored->loads = LIST(SavedValues, store);
     return factored;
 }
 
 /* Sums are made in a nest of their own, which back ends may know as a contraction. */
-static Addends emit_addends(Builder *b, const Site *site)
+static Addends emit_addends(Builder *b, const AccumulationSite *site)
 {
     bool sums = site->summed.count > 0 && site->totals.count == 0;
     Operands arrays = ZEROED(Operands, site->values.count);
@@ -366,7 +366,7 @@ static Operand emit_added(Builder *b, Operand array, bool blank, Addends addends
 
 static Operand emit_binned(Builder *b, Operand array, Addend addend)
 {
-    const Site *site = addend.site;
+    const AccumulationSite *site = addend.site;
     Operands shape = space_shape(site->level->counters);
     Nest nest = {.folds = LIST(Folds, fold_of_sum(b, operand_prim(array)))};
     nest.folds.at[0].destinations = LIST(Operands, array);
@@ -402,7 +402,8 @@ static Operand emit_all_added(Builder *b, Operand array, bool blank, Addends add
     return array;
 }
 
-void emit_gathered(Builder *b, Sites sites, Vars roots, Operands arrays, const VarSet *blank)
+void emit_gathered(Builder *b, AccumulationSites sites, Vars roots, Operands arrays,
+                   const VarSet *blank)
 {
     Addends all = {0};
     EACH (site, sites)

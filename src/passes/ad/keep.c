@@ -12,9 +12,9 @@ typedef struct {
     Vars totals;   /* in the order in which the outermost map gives them */
     Operands arrays;
     Operands point; /* of the nests around the statement in hand */
-} Keeper;
+} TotalSaver;
 
-static const Nest *plain_nest(const Keeper *k, const Stm *stm)
+static const Nest *plain_nest(const TotalSaver *k, const Stm *stm)
 {
     const Nest *nest = exp_as_op(&stm->exp, &op_screma);
     return nest && !nest->after.body && var_set_has_any(k->active, stm->pattern) ? nest : NULL;
@@ -30,7 +30,7 @@ static bool gives_rows(const Stm *stm, const Nest *outer)
 
 /* Looks into the maps that give the rows, so that no array is larger than the result; and into
  * `spare` levels of other nests. */
-static void find_totals(Keeper *k, const Stm *stm, int spare)
+static void find_totals(TotalSaver *k, const Stm *stm, int spare)
 {
     const Nest *outer = exp_nest(&stm->exp);
     int known = k->totals.count;
@@ -51,7 +51,7 @@ static void find_totals(Keeper *k, const Stm *stm, int spare)
         var_set_add(&k->within, stm->pattern.at[0]);
 }
 
-static int total_position(const Keeper *k, const Var *var)
+static int total_position(const TotalSaver *k, const Var *var)
 {
     EACH_INDEX (i, k->totals)
         if (k->totals.at[i] == var)
@@ -64,7 +64,7 @@ static int total_position(const Keeper *k, const Var *var)
 /* Each statement leaves what it has kept at the end of `arrays`. */
 static void keep_stm(Copier *c, const Stm *stm)
 {
-    Keeper *k = (Keeper *)c;
+    TotalSaver *k = (TotalSaver *)c;
     if (var_set_has(&k->within, stm->pattern.at[0])) {
         Operands earlier = k->arrays;
         k->arrays = (Operands){0};
@@ -97,7 +97,7 @@ Operand emit_recalled(Builder *b, Operand computed, Operand kept)
 
 static void recall_stm(Copier *c, const Stm *stm)
 {
-    Keeper *k = (Keeper *)c;
+    TotalSaver *k = (TotalSaver *)c;
     Operands point = k->point;
     if (var_set_has(&k->within, stm->pattern.at[0]))
         APPEND(k->point, operands_of(exp_nest(&stm->exp)->space));
@@ -112,7 +112,7 @@ static void recall_stm(Copier *c, const Stm *stm)
     }
 }
 
-static const Stm *rebuilt(Keeper *k, const Stm *stm, void (*statement)(Copier *, const Stm *))
+static const Stm *rebuilt(TotalSaver *k, const Stm *stm, void (*statement)(Copier *, const Stm *))
 {
     Builder *b = k->copier.builder;
     copier_init(&k->copier, b);
@@ -125,7 +125,7 @@ static const Stm *rebuilt(Keeper *k, const Stm *stm, void (*statement)(Copier *,
 /* Inside a nest of the way back, what is kept lasts for only one of its points. */
 const Stm *emit_keeping_map(Sweep *s, const Stm *stm)
 {
-    Keeper k = {{.builder = s->builder}, s->active};
+    TotalSaver k = {{.builder = s->builder}, s->active};
     var_set_add_all(&k.outside, stm_free_vars(stm));
     find_totals(&k, stm, s->in_nest);
     if (k.totals.count == 0) {

@@ -1,6 +1,6 @@
 /* Whether a site's terms are linear in an array, so that their sum is the term of the array's sum.
  */
-#include "passes/ad/settle.h"
+#include "passes/ad/sites.h"
 
 typedef enum { DEGREE_CONSTANT, DEGREE_LINEAR, DEGREE_OTHER } Degree;
 
@@ -83,7 +83,7 @@ static Degree degree_of(Degrees *known, Operand operand)
     return degree;
 }
 
-bool site_is_linear_in(const Site *site, Var *var, const Level *home)
+bool site_is_linear_in(const AccumulationSite *site, Var *var, const SiteLevel *home)
 {
     VarSet stored_over = {0};
     var_set_add_all(&stored_over, home->counters);

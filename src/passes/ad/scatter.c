@@ -8,13 +8,13 @@
  * each clears its element. Last, each adds its value if the ticket is its own. To go back through
  * the clearing is to clear the adjoint. No run visits an element that is not written. */
 
-typedef enum { RUN_TICKETS, RUN_CLEARING, RUN_ADDING } Run;
+typedef enum { RUN_TICKETS, RUN_CLEARING, RUN_ADDING } ScatterPhase;
 
 typedef struct {
     Copier copier;
     IdMap roots;
     const VarSet *active;
-    Run run;
+    ScatterPhase run;
     double zero;     /* that clears */
     Copier *tickets; /* from each root to the array of those that stayed; null if all do */
     Operands path;   /* the counters around the statement in hand */
@@ -126,7 +126,7 @@ static void bind_for_tickets(Visitor *v, Var **var, Point point)
     *var = copy;
 }
 
-static Ticketer *ticketer_new(const Sweep *s, const Stm *stm, Run run)
+static Ticketer *ticketer_new(const Sweep *s, const Stm *stm, ScatterPhase run)
 {
     Ticketer *t = NEW(Ticketer, .roots = accumulator_roots(stm), .active = s->active, .run = run);
     copier_init(&t->copier, s->builder);

@@ -1,6 +1,6 @@
 /* Which accumulations of a nest can be gathered, and what it takes. */
+#include "passes/ad/sites.h"
 #include "ir/tables/wise.h"
-#include "passes/ad/settle.h"
 
 enum {
     SHORT_NEST = 8,               /* points, for each of which anything may be computed again */
@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    Survey survey;
+    SiteSurvey survey;
     const VarSet *chosen, *blank;
     Surroundings around;
     IdMap roots;
@@ -19,7 +19,7 @@ typedef struct {
     VarSet found; /* the results of the sites' statements */
 } Surveyor;
 
-static Level *home_of(const Surveyor *s, Operand operand)
+static SiteLevel *home_of(const Surveyor *s, Operand operand)
 {
     return operand.var ? id_map_get(&s->homes, operand.var->id) : NULL;
 }
@@ -32,9 +32,9 @@ static bool are_invariant(const Surveyor *s, Operands operands)
     return true;
 }
 
-Levels level_path(Level *level)
+SiteLevels level_path(SiteLevel *level)
 {
-    return level ? CONCAT(level_path(level->outer), LIST(Levels, level)) : (Levels){0};
+    return level ? CONCAT(level_path(level->outer), LIST(SiteLevels, level)) : (SiteLevels){0};
 }
 
 /* ---- Indices ---- */
@@ -82,9 +82,9 @@ static Sums forms_of(const Surveyor *s, Operand operand)
 }
 
 /* Of two counters, the one that is likelier to be short is the partner. */
-static bool as_affine(const Surveyor *s, Sum sum, Affine *affine)
+static bool as_affine(const Surveyor *s, Sum sum, AffineIndex *affine)
 {
-    *affine = (Affine){.shift = sum_constant(sum.constant)};
+    *affine = (AffineIndex){.shift = sum_constant(sum.constant)};
     EACH (term, sum.terms) {
         if (!home_of(s, operand_of(term.var))) {
             PUSH(affine->shift.terms, term);
@@ -93,17 +93,19 @@ static bool as_affine(const Surveyor *s, Sum sum, Affine *affine)
         if (!var_is_counter(term.var) || affine->partner || (term.factor != 1 && term.factor != -1))
             return false;
         if (affine->counter && affine->counter->limit.var)
-            *affine = (Affine){affine->counter, term.var, affine->sign, term.factor, affine->shift};
+            *affine =
+                (AffineIndex){affine->counter, term.var, affine->sign, term.factor, affine->shift};
         else
-            *affine = (Affine){term.var, affine->counter, term.factor, affine->sign, affine->shift};
+            *affine =
+                (AffineIndex){term.var, affine->counter, term.factor, affine->sign, affine->shift};
     }
     return affine->counter;
 }
 
-static bool as_forms(const Surveyor *s, Operand index, Affines *forms)
+static bool as_forms(const Surveyor *s, Operand index, AffineIndices *forms)
 {
     Sums sums = forms_of(s, index);
-    *forms = ZEROED(Affines, sums.count);
+    *forms = ZEROED(AffineIndices, sums.count);
     EACH_INDEX (i, sums)
         if (!as_affine(s, sums.at[i], &forms->at[i]) ||
             forms->at[i].counter != forms->at[0].counter ||
@@ -113,11 +115,11 @@ static bool as_forms(const Surveyor *s, Operand index, Affines *forms)
 }
 
 /* counter + shift, where the counter runs over the extent. */
-static bool as_shifted(const Surveyor *s, Operand index, Operand extent, Affines *forms)
+static bool as_shifted(const Surveyor *s, Operand index, Operand extent, AffineIndices *forms)
 {
     if (!as_forms(s, index, forms) || forms->count > 1)
         return false;
-    Affine form = forms->at[0];
+    AffineIndex form = forms->at[0];
     return !form.partner && form.sign > 0 && operand_equal(form.counter->limit, extent);
 }
 
@@ -130,7 +132,7 @@ static bool is_last_of(const Surveyor *s, Operand position, Operand extent)
 }
 
 /* The side that the shift leads out of must be clamped. */
-static bool as_clamped(const Surveyor *s, Operand index, Operand extent, Affines *forms)
+static bool as_clamped(const Surveyor *s, Operand index, Operand extent, AffineIndices *forms)
 {
     bool below = false, above = false;
     for (bool more = true; more;) {
@@ -152,7 +154,7 @@ static bool as_clamped(const Surveyor *s, Operand index, Operand extent, Affines
 }
 
 /* An unsigned remainder is the same only of what is not negative. */
-static bool as_wrapped(const Surveyor *s, Operand index, Operand extent, Affines *forms)
+static bool as_wrapped(const Surveyor *s, Operand index, Operand extent, AffineIndices *forms)
 {
     const Operand *plain = arguments_of(unguarded(index), SCALAR_MOD);
     const Operand *x = plain ?: arguments_of(unguarded(index), SCALAR_UMOD);
@@ -165,9 +167,9 @@ static bool as_wrapped(const Surveyor *s, Operand index, Operand extent, Affines
            (by_extent ? shift.constant >= -1 : shift.terms.count == 0 && shift.constant >= 0);
 }
 
-static bool as_axis(const Surveyor *s, Operand index, Operand extent, Axis *axis)
+static bool as_axis(const Surveyor *s, Operand index, Operand extent, IndexPattern *axis)
 {
-    *axis = (Axis){AXIS_FIXED};
+    *axis = (IndexPattern){AXIS_FIXED};
     if (!home_of(s, index))
         return true;
     axis->kind = as_forms(s, index, &axis->forms)             ? AXIS_AFFINE
@@ -178,9 +180,9 @@ static bool as_axis(const Surveyor *s, Operand index, Operand extent, Axis *axis
 }
 
 /* Leaves the site without axes unless every index has one. */
-static void find_axes(const Surveyor *s, Site *site, Operands shape)
+static void find_axes(const Surveyor *s, AccumulationSite *site, Operands shape)
 {
-    Axes axes = ZEROED(Axes, shape.count);
+    IndexPatterns axes = ZEROED(IndexPatterns, shape.count);
     VarSet taken = {0};
     EACH_INDEX (d, axes) {
         if (!as_axis(s, site->indices.at[d], shape.at[d], &axes.at[d]))
@@ -198,7 +200,7 @@ static void find_axes(const Surveyor *s, Site *site, Operands shape)
 
 /* Gathering visits whole dimensions. That must not be far more than the nest writes, which a loop
  * may do many times. */
-static bool covers_much(const Surveyor *s, const Site *site, Operands shape)
+static bool covers_much(const Surveyor *s, const AccumulationSite *site, Operands shape)
 {
     EACH_INDEX (d, site->axes) {
         EACH (form, site->axes.at[d].forms) {
@@ -213,7 +215,7 @@ static bool covers_much(const Surveyor *s, const Site *site, Operands shape)
     return true;
 }
 
-bool site_checks_indices(const Site *site)
+bool site_checks_indices(const AccumulationSite *site)
 {
     EACH (axis, site->axes)
         if (axis.forms.count > 1)
@@ -221,7 +223,7 @@ bool site_checks_indices(const Site *site)
     return false;
 }
 
-Operands site_conditions(const Site *site)
+Operands site_conditions(const AccumulationSite *site)
 {
     Operands conditions = site->certificates;
     if (site_checks_indices(site))
@@ -236,7 +238,7 @@ Operands site_conditions(const Site *site)
 
 /* ---- Finding sites ---- */
 
-static void survey_accumulation(Surveyor *s, Level *level, const Stm *stm)
+static void survey_accumulation(Surveyor *s, SiteLevel *level, const Stm *stm)
 {
     const Accumulate *add = &stm->exp.accumulate;
     Var *root = id_map_get(&s->roots, stm->pattern.at[0]->id);
@@ -244,7 +246,7 @@ static void survey_accumulation(Surveyor *s, Level *level, const Stm *stm)
     if (!var_set_has(s->chosen, root) || !add->op.body || !lambda_is_scalar_op(add->op, &op) ||
         op != SCALAR_ADD)
         return;
-    Site *site = NEW(Site, level, .indices = add->indices);
+    AccumulationSite *site = NEW(AccumulationSite, level, .indices = add->indices);
     find_axes(s, site, root->type.shape);
     if (site->axes.count ? !var_set_has(s->blank, root) && !covers_much(s, site, root->type.shape)
                          : s->around.nests > 0)
@@ -272,13 +274,13 @@ static bool is_like_a_nest(const Surveyor *s, const Loop *loop)
                      : limit.constant.integer >= 0;
 }
 
-static void survey_stm(Surveyor *s, Level *outer, const Stm *stm);
+static void survey_stm(Surveyor *s, SiteLevel *outer, const Stm *stm);
 
-static Level *survey_level(Surveyor *s, Level *outer, const Stm *stm, const Body *body,
-                           Var *counter)
+static SiteLevel *survey_level(Surveyor *s, SiteLevel *outer, const Stm *stm, const Body *body,
+                               Var *counter)
 {
-    Level *level =
-        NEW(Level, outer, stm, body, outer ? outer->counters : (Vars){0}, outer ? outer->depth : 0);
+    SiteLevel *level = NEW(SiteLevel, outer, stm, body, outer ? outer->counters : (Vars){0},
+                           outer ? outer->depth : 0);
     if (counter) {
         PUSH(level->counters, counter);
         level->depth += counter->limit.var || counter->limit.constant.integer > SHORT_NEST;
@@ -295,7 +297,7 @@ static Level *survey_level(Surveyor *s, Level *outer, const Stm *stm, const Body
     return level;
 }
 
-static void survey_stm(Surveyor *s, Level *outer, const Stm *stm)
+static void survey_stm(Surveyor *s, SiteLevel *outer, const Stm *stm)
 {
     bool adds = false;
     EACH (var, stm->pattern)
@@ -303,7 +305,7 @@ static void survey_stm(Surveyor *s, Level *outer, const Stm *stm)
     if (!adds)
         return;
     const Nest *nest = exp_as_op(&stm->exp, &op_screma);
-    Levels *levels = NEW(Levels, 0);
+    SiteLevels *levels = NEW(SiteLevels, 0);
     if (stm->exp.kind == EXP_ACCUMULATE)
         survey_accumulation(s, outer, stm);
     else if (nest && !nest->after.body && are_invariant(s, space_shape(nest->space)))
@@ -321,7 +323,7 @@ static void survey_stm(Surveyor *s, Level *outer, const Stm *stm)
 
 typedef struct {
     Surveyor *surveyor;
-    Site *site;
+    AccumulationSite *site;
     const Var *factor; /* if there is one, nothing else is stored */
     VarSet wanted;     /* to be stored */
     int64_t cost;
@@ -341,16 +343,16 @@ static bool is_light(const Stm *stm)
 static bool reads_state(const Surveyor *s, Var *var)
 {
     const Exp *read = operand_definition(operand_of(var), EXP_INDEX);
-    const Level *home = read ? home_of(s, read->index.array) : NULL;
+    const SiteLevel *home = read ? home_of(s, read->index.array) : NULL;
     return home && home->stm->exp.kind == EXP_LOOP && var->type.kind == KIND_NUMBER &&
            home->counters.count == home_of(s, operand_of(var))->counters.count;
 }
 
 /* If this is an element of a map at an outer level, that map. */
-static const Stm *outer_source(const Surveyor *s, const Site *site, Var *var)
+static const Stm *outer_source(const Surveyor *s, const AccumulationSite *site, Var *var)
 {
     const Exp *read = operand_definition(operand_of(var), EXP_INDEX);
-    const Level *home = read ? home_of(s, read->index.array) : NULL;
+    const SiteLevel *home = read ? home_of(s, read->index.array) : NULL;
     if (!home || home->depth >= site->level->depth || var->type.kind != KIND_NUMBER ||
         read->index.slice.count > 1)
         return NULL;
@@ -388,8 +390,8 @@ static void need_pulled(Slicer *slicer, Var *var, const Stm *source)
 static void need_var(Slicer *slicer, Var *var)
 {
     Surveyor *s = slicer->surveyor;
-    Site *site = slicer->site;
-    const Level *home = home_of(s, operand_of(var));
+    AccumulationSite *site = slicer->site;
+    const SiteLevel *home = home_of(s, operand_of(var));
     bool outer = !home || home->depth < site->level->depth;
     if (var->type.kind == KIND_ACCUMULATOR && (outer || id_map_get(&s->roots, var->id))) {
         var_set_add(&site->sinks, var);
@@ -419,9 +421,9 @@ static void need(Slicer *slicer, Operands operands)
             need_var(slicer, operand.var);
 }
 
-static Store *store_new(Operand value, Level *level, int summed)
+static SavedValue *store_new(Operand value, SiteLevel *level, int summed)
 {
-    Store *store = NEW(Store, value, level, summed);
+    SavedValue *store = NEW(SavedValue, value, level, summed);
     for (; level; level = level->outer)
         PUSH(level->stores, store);
     return store;
@@ -429,7 +431,7 @@ static Store *store_new(Operand value, Level *level, int summed)
 
 /* Whether the nest can give the sums as it runs, in an array no larger than the accumulator's. For
  * a histogram, whether the terms are no more than the points of one nest. */
-static bool can_store_totals(const Site *site)
+static bool can_store_totals(const AccumulationSite *site)
 {
     EACH (axis, site->axes)
         if (axis.forms.count > 1 || (axis.forms.count == 1 && axis.forms.at[0].partner))
@@ -439,7 +441,7 @@ static bool can_store_totals(const Site *site)
                             : site->level->depth <= 1;
 }
 
-static Store *store_of(Surveyor *s, Var *var)
+static SavedValue *store_of(Surveyor *s, Var *var)
 {
     Operand value = operand_of(var);
     if (!id_map_get(&s->survey.stores, var->id))
@@ -451,7 +453,7 @@ static Store *store_of(Surveyor *s, Var *var)
  */
 static Vars collections_of(const Surveyor *s, Var *var)
 {
-    const Level *home = home_of(s, operand_of(var));
+    const SiteLevel *home = home_of(s, operand_of(var));
     const Nest *nest = home->outer ? exp_nest(&home->stm->exp) : NULL;
     Vars all = LIST(Vars, var);
     EACH_INDEX (i, nest ? nest_mapped(nest) : (Operands){0})
@@ -462,19 +464,19 @@ static Vars collections_of(const Surveyor *s, Var *var)
 
 /* Behind a layer that all points share, as in `w * (x - mean)`, the sum can come before the layer.
  * That is so if what the layer takes back is stored already. */
-static bool plan_factored(Surveyor *s, Site *site)
+static bool plan_factored(Surveyor *s, AccumulationSite *site)
 {
     Vars stored = {0};
-    EACH (store, site->summed.count ? level_path(site->level).at[0]->stores : (Stores){0})
+    EACH (store, site->summed.count ? level_path(site->level).at[0]->stores : (SavedValues){0})
         if (store->value.var && id_map_get(&s->survey.stores, store->value.var->id) == store)
             APPEND(stored, collections_of(s, store->value.var));
     EACH (var, stored) {
-        const Level *home = home_of(s, operand_of(var));
+        const SiteLevel *home = home_of(s, operand_of(var));
         if (home->depth >= site->level->depth || !site_is_linear_in(site, var, home))
             continue;
         site->slice = site->pulled = site->sinks = (VarSet){0};
         need(&(Slicer){s, site, var}, CONCAT(site->values, site_conditions(site)));
-        site->loads = LIST(Stores, store_of(s, var));
+        site->loads = LIST(SavedValues, store_of(s, var));
         return site->factored = true;
     }
     return false;
@@ -483,20 +485,20 @@ static bool plan_factored(Surveyor *s, Site *site)
 /* Whether to store the variable takes a number for every step of every point, where the nest needs
  * those of one point at a time. That is too much for a histogram, or for the sum of a loop's terms.
  */
-static bool is_too_large(const Surveyor *s, const Site *site, Var *var)
+static bool is_too_large(const Surveyor *s, const AccumulationSite *site, Var *var)
 {
-    const Level *home = home_of(s, operand_of(var));
+    const SiteLevel *home = home_of(s, operand_of(var));
     int depth = home->depth + var->type.shape.count;
     if (depth < 2 || depth < site->level->depth)
         return false;
-    for (const Level *level = home; level; level = level->outer)
+    for (const SiteLevel *level = home; level; level = level->outer)
         if (level->stm->exp.kind == EXP_LOOP && site->summed.count > 0)
             return true;
     return site->axes.count == 0;
 }
 
 /* Decides where the site's terms come from. Returns false if it had better stay as it is. */
-static bool plan_site(Surveyor *s, Site *site)
+static bool plan_site(Surveyor *s, AccumulationSite *site)
 {
     Slicer slicer = {s, site};
     Operands terms = CONCAT(site->values, site->axes.count ? (Operands){0} : site->indices);
@@ -523,25 +525,26 @@ static bool plan_site(Surveyor *s, Site *site)
     return true;
 }
 
-static bool note_unsettled(const Stm *stm, void *surveyor)
+static bool note_remaining(const Stm *stm, void *surveyor)
 {
     Surveyor *s = surveyor;
     if (stm->exp.kind == EXP_ACCUMULATE || stm->exp.kind == EXP_CALL)
         EACH (var, stm->pattern)
             if (id_map_get(&s->roots, var->id) && !var_set_has(&s->found, var))
-                var_set_add(&s->survey.unsettled, id_map_get(&s->roots, var->id));
+                var_set_add(&s->survey.remaining, id_map_get(&s->roots, var->id));
     return false;
 }
 
 /* The deeper sites are planned first: what they must store may serve the others too. */
-Survey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank, Surroundings around)
+SiteSurvey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank,
+                       Surroundings around)
 {
     Surveyor s = {.chosen = chosen, blank, around, accumulator_roots(stm)};
     survey_stm(&s, NULL, stm);
     int deepest = 0;
     EACH (site, s.survey.sites)
         deepest = site->level->depth > deepest ? site->level->depth : deepest;
-    Sites planned = {0};
+    AccumulationSites planned = {0};
     for (int depth = deepest; depth >= 0; depth--) {
         EACH (site, s.survey.sites) {
             if (site->level->depth != depth || !plan_site(&s, site))
@@ -552,6 +555,6 @@ Survey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank, Su
         }
     }
     s.survey.sites = planned;
-    stm_contains(stm, note_unsettled, &s);
+    stm_contains(stm, note_remaining, &s);
     return s.survey;
 }

@@ -5,12 +5,12 @@
  *       map (\j -> ... a[k] ...)       =>     map (\j -> ... a[k] ... tape[i, j] = entry ...) */
 #include "passes/ad/loops.h"
 
-typedef struct Run Run;
+typedef struct TapingRun TapingRun;
 
 /* Gives the successor of the access's tape. */
-typedef Operand Recording(Run *run, const ElementUse *access);
+typedef Operand Recording(TapingRun *run, const ElementUse *access);
 
-struct Run {
+struct TapingRun {
     Copier copier;
     ElementUses accesses;
     Recording *record;
@@ -103,7 +103,7 @@ static void thread_stm(Copier *c, const Stm *stm, ElementUses accesses)
 
 static void run_stm(Copier *c, const Stm *stm)
 {
-    Run *run = (Run *)c;
+    TapingRun *run = (TapingRun *)c;
     ElementUses within = {0};
     EACH (access, run->accesses)
         if (stm_contains(stm, is_same, (void *)access->stm))
@@ -118,7 +118,7 @@ static void run_stm(Copier *c, const Stm *stm)
 }
 
 /* Runs the loop for nothing but what it records in these arrays, one for each access. */
-static Operands emit_run(Builder *b, Run run, const Loop *loop, Operands arrays)
+static Operands emit_run(Builder *b, TapingRun run, const Loop *loop, Operands arrays)
 {
     copier_init(&run.copier, b);
     run.copier.statement = run_stm;
@@ -146,7 +146,7 @@ static Operands emit_reach(Copier *c, const ElementUse *access)
     return CONCAT(reach, copy_operands(c, access->entry.shape));
 }
 
-static Operand record_reach(Run *run, const ElementUse *access)
+static Operand record_reach(TapingRun *run, const ElementUse *access)
 {
     Builder *b = run->copier.builder;
     Operands reach = emit_reach(&run->copier, access), largest = LIST(Operands, access->tape);
@@ -173,7 +173,7 @@ static Operands emit_measures(Builder *b, const Stm *stm, ElementUses accesses)
         Operands rank = LIST(Operands, operand_size(extents.count));
         PUSH(zeros, emit_zeros(b, type_array(type_scalar(PRIM_I64), rank)));
     }
-    return emit_run(b, (Run){.accesses = accesses, record_reach}, &stm->exp.loop, zeros);
+    return emit_run(b, (TapingRun){.accesses = accesses, record_reach}, &stm->exp.loop, zeros);
 }
 
 Types emit_tape_types(Sweep *s, const Stm *stm, ElementUses accesses)
@@ -195,7 +195,7 @@ Types emit_tape_types(Sweep *s, const Stm *stm, ElementUses accesses)
 
 /* ---- Recording and replaying ---- */
 
-static Operand record_entry(Run *run, const ElementUse *access)
+static Operand record_entry(TapingRun *run, const ElementUse *access)
 {
     Builder *b = run->copier.builder;
     Operand entry = run->entry(&run->copier, access);
@@ -211,7 +211,7 @@ Operands emit_tapes(Sweep *s, const Loop *loop, ElementUses accesses, Types type
                     EntryEmitter *entry, bool cleared)
 {
     Builder *b = s->builder;
-    Run run = {
+    TapingRun run = {
         .accesses = accesses, record_entry, entry, differentiator_is_nested(s->differentiator)};
     Operands blanks = {0};
     EACH (type, types)

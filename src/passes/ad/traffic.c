@@ -176,7 +176,7 @@ const Stm *loop_normalised(Builder *b, const Stm *stm)
 typedef struct {
     Traffic traffic;
     VarSet recalled; /* the reads that have a tape already */
-} Survey;
+} TrafficSurvey;
 
 static bool note_recalled(const Stm *stm, void *recalled)
 {
@@ -193,9 +193,9 @@ static void note_write(Traffic *t, const Stm *stm, Slice slice, Vars counters)
          NEW(ElementUse, stm, slice, counters, type_array(type_scalar(PRIM_I64), shape)));
 }
 
-static void survey_body(Survey *s, const Body *body, Vars counters);
+static void survey_body(TrafficSurvey *s, const Body *body, Vars counters);
 
-static void survey_stm(Survey *s, const Stm *stm, Vars counters)
+static void survey_stm(TrafficSurvey *s, const Stm *stm, Vars counters)
 {
     Traffic *t = &s->traffic;
     const Exp *exp = &stm->exp;
@@ -226,7 +226,7 @@ static void survey_stm(Survey *s, const Stm *stm, Vars counters)
     }
 }
 
-static void survey_body(Survey *s, const Body *body, Vars counters)
+static void survey_body(TrafficSurvey *s, const Body *body, Vars counters)
 {
     EACH (stm, body->stms)
         if (var_set_has_any(&s->traffic.versions, stm_free_vars(stm)))
@@ -235,7 +235,7 @@ static void survey_body(Survey *s, const Body *body, Vars counters)
 
 Traffic loop_traffic(const Loop *loop, int position)
 {
-    Survey s = {{array_versions(loop->params.at[position], loop->body->stms)}};
+    TrafficSurvey s = {{array_versions(loop->params.at[position], loop->body->stms)}};
     body_contains(loop->body, note_recalled, &s.recalled);
     survey_body(&s, loop->body, LIST(Vars, loop->counter));
     return s.traffic;

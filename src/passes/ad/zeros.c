@@ -47,7 +47,7 @@ typedef struct {
     Copier copier;
     Care care;
     int nests; /* around the body whose chains are being found */
-} Expander;
+} ZeroExpander;
 
 static bool is_zero_operation(const Exp *exp)
 {
@@ -66,7 +66,7 @@ static Operand emit_equals(Builder *b, Operand x, double value)
     return emit_binary(b, SCALAR_EQ, x, constant_like(x, value));
 }
 
-static void expand_operation(Expander *e, const Stm *stm)
+static void expand_operation(ZeroExpander *e, const Stm *stm)
 {
     Builder *b = e->copier.builder;
     bool divides = stm->exp.apply.op == SCALAR_DIVZ;
@@ -146,7 +146,7 @@ static bool chain_extend(Chain *chain, const Stm *stm)
     return true;
 }
 
-static void emit_with_fallback(Expander *e, Stms stms, Vars outputs)
+static void emit_with_fallback(ZeroExpander *e, Stms stms, Vars outputs)
 {
     Builder *b = e->copier.builder;
     e->care = CARE_NONE;
@@ -169,7 +169,7 @@ static void emit_with_fallback(Expander *e, Stms stms, Vars outputs)
 }
 
 /* `last_use` has the position of each variable's last user, and the chain ends before `end`. */
-static void expand_chain(Expander *e, Chain chain, const IdMap *last_use, int end)
+static void expand_chain(ZeroExpander *e, Chain chain, const IdMap *last_use, int end)
 {
     Vars outputs = {0};
     EACH (value, chain.suspects.vars) {
@@ -199,7 +199,7 @@ static IdMap last_uses(const Body *body)
 /* A chain's statements wait until another needs one of its values, or consumes what it may read. */
 static const Body *expand_body(Copier *c, const Body *body)
 {
-    Expander *e = (Expander *)c;
+    ZeroExpander *e = (ZeroExpander *)c;
     if (e->care != CARE_OPEN)
         return copy_body(c, body);
     IdMap last_use = last_uses(body);
@@ -225,7 +225,7 @@ static const Body *expand_body(Copier *c, const Body *body)
 /* Where maps give parallelism enough, a fallback's nests are loops, which take the least code. */
 static void expand_stm(Copier *c, const Stm *stm)
 {
-    Expander *e = (Expander *)c;
+    ZeroExpander *e = (ZeroExpander *)c;
     if (is_zero_operation(&stm->exp))
         return expand_operation(e, stm);
     if (!exp_nest(&stm->exp))
@@ -244,7 +244,7 @@ static void expand_stm(Copier *c, const Stm *stm)
 const Program *program_expand_zeros(const Program *program)
 {
     const Lore *lore = lore_without_derived(program->lore);
-    Expander e = {0};
+    ZeroExpander e = {0};
     copier_init(&e.copier, &(Builder){lore});
     e.copier.statement = expand_stm;
     e.copier.body = expand_body;

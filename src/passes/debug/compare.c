@@ -128,7 +128,7 @@ static bool variables_correspond(ListedLine old, ListedLine new, IdMap *ancestor
     return all;
 }
 
-Comparison listing_compare(Listing before, Listing after)
+ListingDiff listing_compare(Listing before, Listing after)
 {
     Alignment a = {0};
     EACH (line, before)
@@ -139,7 +139,7 @@ Comparison listing_compare(Listing before, Listing after)
     }
     align(&a, (Pair){0, 0}, (Pair){before.count, after.count}, 0);
 
-    Comparison c = {a.twins, ZEROED(Bools, before.count), {0}, after.count, before.count};
+    ListingDiff c = {a.twins, ZEROED(Bools, before.count), {0}, after.count, before.count};
     IdMap heirs = {0};
     EACH_INDEX (i, after) {
         int *twin = &c.twins.at[i];
@@ -164,7 +164,7 @@ typedef struct {
 
 typedef VEC(MarkedLine) MarkedLines;
 
-static MarkedLines interleave(Comparison c, Listing before, Listing after)
+static MarkedLines interleave(ListingDiff c, Listing before, Listing after)
 {
     MarkedLines all = {0};
     for (int old = 0, new = 0; old < before.count || new < after.count;) {
@@ -188,7 +188,7 @@ static bool is_near_change(MarkedLines lines, int position)
 }
 
 /* What the old variables are called in the new program, by id. */
-static IdMap new_names(Comparison comparison, Listing after)
+static IdMap new_names(ListingDiff comparison, Listing after)
 {
     IdMap names = {0};
     EACH (line, after) {
@@ -210,7 +210,7 @@ static const char *piece_text(Piece piece, char mark, const IdMap *names)
     return id_map_get(names, piece.var->id) ?: format("%s'", piece.text);
 }
 
-const char *comparison_text(Comparison comparison, Listing before, Listing after)
+const char *comparison_text(ListingDiff comparison, Listing before, Listing after)
 {
     Text text = {0};
     MarkedLines lines = interleave(comparison, before, after);

@@ -10,10 +10,10 @@ typedef struct {
     Bools survives;  /* for each old line, whether it has a twin */
     IdMap ancestors; /* from the ids of new variables to the old ones that they correspond to */
     int added, removed;
-} Comparison;
+} ListingDiff;
 
-Comparison listing_compare(Listing before, Listing after);
+ListingDiff listing_compare(Listing before, Listing after);
 
 /* The changed lines, marked `-` and `+`, with a little context. All use the new names of
  * variables, and one that is gone has a prime. */
-const char *comparison_text(Comparison comparison, Listing before, Listing after);
+const char *comparison_text(ListingDiff comparison, Listing before, Listing after);

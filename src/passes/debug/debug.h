@@ -9,10 +9,10 @@
 typedef struct {
     Tables annotations;   /* derived tables */
     const char *function; /* by its own name or its entry point's; null for all */
-} View;
+} DumpOptions;
 
 bool function_has_name(const Function *function, const char *name);
-const Program *program_viewed(const Program *program, View view);
+const Program *program_viewed(const Program *program, DumpOptions view);
 
 /* Steps are chosen by label ("simplify:2"), by pass ("simplify"), or as "all". */
 bool step_is_chosen(Strings choices, const char *label);
@@ -22,11 +22,11 @@ void require_steps(Strings choices, Pipeline pipeline);
 
 /* These print to standard output: the program before or after the chosen steps, or what each
  * changed. */
-Observer *observe_dumps(View view, Strings before, Strings after);
-Observer *observe_differences(View view, Strings steps);
+Observer *observe_dumps(DumpOptions view, Strings before, Strings after);
+Observer *observe_differences(DumpOptions view, Strings steps);
 
 /* Writes NN-pass.kir for the input and every pass. */
-Observer *observe_dump_files(View view, const char *directory);
+Observer *observe_dump_files(DumpOptions view, const char *directory);
 
 /* Writes the graph of the first run of `fuse`. */
 Observer *observe_fusion_graph(const char *path, void (*write)(const char *path, const char *text));

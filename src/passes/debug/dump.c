@@ -8,7 +8,7 @@
 
 typedef struct {
     Observer observer;
-    View view;
+    DumpOptions view;
     Strings before, after;
     const char *path;
     void (*write)(const char *path, const char *text);
@@ -25,7 +25,7 @@ bool function_has_name(const Function *function, const char *name)
     return !*rest || (*rest == '_' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")]);
 }
 
-const Program *program_viewed(const Program *program, View view)
+const Program *program_viewed(const Program *program, DumpOptions view)
 {
     program = program_annotated(program, view.annotations);
     if (!view.function)
@@ -63,32 +63,33 @@ void require_steps(Strings choices, Pipeline pipeline)
 /* ---- Whole programs ---- */
 
 /* The heading is a comment, so that a single dump can be read back. */
-static void print_dump(const Dumper *d, const char *when, const Step *step, const Program *program)
+static void print_dump(const Dumper *d, const char *when, const PassRun *step,
+                       const Program *program)
 {
     printf("-- %s %s\n%s\n", when, step->label, program_text(program_viewed(program, d->view)));
     fflush(stdout);
 }
 
-static void dump_before(Observer *observer, const Step *step)
+static void dump_before(Observer *observer, const PassRun *step)
 {
     const Dumper *d = (Dumper *)observer;
     if (step_is_chosen(d->before, step->label))
         print_dump(d, "before", step, step->before);
 }
 
-static void dump_after(Observer *observer, const Step *step)
+static void dump_after(Observer *observer, const PassRun *step)
 {
     const Dumper *d = (Dumper *)observer;
     if (step_is_chosen(d->after, step->label))
         print_dump(d, "after", step, step->after);
 }
 
-Observer *observe_dumps(View view, Strings before, Strings after)
+Observer *observe_dumps(DumpOptions view, Strings before, Strings after)
 {
     return &NEW(Dumper, {dump_before, dump_after}, view, before, after)->observer;
 }
 
-static void write_dump(Observer *observer, const Step *step)
+static void write_dump(Observer *observer, const PassRun *step)
 {
     const Dumper *d = (Dumper *)observer;
     const char *text = program_text(program_viewed(step->after, d->view));
@@ -97,21 +98,21 @@ static void write_dump(Observer *observer, const Step *step)
                strlen(text));
 }
 
-Observer *observe_dump_files(View view, const char *directory)
+Observer *observe_dump_files(DumpOptions view, const char *directory)
 {
     return &NEW(Dumper, {NULL, write_dump}, view, .path = directory)->observer;
 }
 
 /* ---- Differences ---- */
 
-static void print_difference(Observer *observer, const Step *step)
+static void print_difference(Observer *observer, const PassRun *step)
 {
     const Dumper *d = (Dumper *)observer;
     if (!step->pass || !step_is_chosen(d->after, step->label))
         return;
     Listing before = program_listing(program_viewed(step->before, d->view), (Tables){0});
     Listing after = program_listing(program_viewed(step->after, d->view), (Tables){0});
-    Comparison comparison = listing_compare(before, after);
+    ListingDiff comparison = listing_compare(before, after);
     if (comparison.added + comparison.removed == 0)
         printf("-- %s: no change\n", step->label);
     else
@@ -120,14 +121,14 @@ static void print_difference(Observer *observer, const Step *step)
     fflush(stdout);
 }
 
-Observer *observe_differences(View view, Strings steps)
+Observer *observe_differences(DumpOptions view, Strings steps)
 {
     return &NEW(Dumper, {NULL, print_difference}, view, .after = steps)->observer;
 }
 
 /* ---- The fusion graph ---- */
 
-static void write_graph(Observer *observer, const Step *step)
+static void write_graph(Observer *observer, const PassRun *step)
 {
     if (step->pass != &pass_fuse)
         return;

@@ -18,7 +18,7 @@ typedef struct {
     const char *saved;
 } Witness;
 
-static void note_step(Observer *observer, const Step *step)
+static void note_step(Observer *observer, const PassRun *step)
 {
     Witness *w = (Witness *)observer;
     w->pass = step->pass;

@@ -18,7 +18,7 @@ enum { MARK_ADDED = 1, MARK_DOOMED = 2 };
 typedef struct {
     const char *title;
     Listing listing;
-    Comparison comparison; /* with the column before */
+    ListingDiff comparison; /* with the column before */
 } Column;
 
 typedef struct {
@@ -62,11 +62,11 @@ static void put_strings(Text *text, Strings strings)
 
 /* ---- Collecting ---- */
 
-static void add_column(Observer *observer, const Step *step)
+static void add_column(Observer *observer, const PassRun *step)
 {
     Page *page = (Page *)observer;
     Tables analyses = LIST(Tables, &table_aliases, &table_ranges);
-    const Program *viewed = program_viewed(step->after, (View){analyses, page->function});
+    const Program *viewed = program_viewed(step->after, (DumpOptions){analyses, page->function});
     Column column = {step->label, program_listing(viewed, analyses)};
     column.listing.at[0].pieces.at[0].text =
         format("lore %s", lore_name(lore_without_derived(viewed->lore)));

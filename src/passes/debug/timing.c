@@ -9,31 +9,31 @@
 
 typedef struct {
     double milliseconds, megabytes;
-} Cost;
+} PassCost;
 
 typedef struct {
     Observer observer;
-    Cost start, total;
+    PassCost start, total;
 } Times;
 
-static Cost cost_so_far(void)
+static PassCost cost_so_far(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (Cost){(double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6,
-                  (double)allocated_bytes() / 1e6};
+    return (PassCost){(double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6,
+                      (double)allocated_bytes() / 1e6};
 }
 
-static void print_row(const char *label, Cost cost, const char *rest)
+static void print_row(const char *label, PassCost cost, const char *rest)
 {
     fprintf(stderr, "%-20s %9.2f %9.2f%s\n", label, cost.milliseconds, cost.megabytes, rest);
 }
 
-static Cost take_lap(Times *times)
+static PassCost take_lap(Times *times)
 {
-    Cost now = cost_so_far();
-    Cost lap = {now.milliseconds - times->start.milliseconds,
-                now.megabytes - times->start.megabytes};
+    PassCost now = cost_so_far();
+    PassCost lap = {now.milliseconds - times->start.milliseconds,
+                    now.megabytes - times->start.megabytes};
     times->total.milliseconds += lap.milliseconds;
     times->total.megabytes += lap.megabytes;
     times->start = now;
@@ -42,11 +42,11 @@ static Cost take_lap(Times *times)
 
 typedef struct {
     int statements, nests, checks, copies;
-} Census;
+} OperationCounts;
 
 static bool count_stm(const Stm *stm, void *argument)
 {
-    Census *census = argument;
+    OperationCounts *census = argument;
     census->statements++;
     census->nests += exp_nest(&stm->exp) != NULL;
     census->checks += stm->exp.kind == EXP_ASSERT;
@@ -54,16 +54,16 @@ static bool count_stm(const Stm *stm, void *argument)
     return false;
 }
 
-static void start_step(Observer *observer, const Step *step)
+static void start_step(Observer *observer, const PassRun *step)
 {
     (void)step;
     ((Times *)observer)->start = cost_so_far();
 }
 
-static void end_step(Observer *observer, const Step *step)
+static void end_step(Observer *observer, const PassRun *step)
 {
-    Cost lap = take_lap((Times *)observer);
-    Census census = {0};
+    PassCost lap = take_lap((Times *)observer);
+    OperationCounts census = {0};
     body_contains(step->after->constants, count_stm, &census);
     EACH (function, step->after->functions)
         body_contains(function->body, count_stm, &census);

@@ -10,7 +10,7 @@
 typedef struct {
     Observer observer;
     Judge *judge;
-    const Step *step;
+    const PassRun *step;
     const Program *program; /* to be judged; null if the pass must first be run again */
     const char *complaint;
 } Validator;
@@ -74,7 +74,7 @@ static _Noreturn void blame(Validator *v, const char *complaint)
                         true});
 }
 
-static void validate(Observer *observer, const Step *step)
+static void validate(Observer *observer, const PassRun *step)
 {
     Validator *v = (Validator *)observer;
     v->step = step;

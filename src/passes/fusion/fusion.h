@@ -18,14 +18,14 @@ const Program *program_merge(const Program *program);
 typedef struct {
     const Stm *stm;
     bool after_scan; /* a map that reads what its cluster scans */
-} Member;
+} ClusterMember;
 
 /* One statement, or nests that become one. Members are in their original order. */
-typedef VEC(Member) Cluster;
-typedef VEC(Cluster) Schedule;
+typedef VEC(ClusterMember) Cluster;
+typedef VEC(Cluster) Clustering;
 
 /* The body's statements in an order that respects their dependencies; empty if no nests merge. */
-Schedule body_schedule(const Body *body);
+Clustering body_clustering(const Body *body);
 
 /* ---- Explaining ---- */
 

@@ -1,4 +1,4 @@
-/* Merging: builds one nest from each cluster of a schedule. The members' bodies run one after
+/* Merging: builds one nest from each cluster of a clustering. The members' bodies run one after
  * another at each point, and a read of a member's array takes the row that was just computed. All
  * their results remain, for the simplifier to drop those that nothing else needs. */
 #include "ir/copy.h"
@@ -6,10 +6,12 @@
 #include "passes/fusion/fusion.h"
 #include "passes/rules.h"
 
+DEFINE_RULE(RULE_MERGE, "merge-nests");
+
 typedef struct {
     Copier copier;
-    IdMap schedules; /* by the first variable that a body binds */
-    IdMap rows;      /* from the arrays of the clusters being built to their current rows */
+    IdMap clusterings; /* by the first variable that a body binds */
+    IdMap rows;        /* from the arrays of the clusters being built to their current rows */
 } Merger;
 
 /* The nest being built: what its members give at each point, and the variables for its results. */
@@ -144,10 +146,10 @@ static void emit_cluster(Merger *m, Cluster cluster)
 
 static Operands merge_inline(Merger *m, const Body *body)
 {
-    const Schedule *schedule = id_map_get(&m->schedules, body_key(body));
-    if (!schedule)
+    const Clustering *clustering = id_map_get(&m->clusterings, body_key(body));
+    if (!clustering)
         return copy_inline(&m->copier, body);
-    EACH (cluster, *schedule) {
+    EACH (cluster, *clustering) {
         if (cluster.count > 1 && rule_permitted(RULE_MERGE))
             emit_cluster(m, cluster);
         else
@@ -178,9 +180,9 @@ static void merge_stm(Copier *c, const Stm *stm)
 
 static void plan(Merger *m, const Body *body)
 {
-    Schedule schedule = body_schedule(body);
-    if (schedule.count > 0)
-        id_map_put(&m->schedules, body_key(body), duplicate(&schedule, sizeof schedule));
+    Clustering clustering = body_clustering(body);
+    if (clustering.count > 0)
+        id_map_put(&m->clusterings, body_key(body), duplicate(&clustering, sizeof clustering));
     EACH (stm, body->stms)
         EACH (inner, exp_bodies(&stm->exp))
             plan(m, inner);
@@ -192,7 +194,7 @@ const Program *program_merge(const Program *program)
     plan(&m, program->constants);
     EACH (function, program->functions)
         plan(&m, function->body);
-    if (m.schedules.count == 0 || !rule_permitted(RULE_MERGE))
+    if (m.clusterings.count == 0 || !rule_permitted(RULE_MERGE))
         return program;
     Builder builder = {lore_without_derived(program->lore)};
     copier_init(&m.copier, &builder);

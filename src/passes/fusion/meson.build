@@ -1,7 +1,7 @@
 sources += files(
+  'cluster.c',
   'explain.c',
   'fuse.c',
   'merge.c',
   'pull.c',
-  'schedule.c',
 )

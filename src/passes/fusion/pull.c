@@ -8,6 +8,8 @@
 
 #include <limits.h>
 
+DEFINE_RULE(RULE_PULL, "pull-map");
+
 enum {
     MOST_SITES = 8,
     CHEAP_ARITHMETIC = COST_COSTLY - 1, /* may be repeated at every site */
@@ -18,21 +20,21 @@ enum {
 typedef struct Producer Producer;
 
 /* A body, and the way to it from its function. */
-typedef struct Level {
-    const struct Level *parent;
+typedef struct BodyPath {
+    const struct BodyPath *parent;
     const Stm *stm; /* whose body it is */
     const Body *body;
     Producer *producer; /* if that statement is one */
-} Level;
+} BodyPath;
 
 /* The reads, in one body, of one element of each of a producer's arrays. */
 typedef struct {
-    const Level *level;
+    const BodyPath *level;
     Operands shape, indices; /* of the view that is read */
     const Stm *first;
     int last_position;
     Operands values; /* while the program is rebuilt: the elements */
-} Site;
+} ReadSite;
 
 /* What it takes to compute one element, the producers that are pulled into it included. */
 typedef struct {
@@ -40,23 +42,23 @@ typedef struct {
     int prefix; /* the part of the cost that a whole row shares */
     unsigned hazards;
     int deadline; /* the position at which the first of its inputs is consumed */
-} Work;
+} ElementCost;
 
 /* Perfectly nested maps. */
 struct Producer {
     const Stm *stm;
-    const Level *level;
+    const BodyPath *level;
     const Body *innermost;
-    VEC(Site *) sites;
+    VEC(ReadSite *) sites;
     bool escapes, pulled;
-    Work work;
+    ElementCost work;
 };
 
 /* One of a producer's arrays, or a reshaping of it; or an element that is read from either. */
 typedef struct {
     Producer *producer;
     int result;
-    Site *site; /* of an element */
+    ReadSite *site; /* of an element */
 } Origin;
 
 typedef struct {
@@ -64,8 +66,8 @@ typedef struct {
     IdMap origins;
     IdMap consumed_at;
     VEC(Producer *) producers; /* each after those that it reads */
-    const Level *level;
-    Level next; /* for the bodies of the statement in hand */
+    const BodyPath *level;
+    BodyPath next; /* for the bodies of the statement in hand */
     int position;
 } Puller;
 
@@ -95,9 +97,9 @@ static bool gives_rows(const Stm *inner, const Body *body)
     return !inner || (local && plain_map(inner));
 }
 
-static Producer *producer_new(const Stm *stm, const Level *level)
+static Producer *producer_new(const Stm *stm, const BodyPath *level)
 {
-    Work work = {.hazards = stm_hazards(stm), .deadline = INT_MAX};
+    ElementCost work = {.hazards = stm_hazards(stm), .deadline = INT_MAX};
     for (const Nest *nest = plain_map(stm); nest;) {
         const Stm *inner = row_map(nest);
         if (!gives_rows(inner, nest->body))
@@ -119,9 +121,9 @@ static Origin *origin_of(const Puller *p, Operand operand)
     return operand.var ? id_map_get(&p->origins, operand.var->id) : NULL;
 }
 
-static Site *site_for(Puller *p, Producer *producer, const Stm *read)
+static ReadSite *site_for(Puller *p, Producer *producer, const Stm *read)
 {
-    Site wanted = {p->level, operand_shape(read->exp.index.array), {0}, read};
+    ReadSite wanted = {p->level, operand_shape(read->exp.index.array), {0}, read};
     EACH (subscript, read->exp.index.slice)
         PUSH(wanted.indices, subscript.start);
     EACH (site, producer->sites)
@@ -169,7 +171,7 @@ static void survey_stm(Puller *p, const Stm *stm)
     if (survey_read(p, stm))
         return;
     Producer *producer = producer_new(stm, p->level);
-    p->next = (Level){p->level, stm, NULL, producer};
+    p->next = (BodyPath){p->level, stm, NULL, producer};
     visit_exp(&p->copier.visitor, (Exp *)&stm->exp);
     if (!producer)
         return;
@@ -181,8 +183,8 @@ static void survey_stm(Puller *p, const Stm *stm)
 static void survey_body(Visitor *v, const Body **body)
 {
     Puller *p = (Puller *)v;
-    Level next = p->next;
-    p->level = NEW(Level, next.parent, next.stm, *body, next.producer);
+    BodyPath next = p->next;
+    p->level = NEW(BodyPath, next.parent, next.stm, *body, next.producer);
     EACH (stm, (*body)->stms)
         survey_stm(p, stm);
     visit_operands(v, (Operands *)&(*body)->results);
@@ -206,7 +208,7 @@ static bool follows(Operand index, const Var *counter, int oldest)
 }
 
 /* The counter of the nest whose body, or `after`, this is. */
-static const Var *level_counter(const Level *level)
+static const Var *level_counter(const BodyPath *level)
 {
     const Nest *nest = exp_nest(&level->stm->exp);
     bool per_point = nest && (level->body == nest->body || level->body == nest->after.body);
@@ -220,16 +222,16 @@ typedef struct {
     bool at_most_once, exactly_once; /* for each element */
 } Reach;
 
-static Reach site_reach(const Producer *producer, const Site *site)
+static Reach site_reach(const Producer *producer, const ReadSite *site)
 {
     Reach reach = {true, 0, true, true};
     int oldest = INT_MAX;
-    for (const Level *level = site->level; level != producer->level; level = level->parent) {
+    for (const BodyPath *level = site->level; level != producer->level; level = level->parent) {
         if (!level->stm)
             return (Reach){0};
         oldest = level_counter(level) ? level_counter(level)->id : oldest;
     }
-    for (const Level *level = site->level; level != producer->level; level = level->parent) {
+    for (const BodyPath *level = site->level; level != producer->level; level = level->parent) {
         if (level->stm->exp.kind == EXP_BRANCH) {
             reach.exactly_once = false;
             continue;
@@ -251,9 +253,9 @@ static Reach site_reach(const Producer *producer, const Site *site)
 }
 
 /* Recomputing pays if it is little arithmetic, and no more traffic than storing and loading. */
-static bool is_cheap_at(const Producer *producer, const Site *site, Reach reach)
+static bool is_cheap_at(const Producer *producer, const ReadSite *site, Reach reach)
 {
-    Work work = producer->work;
+    ElementCost work = producer->work;
     int sites = producer->sites.count, arithmetic = work.cost - COST_READ * work.reads;
     if (work.hazards & (HAZARD_FAILS | HAZARD_DISTINCT))
         return false;
@@ -266,12 +268,12 @@ static bool is_cheap_at(const Producer *producer, const Site *site, Reach reach)
 /* An element that goes unread must not be one that would have failed. */
 static bool is_moved_to(const Producer *producer, Reach reach)
 {
-    Work work = producer->work;
+    ElementCost work = producer->work;
     return producer->sites.count == 1 && reach.at_most_once && work.prefix <= CHEAP_PREFIX &&
            (reach.exactly_once || !(work.hazards & HAZARD_FAILS));
 }
 
-static const char *site_obstacle(const Producer *producer, const Site *site)
+static const char *site_obstacle(const Producer *producer, const ReadSite *site)
 {
     Reach reach = site_reach(producer, site);
     if (!reach.reachable)
@@ -309,7 +311,7 @@ static const char *producer_obstacle(const Puller *p, Producer *producer)
     return obstacle;
 }
 
-static bool is_inside(const Level *level, const Body *body)
+static bool is_inside(const BodyPath *level, const Body *body)
 {
     while (level && level->body != body)
         level = level->parent;
@@ -317,14 +319,14 @@ static bool is_inside(const Level *level, const Body *body)
 }
 
 /* The producers around a site take on the work that is pulled there. */
-static void charge(const Producer *pulled, const Site *site)
+static void charge(const Producer *pulled, const ReadSite *site)
 {
-    Work added = pulled->work;
+    ElementCost added = pulled->work;
     int cost = added.cost < COST_UNBOUNDED ? added.cost - COST_READ : COST_UNBOUNDED;
-    for (const Level *level = site->level; level != pulled->level; level = level->parent) {
+    for (const BodyPath *level = site->level; level != pulled->level; level = level->parent) {
         if (!level->producer)
             continue;
-        Work *work = &level->producer->work;
+        ElementCost *work = &level->producer->work;
         work->cost += cost;
         work->prefix += is_inside(site->level, level->producer->innermost) ? 0 : cost;
         work->reads += added.reads - 1;
@@ -378,7 +380,7 @@ static Operands emit_elements(Copier *c, const Stm *map, Operands indices, Opera
 
 static void pull_element(Copier *c, const Stm *read, const Origin *origin)
 {
-    Site *site = origin->site;
+    ReadSite *site = origin->site;
     const Stm *map = origin->producer->stm;
     Operands certificates = copy_operands(c, read->certificates);
     bool reshaped = false;
@@ -425,10 +427,10 @@ IdMap program_pull_obstacles(const Program *program)
 }
 
 /* The outermost statement around a site that is not around its producer too. */
-static const Stm *site_consumer(const Producer *producer, const Site *site)
+static const Stm *site_consumer(const Producer *producer, const ReadSite *site)
 {
     const Stm *consumer = site->first;
-    for (const Level *level = site->level; level != producer->level; level = level->parent)
+    for (const BodyPath *level = site->level; level != producer->level; level = level->parent)
         consumer = level->stm;
     return consumer;
 }

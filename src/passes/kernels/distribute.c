@@ -78,34 +78,34 @@ typedef struct {
     Operands before; /* the cells' values */
     Stms outer;
     Arms arms;
-} Choice;
+} HostBranch;
 
-static Choice choice_open(Level level, const Stm *stm)
+static HostBranch branch_open(Level level, const Stm *stm)
 {
     Cells cells = level_cells(level, stm);
-    return (Choice){builder_of(level), cells, cell_values(cells), body_open(builder_of(level))};
+    return (HostBranch){builder_of(level), cells, cell_values(cells), body_open(builder_of(level))};
 }
 
 /* Makes an arm of what has been emitted since the last. */
-static void choice_add(Choice *choice, Scalar value, Operands results)
+static void branch_add_arm(HostBranch *branch, Scalar value, Operands results)
 {
-    results = CONCAT(results, cell_values(choice->cells));
-    PUSH(choice->arms, (Arm){value, body_close(choice->builder, (Stms){0}, results)});
-    set_cells(choice->cells, choice->before);
+    results = CONCAT(results, cell_values(branch->cells));
+    PUSH(branch->arms, (Arm){value, body_close(branch->builder, (Stms){0}, results)});
+    set_cells(branch->cells, branch->before);
 }
 
-static Operands choice_close(Choice *choice, Operand selector)
+static Operands branch_close(HostBranch *branch, Operand selector)
 {
-    choice->builder->stms = choice->outer;
-    return set_cells(choice->cells, emit_branch(choice->builder, selector, choice->arms));
+    branch->builder->stms = branch->outer;
+    return set_cells(branch->cells, emit_branch(branch->builder, selector, branch->arms));
 }
 
 static Operands distribute_branch(Level level, const Stm *stm)
 {
-    Choice choice = choice_open(level, stm);
+    HostBranch branch = branch_open(level, stm);
     EACH (arm, stm->exp.branch.arms)
-        choice_add(&choice, arm.value, distribute_inner(level, arm.body, false));
-    return choice_close(&choice, copy_operand(copier_of(level), stm->exp.branch.selector));
+        branch_add_arm(&branch, arm.value, distribute_inner(level, arm.body, false));
+    return branch_close(&branch, copy_operand(copier_of(level), stm->exp.branch.selector));
 }
 
 /* ---- Loops on the host ---- */
@@ -199,11 +199,11 @@ static Operands emit_inner_or_outer(Level level, const Stm *stm, const Plan *pla
                                     bool has_outer)
 {
     const Nest *map = exp_nest(&stm->exp);
-    Choice choice = choice_open(level, stm);
-    choice_add(&choice, operand_bool(true).constant, distribute_body(level, plan, true));
-    choice_add(&choice, (Scalar){0},
-               has_outer ? level_emit_nest(level, map) : emit_blanks(level, map));
-    return choice_close(&choice, inwards);
+    HostBranch branch = branch_open(level, stm);
+    branch_add_arm(&branch, operand_bool(true).constant, distribute_body(level, plan, true));
+    branch_add_arm(&branch, (Scalar){0},
+                   has_outer ? level_emit_nest(level, map) : emit_blanks(level, map));
+    return branch_close(&branch, inwards);
 }
 
 /* As in "main.outer_2". */
@@ -255,10 +255,11 @@ static Operands emit_versions(Level level, const Stm *stm, const Plan *plan, Ope
         emit_binary(b, SCALAR_AND, inwards, emit_binary(b, SCALAR_AND, wide, fills));
     if (stm->attributes & ATTRIBUTE_BY_BLOCKS) /* but not as a constant, so that the branch stays */
         by_blocks = emit_value(b, (Exp){EXP_OPAQUE, .opaque = {any}});
-    Choice choice = choice_open(level, stm);
-    choice_add(&choice, operand_bool(true).constant, level_emit_block(level, exp_nest(&stm->exp)));
-    choice_add(&choice, (Scalar){0}, emit_inner_or_outer(level, stm, plan, inwards, has_outer));
-    return choice_close(&choice, by_blocks);
+    HostBranch branch = branch_open(level, stm);
+    branch_add_arm(&branch, operand_bool(true).constant,
+                   level_emit_block(level, exp_nest(&stm->exp)));
+    branch_add_arm(&branch, (Scalar){0}, emit_inner_or_outer(level, stm, plan, inwards, has_outer));
+    return branch_close(&branch, by_blocks);
 }
 
 static Operands distribute_map(Level level, const Stm *stm, const Plan *plan, bool fits)
@@ -297,12 +298,13 @@ static Operands distribute_nest(Level level, const Stm *stm)
     vars_vary(level.varying, CONCAT(nest->space, nest->after.params));
     bool fits = nest_fits_threads(level.extractor, level.varying, nest);
     Plan plan = plan_body(level.extractor, level.varying, nest->body);
-    bool exposes =
-        plan.exposes ||
-        (nest->after.body && plan_body(level.extractor, level.varying, nest->after.body).exposes);
+    bool has_parallelism =
+        plan.has_parallelism ||
+        (nest->after.body &&
+         plan_body(level.extractor, level.varying, nest->after.body).has_parallelism);
     if (stm->attributes & ATTRIBUTE_NO_RAGGED && plan.has_ragged)
-        exposes = false;
-    if (fits && (!exposes || stm->attributes & ATTRIBUTE_SEQUENTIAL_INNER))
+        has_parallelism = false;
+    if (fits && (!has_parallelism || stm->attributes & ATTRIBUTE_SEQUENTIAL_INNER))
         return inner.ragged != level.ragged && !nest_is_map(nest)
                    ? level_emit_ragged_fold(level, inner, nest)
                    : level_emit_nest(inner, nest);

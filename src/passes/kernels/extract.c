@@ -87,7 +87,7 @@ static const Program *extract_cpu(const Program *program)
 static const Program *extract_gpu(const Program *program)
 {
     Extractor x = {.thread_functions = program_thread_functions(program)};
-    return extract(&x, program_expose_parallelism(program, &x.thread_functions), extract_gpu_stm);
+    return extract(&x, program_normalise_nests(program, &x.thread_functions), extract_gpu_stm);
 }
 
 const Pass pass_extract_cpu = {"extract-cpu", "soacs", "kernels", extract_cpu};

@@ -17,15 +17,14 @@ typedef struct {
     StringMap thread_functions; /* those that a GPU's threads can call */
 } Extractor;
 
-/* ---- expose.c ---- */
+/* ---- normalise.c ---- */
 
 /* The functions that use no array or constant, and neither recurse nor trace. */
 StringMap program_thread_functions(const Program *program);
 
 /* Inside nests, inlines calls to other functions than those, and turns whatever fills an array
  * into maps. The result is in the lore aliases(soacs). */
-const Program *program_expose_parallelism(const Program *program,
-                                          const StringMap *thread_functions);
+const Program *program_normalise_nests(const Program *program, const StringMap *thread_functions);
 
 /* ---- thread.c ---- */
 

@@ -12,7 +12,7 @@ typedef struct {
     const Nest *kernel;
     const Accesses *accesses;
     VarSet outside, chosen;
-} Search;
+} RowSearch;
 
 /* The sequential repetitions around a statement, innermost first. */
 typedef struct Around {
@@ -20,7 +20,7 @@ typedef struct Around {
     const struct Around *outer;
 } Around;
 
-static bool reads_own_row(const Search *s, const Index *index)
+static bool reads_own_row(const RowSearch *s, const Index *index)
 {
     Vars space = s->kernel->space;
     Operands shape = operand_shape(index->array);
@@ -35,7 +35,7 @@ static bool reads_own_row(const Search *s, const Index *index)
 }
 
 /* Every dimension of the row has a repetition of its own length, and there is one more. */
-static bool sweeps_repeatedly(const Search *s, const Stm *load, const Around *around)
+static bool sweeps_repeatedly(const RowSearch *s, const Stm *load, const Around *around)
 {
     Operands row = DROP(operand_shape(load->exp.index.array), s->kernel->space.count);
     int sweeps = 0, others = 0;
@@ -49,7 +49,7 @@ static bool sweeps_repeatedly(const Search *s, const Stm *load, const Around *ar
     return sweeps >= row.count && sweeps + others > row.count;
 }
 
-static void search_body(Search *s, const Body *body, const Around *around)
+static void search_body(RowSearch *s, const Body *body, const Around *around)
 {
     EACH (stm, body->stms) {
         const Exp *exp = &stm->exp;
@@ -96,7 +96,7 @@ static bool is_reshape(const Stm *stm, void *unused)
 
 static void lay_out_stm(Copier *c, const Stm *stm)
 {
-    Search s = {exp_nest(&stm->exp)};
+    RowSearch s = {exp_nest(&stm->exp)};
     if (s.kernel && stm->exp.op.info != &op_serial && stm->exp.op.info != &op_segblock &&
         !stm_contains(stm, is_reshape, NULL)) {
         var_set_add_all(&s.outside, stm_free_vars(stm));

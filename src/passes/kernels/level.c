@@ -86,12 +86,12 @@ typedef struct {
     Operands outside; /* and what they are on the host */
     Stms outer;
     bool by_blocks;
-} Kernel;
+} OpenKernel;
 
-static void need_all(Kernel *k, Vars vars);
+static void need_all(OpenKernel *k, Vars vars);
 
 /* The running point's indices into an array over the outer `depth` maps. */
-static Operands emit_point(Kernel *k, int depth)
+static Operands emit_point(OpenKernel *k, int depth)
 {
     Builder *b = k->copier->builder;
     Operands point = operands_of(k->nest.space);
@@ -102,7 +102,7 @@ static Operands emit_point(Kernel *k, int depth)
     return TAKE(point, ragged ? 1 + depth - ragged->depth : depth);
 }
 
-static Operand emit_counter(Kernel *k, int position)
+static Operand emit_counter(OpenKernel *k, int position)
 {
     Builder *b = k->copier->builder;
     Operand index = LAST(emit_point(k, position + 1));
@@ -114,7 +114,8 @@ static Operand emit_counter(Kernel *k, int position)
 }
 
 /* Where the running point's part lies in an array over the outer `depth` maps. */
-static Slice emit_slice(Kernel *k, const Var *var, Operand whole, int depth, const Ragged *ragged)
+static Slice emit_slice(OpenKernel *k, const Var *var, Operand whole, int depth,
+                        const Ragged *ragged)
 {
     Operands point = emit_point(k, depth);
     if (!ragged)
@@ -127,7 +128,8 @@ static Slice emit_slice(Kernel *k, const Var *var, Operand whole, int depth, con
 }
 
 /* The running point's part of an array or accumulator, as a value for the variable. */
-static Operand emit_part(Kernel *k, const Var *var, Operand whole, int depth, const Ragged *ragged)
+static Operand emit_part(OpenKernel *k, const Var *var, Operand whole, int depth,
+                         const Ragged *ragged)
 {
     if (!ragged)
         return emit_index(k->copier->builder, whole, emit_point(k, depth));
@@ -137,7 +139,7 @@ static Operand emit_part(Kernel *k, const Var *var, Operand whole, int depth, co
 
 /* A nest may give back part of an accumulator, but a loop must give back all of it. So there a
  * point accumulates into a copy of its part, and then writes that back. */
-static Operand emit_loan(Kernel *k, const Var *var, Cell *cell)
+static Operand emit_loan(OpenKernel *k, const Var *var, Cell *cell)
 {
     Builder *b = k->copier->builder;
     Operand array = emit_value(b, (Exp){EXP_CLOSE, .close = {cell->whole}});
@@ -157,7 +159,7 @@ static Operand emit_successor(Builder *b, const Cell *cell)
         b, (Exp){EXP_OPEN, .open = {emit_value(b, (Exp){EXP_UPDATE, .update = update})}});
 }
 
-static void need(Kernel *k, Var *var)
+static void need(OpenKernel *k, Var *var)
 {
     if (!var || !var_set_add(&k->present, var))
         return;
@@ -187,14 +189,14 @@ static void need(Kernel *k, Var *var)
         copier_map(c, var, emit_copy(c->builder, copy_operand(c, operand_of(var))));
 }
 
-static void need_all(Kernel *k, Vars vars)
+static void need_all(OpenKernel *k, Vars vars)
 {
     EACH (var, vars)
         need(k, var);
 }
 
 /* Whatever a point does depends on its last counter, which so carries the varying guards. */
-static void open_body(Kernel *k)
+static void open_body(OpenKernel *k)
 {
     Copier *c = k->copier;
     k->present = (VarSet){0};
@@ -212,9 +214,9 @@ static void open_body(Kernel *k)
     copier_map_all(c, TAKE_LAST(k->level.space, 1), emit_given(c->builder, guards, last));
 }
 
-static Kernel *kernel_open(Level level, bool in_thread)
+static OpenKernel *kernel_open(Level level, bool in_thread)
 {
-    Kernel *k = NEW(Kernel, level, &level.extractor->copier);
+    OpenKernel *k = NEW(OpenKernel, level, &level.extractor->copier);
     Operands shape = level_shape(level);
     EACH_INDEX (i, shape)
         PUSH(k->nest.space,
@@ -224,7 +226,7 @@ static Kernel *kernel_open(Level level, bool in_thread)
     return k;
 }
 
-static Operands kernel_run(Kernel *k, Stms stms, Operands results)
+static Operands kernel_run(OpenKernel *k, Stms stms, Operands results)
 {
     EACH (stm, stms)
         var_set_add_all(&k->consumed, stm_consumed(stm));
@@ -247,7 +249,7 @@ static Operands kernel_run(Kernel *k, Stms stms, Operands results)
 }
 
 /* Closes the last body, whose first `fed` values come before the successors. */
-static const Body *close_body(Kernel *k, Operands values, int fed)
+static const Body *close_body(OpenKernel *k, Operands values, int fed)
 {
     Operands results = TAKE(values, fed);
     EACH (cell, k->cells) {
@@ -257,7 +259,7 @@ static const Body *close_body(Kernel *k, Operands values, int fed)
     return body_close(k->copier->builder, k->outer, CONCAT(results, DROP(values, fed)));
 }
 
-static Operands kernel_emit(Kernel *k)
+static Operands kernel_emit(OpenKernel *k)
 {
     Builder *b = k->copier->builder;
     Operands guards = level_host_guards(k->level);
@@ -294,7 +296,7 @@ static Operands emit_map(Level level, Stms stms, Operands values)
         warn(level.extractor->copier.builder->location,
              "this runs as a loop on the host, as it recurses, traces, or makes arrays whose "
              "size varies");
-    Kernel *k = kernel_open(level, fits);
+    OpenKernel *k = kernel_open(level, fits);
     k->nest.body = close_body(k, kernel_run(k, stms, values), 0);
     return kernel_emit(k);
 }
@@ -343,7 +345,7 @@ Operands level_store(Level level, Stms stms, Operands values, bool fresh)
 
 Operands level_emit_block(Level level, const Nest *map)
 {
-    Kernel *k = kernel_open(level, true);
+    OpenKernel *k = kernel_open(level, true);
     k->by_blocks = true;
     k->nest.body = close_body(k, kernel_run(k, map->body->stms, map->body->results), 0);
     return kernel_emit(k);
@@ -361,7 +363,7 @@ Operands level_emit_nest(Level level, const Nest *nest)
                                ? level_store(segments, (Stms){0}, fold.destinations, true)
                                : copy_operands(c, fold.destinations));
 
-    Kernel *k = kernel_open(level, true);
+    OpenKernel *k = kernel_open(level, true);
     k->nest.folds = copy_folds(c, nest->folds);
     EACH_INDEX (i, destinations)
         k->nest.folds.at[i].destinations = destinations.at[i];

@@ -1,12 +1,12 @@
 sources += files(
   'blocks.c',
   'distribute.c',
-  'expose.c',
   'extract.c',
   'forms.c',
   'layout.c',
   'level.c',
   'neutral.c',
+  'normalise.c',
   'plan.c',
   'ragged.c',
   'repeatable.c',

@@ -4,6 +4,8 @@
 #include "ir/tables/aliases.h"
 #include "passes/rules.h"
 
+DEFINE_RULE(RULE_FLATTEN, "flatten-ragged");
+
 bool operand_varies(const IdMap *varying, Operand operand)
 {
     return operand.var && id_map_get(varying, operand.var->id);
@@ -68,20 +70,20 @@ static bool loop_interchanges(const Extractor *x, IdMap *varying, const Loop *lo
         spread_variance(varying, loop->condition);
     Operand control = loop->condition ? loop->condition->results.at[0] : loop->counter->limit;
     return !operand_varies(varying, control) && all_regular(varying, loop->params) &&
-           plan_body(x, varying, loop->body).exposes;
+           plan_body(x, varying, loop->body).has_parallelism;
 }
 
 static bool branch_interchanges(const Extractor *x, IdMap *varying, const Branch *branch)
 {
-    bool exposes = false;
+    bool has_parallelism = false;
     if (!operand_varies(varying, branch->selector))
         EACH (arm, branch->arms)
-            exposes = exposes || plan_body(x, varying, arm.body).exposes;
-    return exposes;
+            has_parallelism = has_parallelism || plan_body(x, varying, arm.body).has_parallelism;
+    return has_parallelism;
 }
 
 /* A loop's invariant parameters give invariant results, which may be sizes of the others. */
-static void settle_loop_results(IdMap *varying, const Stm *stm)
+static void classify_loop_results(IdMap *varying, const Stm *stm)
 {
     EACH_INDEX (i, stm->pattern)
         if (!id_map_get(varying, stm->exp.loop.params.at[i]->id))
@@ -236,8 +238,8 @@ static Role choose_role(Planner *p, const Stm *stm, int position)
     if (opens ? p->all_storable
               : position > p->joined_until && takes_maps(p->extractor, p->varying, stm)) {
         if (stm->exp.kind == EXP_LOOP)
-            settle_loop_results(p->varying, stm);
-        p->plan.exposes = p->plan.exposes || !opens;
+            classify_loop_results(p->varying, stm);
+        p->plan.has_parallelism = p->plan.has_parallelism || !opens;
         p->pending = (VarSet){0};
         return ROLE_PARALLEL;
     }

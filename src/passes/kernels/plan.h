@@ -18,8 +18,8 @@ typedef enum {
 typedef struct {
     const Body *body;
     VEC(Role) roles;
-    IdMap last_use;  /* the position of a variable's last user; past the end for a result */
-    bool exposes;    /* some more parallelism */
+    IdMap last_use;       /* the position of a variable's last user; past the end for a result */
+    bool has_parallelism; /* some more parallelism */
     bool perfect;    /* one map and what is cheap or invariant, so distributing costs nothing */
     bool has_ragged; /* a nest whose width varies */
     bool hoists;     /* something invariant, which must not run if there are no points */

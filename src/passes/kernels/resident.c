@@ -14,11 +14,11 @@ typedef struct {
     VarSet needed;
     VarSet in_kernels; /* used there, or by arithmetic */
     bool in_kernel;
-} Survey;
+} HostNeeds;
 
 static void need(Visitor *visitor, Operand *operand)
 {
-    Survey *s = (Survey *)visitor;
+    HostNeeds *s = (HostNeeds *)visitor;
     if (operand->var)
         var_set_add(s->in_kernel ? &s->in_kernels : &s->needed, operand->var);
 }
@@ -27,7 +27,7 @@ static void need(Visitor *visitor, Operand *operand)
 static void need_sizes(Visitor *visitor, Var **var, Point point)
 {
     (void)point;
-    var_set_add_all(&((Survey *)visitor)->needed, var_mentions(*var));
+    var_set_add_all(&((HostNeeds *)visitor)->needed, var_mentions(*var));
 }
 
 static bool is_arithmetic(const Stm *stm)
@@ -37,7 +37,7 @@ static bool is_arithmetic(const Stm *stm)
            stm->pattern.at[0]->type.kind == KIND_NUMBER;
 }
 
-static void survey_kernel(Survey *s, const Stm *stm)
+static void survey_kernel(HostNeeds *s, const Stm *stm)
 {
     Nest frame = *exp_nest(&stm->exp);
     Lambda parts[] = {{.body = frame.body}, frame.after};
@@ -55,7 +55,7 @@ static void survey_kernel(Survey *s, const Stm *stm)
 /* Backwards, so that arithmetic which the host needs makes it need the operands. */
 static void survey_body(Visitor *visitor, const Body **body)
 {
-    Survey *s = (Survey *)visitor;
+    HostNeeds *s = (HostNeeds *)visitor;
     visit_operands(visitor, (Operands *)&(*body)->results);
     for (int i = (*body)->stms.count - 1; i >= 0; i--) {
         const Stm *stm = (*body)->stms.at[i];
@@ -83,18 +83,18 @@ typedef struct {
 
 typedef struct {
     Copier copier;
-    const Survey *survey;
+    const HostNeeds *survey;
     IdMap residents;
     const Nest *kernel; /* whose own bodies are still to be given their numbers */
     bool in_kernel;
-} Keeper;
+} DeviceKeeper;
 
-static const Resident *resident(const Keeper *k, const Var *var)
+static const Resident *resident(const DeviceKeeper *k, const Var *var)
 {
     return id_map_get(&k->residents, var->id);
 }
 
-static void fetch(Keeper *k, VarSet *present, Vars vars)
+static void fetch(DeviceKeeper *k, VarSet *present, Vars vars)
 {
     EACH (var, vars) {
         const Resident *r = resident(k, var);
@@ -112,7 +112,7 @@ static void fetch(Keeper *k, VarSet *present, Vars vars)
 
 static const Body *keep_in_body(Copier *c, const Body *body)
 {
-    Keeper *k = (Keeper *)c;
+    DeviceKeeper *k = (DeviceKeeper *)c;
     Stms outer = body_open(c->builder);
     if (k->kernel && k->residents.count > 0 &&
         (body == k->kernel->body || body == k->kernel->after.body))
@@ -121,13 +121,13 @@ static const Body *keep_in_body(Copier *c, const Body *body)
     return body_close(c->builder, outer, results);
 }
 
-static bool may_stay(const Keeper *k, const Var *var)
+static bool may_stay(const DeviceKeeper *k, const Var *var)
 {
     return var->type.kind == KIND_NUMBER && !var_set_has(&k->survey->needed, var);
 }
 
 /* With one more counter, of one point, a nest gives its totals as arrays. */
-static void keep_totals(Keeper *k, const Stm *stm, Nest nest)
+static void keep_totals(DeviceKeeper *k, const Stm *stm, Nest nest)
 {
     Copier *c = &k->copier;
     nest.space = CONCAT(LIST(Vars, var_counter("i", operand_size(1))), nest.space);
@@ -145,7 +145,7 @@ static void keep_totals(Keeper *k, const Stm *stm, Nest nest)
     }
 }
 
-static void keep_kernel(Keeper *k, const Stm *stm)
+static void keep_kernel(DeviceKeeper *k, const Stm *stm)
 {
     k->kernel = exp_nest(&stm->exp);
     k->in_kernel = true;
@@ -165,7 +165,7 @@ static void keep_kernel(Keeper *k, const Stm *stm)
 }
 
 /* The array may be written to before a kernel wants the element. */
-static void keep_element(Keeper *k, const Stm *stm)
+static void keep_element(DeviceKeeper *k, const Stm *stm)
 {
     Copier *c = &k->copier;
     Exp exp = copy_exp(c, &stm->exp);
@@ -178,7 +178,7 @@ static void keep_element(Keeper *k, const Stm *stm)
 }
 
 /* Past some length the host does the arithmetic after all. */
-static void keep_arithmetic(Keeper *k, const Stm *stm)
+static void keep_arithmetic(DeviceKeeper *k, const Stm *stm)
 {
     enum { DEAREST = 24 };
     int cost = 0;
@@ -193,7 +193,7 @@ static void keep_arithmetic(Keeper *k, const Stm *stm)
 
 static void keep_stm(Copier *c, const Stm *stm)
 {
-    Keeper *k = (Keeper *)c;
+    DeviceKeeper *k = (DeviceKeeper *)c;
     if (k->in_kernel)
         return copy_stm(c, stm);
     if (exp_nest(&stm->exp))
@@ -208,13 +208,13 @@ static void keep_stm(Copier *c, const Stm *stm)
 
 static const Program *keep_on_device(const Program *program)
 {
-    Survey survey = {{VISIT_READ, need, need_sizes, survey_body}};
+    HostNeeds survey = {{VISIT_READ, need, need_sizes, survey_body}};
     var_set_add_all(&survey.needed, program_used_constants(program));
     EACH (function, program->functions)
         visit_function(&survey.visitor, (Function *)function);
     survey_body(&survey.visitor, (const Body **)&program->constants);
 
-    Keeper k = {.survey = &survey};
+    DeviceKeeper k = {.survey = &survey};
     copier_init(&k.copier, &(Builder){.lore = &lore_kernels});
     k.copier.statement = keep_stm;
     k.copier.body = keep_in_body;

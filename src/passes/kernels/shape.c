@@ -10,16 +10,16 @@ typedef struct {
     MapShape shape;
     bool serial;  /* some loop outside the nests would keep a whole block on one element */
     bool unknown; /* the host does not know some nest's width */
-} Survey;
+} ShapeSurvey;
 
-static bool host_knows(const Survey *s, Operand operand)
+static bool host_knows(const ShapeSurvey *s, Operand operand)
 {
     return !operand.var ||
            (var_set_has(&s->outside, operand.var) && !operand_varies(s->level.varying, operand));
 }
 
 /* Whether no two of the maps' points read the same place. */
-static bool belongs_to_point(const Survey *s, const Stm *load)
+static bool belongs_to_point(const ShapeSurvey *s, const Stm *load)
 {
     Operand array = load->exp.index.array;
     bool varies_outside =
@@ -32,7 +32,7 @@ static bool belongs_to_point(const Survey *s, const Stm *load)
     return true;
 }
 
-static bool goes_along_rows(const Survey *s, const Nest *nest)
+static bool goes_along_rows(const ShapeSurvey *s, const Nest *nest)
 {
     enum { MOST_TRIED = 8 };
     if (nest_mapped(nest).count > 0)
@@ -46,7 +46,7 @@ static bool goes_along_rows(const Survey *s, const Nest *nest)
     return false;
 }
 
-static void survey_body(Survey *s, const Body *body)
+static void survey_body(ShapeSurvey *s, const Body *body)
 {
     EACH (stm, body->stms) {
         const Nest *nest = exp_nest(&stm->exp);
@@ -76,7 +76,7 @@ static bool is_one_nest(const Plan *plan)
 
 MapShape map_shape(Level level, const Stm *stm, const Plan *plan)
 {
-    Survey s = {level, exp_nest(&stm->exp)};
+    ShapeSurvey s = {level, exp_nest(&stm->exp)};
     var_set_add_all(&s.outside, stm_free_vars(stm));
     survey_body(&s, s.map->body);
     s.shape.has_rows = s.shape.has_rows && !s.serial;

@@ -145,9 +145,9 @@ typedef struct {
     Feeders feeders;
     VarSet local; /* bound by the feeders */
     Vars leading;
-} Join;
+} PlaceJoin;
 
-static Feeder *join_add(Join *join, Copier *c, const Body *body)
+static Feeder *join_add(PlaceJoin *join, Copier *c, const Body *body)
 {
     Stms outer = body_open(c->builder);
     Operands results = copy_inline(c, body);
@@ -156,7 +156,7 @@ static Feeder *join_add(Join *join, Copier *c, const Body *body)
 }
 
 /* What all the feeders agree on, or else a new leading variable that each gives a value for. */
-static Operand join_operands(Join *join, Operands by_feeder, const char *name)
+static Operand join_operands(PlaceJoin *join, Operands by_feeder, const char *name)
 {
     bool known = !var_set_has(&join->local, by_feeder.at[0].var);
     EACH (operand, by_feeder)
@@ -168,7 +168,7 @@ static Operand join_operands(Join *join, Operands by_feeder, const char *name)
     return push_unknown(&join->leading, name, operand_type(by_feeder.at[0]));
 }
 
-static Operands join_strides(Builder *b, Join *join, int position)
+static Operands join_strides(Builder *b, PlaceJoin *join, int position)
 {
     VEC(Operands) by_feeder = {0};
     EACH_SLOT (feeder, join->feeders) {
@@ -190,7 +190,7 @@ static Operands join_strides(Builder *b, Join *join, int position)
     return strides;
 }
 
-static void join_place(Builder *b, Join *join, Vars vars)
+static void join_place(Builder *b, PlaceJoin *join, Vars vars)
 {
     EACH (feeder, join->feeders)
         EACH (stm, feeder.stms)
@@ -223,7 +223,7 @@ static void allocate_branch(Allocator *a, const Stm *stm)
 {
     Copier *c = &a->copier;
     Branch branch = stm->exp.branch;
-    Join join = {0};
+    PlaceJoin join = {0};
     EACH (arm, branch.arms)
         join_add(&join, c, arm.body);
     Vars signature = copy_binders(c, branch.signature, POINT_BRANCH_TYPE);
@@ -375,7 +375,7 @@ static const Body *allocate_rows(Allocator *a, const Body *body, const Nest *nes
 /* What a scan's body carries over to its `after` takes its place along. */
 static void allocate_carried(Copier *c, const Nest *old, Nest *nest)
 {
-    Join join = {0};
+    PlaceJoin join = {0};
     const Feeder *feeder = join_add(&join, c, old->body);
     Vars params = copy_binders(c, old->after.params, POINT_LAMBDA_PARAM);
     join_place(c->builder, &join, params);
@@ -405,7 +405,7 @@ static void allocate_nest(Allocator *a, const Stm *stm)
     emit_placed(c, stm, exp_op(stm->exp.op.info, &nest), places);
 }
 
-/* ---- Short circuits ---- */
+/* ---- Short-circuiting: building in place ---- */
 
 static void allocate_now(Allocator *a, const Stm *stm);
 

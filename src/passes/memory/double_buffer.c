@@ -19,9 +19,9 @@ typedef struct {
 typedef struct {
     bool allocated; /* by the body */
     VarSet reached; /* includes the loop's parameters that it may be */
-} Sources;
+} RegionSources;
 
-static void trace(Sources *sources, const VarSet *outside, Operand region)
+static void trace(RegionSources *sources, const VarSet *outside, Operand region)
 {
     const Var *var = region.var;
     if (operand_type(region).kind != KIND_REGION || !var_set_add(&sources->reached, region.var) ||
@@ -43,7 +43,7 @@ static void trace(Sources *sources, const VarSet *outside, Operand region)
 typedef struct {
     int array, region, offset;
     Ints strides;
-    Sources sources; /* of its next value */
+    RegionSources sources; /* of its next value */
 } Carried;
 
 typedef VEC(Carried) Carrieds;

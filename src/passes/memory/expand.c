@@ -14,10 +14,10 @@ typedef struct {
     IdMap inside;       /* the statements' variables in the kernel */
     IdMap recomputed;   /* their Operands on the host */
     Operand threads;    /* unit until something is allocated */
-} Expander;
+} AllocationExpander;
 
 /* Scalar operations are total, so they can be repeated without their certificates. */
-static Operand on_host(Expander *x, Operand operand)
+static Operand on_host(AllocationExpander *x, Operand operand)
 {
     if (!operand.var || !id_map_get(&x->inside, operand.var->id))
         return copy_operand(&x->copier, operand);
@@ -42,7 +42,7 @@ static Operand on_host(Expander *x, Operand operand)
 }
 
 /* No more than there are points or than is worthwhile, but one for each segment of a fold. */
-static Operand emit_threads(Expander *x)
+static Operand emit_threads(AllocationExpander *x)
 {
     Builder *b = &x->host;
     Operands shape = copy_operands(&x->copier, space_shape(x->kernel->space));
@@ -53,7 +53,7 @@ static Operand emit_threads(Expander *x)
     return emit_binary(b, SCALAR_MAX, threads, emit_product(b, TAKE(shape, shape.count - 1)));
 }
 
-static void expand_alloc(Expander *x, const Stm *stm, const Alloc *alloc)
+static void expand_alloc(AllocationExpander *x, const Stm *stm, const Alloc *alloc)
 {
     if (operand_prim(x->threads) == PRIM_UNIT)
         x->threads = emit_threads(x);
@@ -66,21 +66,21 @@ static void expand_alloc(Expander *x, const Stm *stm, const Alloc *alloc)
     copy_stm_as(&x->copier, stm, exp_op(&op_share, &share));
 }
 
-static void expand_kernel(Expander *x, const Stm *stm)
+static void expand_kernel(AllocationExpander *x, const Stm *stm)
 {
     Builder *b = x->copier.builder;
-    *x = (Expander){x->copier, exp_nest(&stm->exp), {b->lore, .location = b->location}};
+    *x = (AllocationExpander){x->copier, exp_nest(&stm->exp), {b->lore, .location = b->location}};
     Exp exp = copy_exp(&x->copier, &stm->exp);
     if (x->host.stms.count > 0)
         ((Nest *)exp_nest(&exp))->threads = x->threads;
     APPEND(b->stms, x->host.stms);
     copy_stm_as(&x->copier, stm, exp);
-    *x = (Expander){x->copier};
+    *x = (AllocationExpander){x->copier};
 }
 
 static void expand_stm(Copier *c, const Stm *stm)
 {
-    Expander *x = (Expander *)c;
+    AllocationExpander *x = (AllocationExpander *)c;
     if (!x->kernel)
         return exp_nest(&stm->exp) ? expand_kernel(x, stm) : copy_stm(c, stm);
     EACH (var, stm->pattern)
@@ -95,7 +95,7 @@ static void expand_stm(Copier *c, const Stm *stm)
 static const Program *expand(const Program *program)
 {
     Builder builder = {.lore = lore_without_derived(program->lore)};
-    Expander x = {0};
+    AllocationExpander x = {0};
     copier_init(&x.copier, &builder);
     x.copier.statement = expand_stm;
     return copy_program(&x.copier, program);

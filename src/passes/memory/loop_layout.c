@@ -11,7 +11,7 @@ typedef struct {
     bool made;      /* on some path the trip makes it */
     bool viewed;    /* on some path it is older than the trip */
     bool strided;   /* on some path it is not row-major, even if the parameters are */
-} Sources;
+} ParamSources;
 
 static bool is_strided(Copier *copier, Operand array)
 {
@@ -19,9 +19,9 @@ static bool is_strided(Copier *copier, Operand array)
     return lmad && lmad->strides.count > 0;
 }
 
-static void trace(Sources *s, Operand array);
+static void trace(ParamSources *s, Operand array);
 
-static void trace_inner_loop(Sources *s, const Loop *loop, int position)
+static void trace_inner_loop(ParamSources *s, const Loop *loop, int position)
 {
     EACH_INDEX (i, loop->params) {
         Operands values = LIST(Operands, loop->initial.at[i], loop->body->results.at[i]);
@@ -30,7 +30,7 @@ static void trace_inner_loop(Sources *s, const Loop *loop, int position)
     trace(s, loop->body->results.at[position]);
 }
 
-static void trace_definition(Sources *s, Operand array, const Exp *exp)
+static void trace_definition(ParamSources *s, Operand array, const Exp *exp)
 {
     if (exp->kind == EXP_BRANCH) {
         EACH (arm, exp->branch.arms)
@@ -48,7 +48,7 @@ static void trace_definition(Sources *s, Operand array, const Exp *exp)
     }
 }
 
-static void trace(Sources *s, Operand array)
+static void trace(ParamSources *s, Operand array)
 {
     if (!var_set_add(&s->reached, array.var))
         return;
@@ -65,9 +65,9 @@ static void trace(Sources *s, Operand array)
 }
 
 /* A small array costs nothing to copy, and is better off in registers. */
-static Sources sources_of(const Loop *loop, int position, Copier *copier)
+static ParamSources sources_of(const Loop *loop, int position, Copier *copier)
 {
-    Sources sources = {copier};
+    ParamSources sources = {copier};
     const Var *param = loop->params.at[position];
     if (type_needs_memory(param->type) && !type_is_small(param->type))
         trace(&sources, loop->body->results.at[position]);
@@ -78,7 +78,7 @@ static Sources sources_of(const Loop *loop, int position, Copier *copier)
 
 Bools loop_strided_params(const Loop *loop, Copier *copier)
 {
-    VEC(Sources) sources = {0};
+    VEC(ParamSources) sources = {0};
     EACH_INDEX (i, loop->params)
         PUSH(sources, sources_of(loop, i, copier));
     Bools strided = ZEROED(Bools, loop->params.count);
@@ -86,7 +86,7 @@ Bools loop_strided_params(const Loop *loop, Copier *copier)
     for (int known = -1; known < params.vars.count;) {
         known = params.vars.count;
         EACH_INDEX (i, sources) {
-            const Sources *s = &sources.at[i];
+            const ParamSources *s = &sources.at[i];
             strided.at[i] = s->viewed && (s->strided || var_set_has_any(&s->reached, params.vars));
             if (strided.at[i])
                 var_set_add(&params, loop->params.at[i]);

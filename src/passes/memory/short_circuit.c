@@ -5,14 +5,16 @@
 #include "passes/memory/overlap.h"
 #include "passes/rules.h"
 
+DEFINE_RULE(RULE_SHORT_CIRCUIT, "short-circuit");
+
 typedef struct {
     Visitor visitor;
     VarSet used, reused, waiting;
-} Finder;
+} ShortCircuitFinder;
 
 static void count_use(Visitor *visitor, Operand *operand)
 {
-    Finder *f = (Finder *)visitor;
+    ShortCircuitFinder *f = (ShortCircuitFinder *)visitor;
     if (operand_is_array(*operand) && !var_set_add(&f->used, operand->var))
         var_set_add(&f->reused, operand->var);
 }
@@ -70,7 +72,7 @@ static Operands parts_of(const Stm *stm)
 }
 
 /* Has the array wait if it can, and then its own parts. Returns whether it does. */
-static bool postpone(Finder *f, Operand array, Destination destination)
+static bool postpone(ShortCircuitFinder *f, Operand array, Destination destination)
 {
     if (!position_of(&destination.history->made, array.var) || var_set_has(&f->reused, array.var))
         return false;
@@ -104,7 +106,7 @@ static History history_of(const Body *body)
 /* Goes backwards, to meet each chain at its end. */
 static void find_in_body(Visitor *visitor, const Body **body)
 {
-    Finder *f = (Finder *)visitor;
+    ShortCircuitFinder *f = (ShortCircuitFinder *)visitor;
     History history = history_of(*body);
     for (int i = (*body)->stms.count - 1; i >= 0; i--) {
         const Stm *stm = (*body)->stms.at[i];
@@ -124,7 +126,7 @@ static void visit_program(Visitor *visitor, const Program *program)
 
 VarSet program_short_circuits(const Program *program)
 {
-    Finder f = {{VISIT_READ, count_use, NULL, count_uses}};
+    ShortCircuitFinder f = {{VISIT_READ, count_use, NULL, count_uses}};
     visit_program(&f.visitor, program);
     f.visitor = (Visitor){VISIT_READ, NULL, NULL, find_in_body};
     visit_program(&f.visitor, program);

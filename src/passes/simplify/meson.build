@@ -1,9 +1,9 @@
 sources += files(
   'array_rules.c',
-  'channels.c',
   'control_rules.c',
   'guarded_hoist.c',
   'index_rules.c',
+  'live_groups.c',
   'nest_rules.c',
   'place.c',
   'scalar_rules.c',

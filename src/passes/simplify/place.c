@@ -4,6 +4,9 @@
 #include "passes/simplify/simplifier.h"
 #include "passes/simplify/trips.h"
 
+DEFINE_RULE(RULE_SHARE, "share-equal");
+DEFINE_RULE(RULE_HOIST, "hoist");
+
 /* Whether its arrays can serve several readers, or several iterations. */
 static bool gives_shareable(Simplifier *s, const Stm *stm)
 {
@@ -24,7 +27,7 @@ bool simplifier_is_movable(Simplifier *s, const Stm *stm)
 
 typedef struct Available {
     const Stm *stm;
-    const Scope *scope;
+    const OpenBody *scope;
     const struct Available *next; /* an older one with the same hash */
 } Available;
 
@@ -34,21 +37,21 @@ typedef struct {
     Simplifier *simplifier;
     uint64_t hash; /* a sum, so that the order of operands plays no part */
     int depth;     /* of the innermost scope that binds one */
-} Scan;
+} OperandSummary;
 
 static void scan_operand(Visitor *v, Operand *operand)
 {
-    Scan *scan = (Scan *)v;
+    OperandSummary *scan = (OperandSummary *)v;
     const Var *var = operand->var;
     scan->hash += hash_mix(var ? 1 : 2, var ? var->id : operand->constant.integer);
     int depth = var ? simplifier_fact(scan->simplifier, var)->depth : 0;
     scan->depth = depth > scan->depth ? depth : scan->depth;
 }
 
-static Scan scan_stm(Simplifier *s, const Stm *stm)
+static OperandSummary scan_stm(Simplifier *s, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
-    Scan scan = {{VISIT_READ, scan_operand}, s};
+    OperandSummary scan = {{VISIT_READ, scan_operand}, s};
     if (stm_has_bodies(stm)) {
         EACH (var, stm_uses(stm))
             scan_operand(&scan.visitor, &(Operand){var});
@@ -118,7 +121,7 @@ static const Stm *find_equal(Simplifier *s, const Available *entry, const Stm *s
 /* ---- Hoisting ---- */
 
 /* Outside every Op, reading one element may mean waiting for a device. */
-static bool may_leave(const Simplifier *s, const Stm *stm, const Scope *scope)
+static bool may_leave(const Simplifier *s, const Stm *stm, const OpenBody *scope)
 {
     if (scope->border == BORDER_CONDITION && usage_confines(s->usage, stm))
         return false;
@@ -130,27 +133,28 @@ static bool may_leave(const Simplifier *s, const Stm *stm, const Scope *scope)
 }
 
 /* It leaves a branch only to leave a loop too, or so that the arms may agree on a size. */
-static Scope *outermost_scope(Simplifier *s, const Stm *stm, int depth)
+static OpenBody *outermost_scope(Simplifier *s, const Stm *stm, int depth)
 {
     bool sizing = stm->pattern.count == 1 && simplifier_fact(s, stm->pattern.at[0])->use.sizing;
-    Scope *best = s->scope;
-    for (Scope *scope = best; scope->depth > depth && scope->depth > 1 && may_leave(s, stm, scope);
+    OpenBody *best = s->scope;
+    for (OpenBody *scope = best;
+         scope->depth > depth && scope->depth > 1 && may_leave(s, stm, scope);
          scope = scope->parent)
         if (scope->border != BORDER_CONDITION || sizing)
             best = scope->parent;
     return best;
 }
 
-static bool runs_once(const Scope *scope)
+static bool runs_once(const OpenBody *scope)
 {
     return scope->depth <= 1 || (!scope->may_not_run && runs_once(scope->parent));
 }
 
 /* Lengthy work stops short of a repetition that may take no steps, and waits for a guard. One
  * sweep over an array that exists anyway goes on, if nothing would repeat it. */
-static Scope *destination(Simplifier *s, const Stm *stm, int depth)
+static OpenBody *destination(Simplifier *s, const Stm *stm, int depth)
 {
-    Scope *best = outermost_scope(s, stm, depth), *scope = s->scope;
+    OpenBody *best = outermost_scope(s, stm, depth), *scope = s->scope;
     while (scope != best && !(scope->may_not_run && stm_needs_guard(stm, scope->trip_counts)))
         scope = scope->parent;
     if (scope == best || (runs_once(best) && stm_is_one_sweep(stm)))
@@ -161,9 +165,9 @@ static Scope *destination(Simplifier *s, const Stm *stm, int depth)
 
 const Stm *simplifier_place(Simplifier *s, const Stm *stm)
 {
-    Scope *scope = s->scope;
+    OpenBody *scope = s->scope;
     if (simplifier_is_movable(s, stm)) {
-        Scan scan = scan_stm(s, stm);
+        OperandSummary scan = scan_stm(s, stm);
         const Available *candidates = id_map_get(&s->available, (int64_t)scan.hash);
         const Stm *equal = rule_permitted(RULE_SHARE) ? find_equal(s, candidates, stm) : NULL;
         if (equal) {

@@ -70,9 +70,9 @@ typedef struct {
     int counts[2];
     uint64_t constant;
     int constants, cancelled;
-} Sum;
+} SignedTerms;
 
-static void sum_add(Sum *sum, Operand term, bool negative)
+static void sum_add(SignedTerms *sum, Operand term, bool negative)
 {
     if (!term.var) {
         sum->constant +=
@@ -97,7 +97,7 @@ static bool is_additive(const Exp *exp)
 }
 
 /* Bit i of `opened` says whether to look into argument i, and the bits above do so in turn. */
-static void sum_gather(Sum *sum, const Apply *apply, bool negative, unsigned opened)
+static void sum_gather(SignedTerms *sum, const Apply *apply, bool negative, unsigned opened)
 {
     EACH_INDEX (i, apply->arguments) {
         Operand term = apply->arguments.at[i];
@@ -117,7 +117,7 @@ static bool cancel_terms(Rewrite *rw, const Exp *exp)
     if (!is_additive(exp) || !on_integers(exp))
         return false;
     for (int i = 0; i < COUNT_OF(OPENINGS); i++) {
-        Sum sum;
+        SignedTerms sum;
         sum.counts[0] = sum.counts[1] = sum.constants = sum.cancelled = 0;
         sum.constant = 0;
         sum_gather(&sum, &exp->apply, false, OPENINGS[i]);

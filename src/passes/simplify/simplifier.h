@@ -14,8 +14,8 @@ typedef enum {
 } Border;
 
 /* A body under construction. */
-typedef struct Scope {
-    struct Scope *parent;
+typedef struct OpenBody {
+    struct OpenBody *parent;
     int depth;
     Border border;
     int ops;               /* how many Ops enclose it */
@@ -24,7 +24,7 @@ typedef struct Scope {
     bool may_not_run;      /* of a repetition, as for stm_needs_guard */
     Operands trip_counts;
     bool closed;
-} Scope;
+} OpenBody;
 
 /* What is known of a variable of the new program. */
 typedef struct {
@@ -46,7 +46,7 @@ struct Simplifier {
     VEC(Fact) facts;
     VarSet spent;    /* arrays that may have been consumed by now */
     IdMap available; /* statements to merge with, by hash */
-    Scope *scope;
+    OpenBody *scope;
     const Stm *enclosing; /* whose bodies are being rebuilt */
 
     int rewriting; /* how many replacements are being simplified, one inside another */

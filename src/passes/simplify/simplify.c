@@ -2,7 +2,7 @@
 #include "ir/tables/wise.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
-#include "passes/simplify/channels.h"
+#include "passes/simplify/live_groups.h"
 #include "passes/simplify/simplifier.h"
 #include "passes/simplify/trips.h"
 
@@ -225,10 +225,10 @@ static void bind(Visitor *v, Var **var, Point point)
 static const Body *simplify_body(Copier *c, const Body *body)
 {
     Simplifier *s = (Simplifier *)c;
-    Scope *outer = s->scope;
+    OpenBody *outer = s->scope;
     const Stm *stm = s->enclosing;
-    Scope *scope =
-        NEW(Scope, outer, outer->depth + 1, BORDER_REPETITION, outer->ops, outer->admitting);
+    OpenBody *scope =
+        NEW(OpenBody, outer, outer->depth + 1, BORDER_REPETITION, outer->ops, outer->admitting);
     if (stm && stm->exp.kind == EXP_BRANCH)
         scope->border = BORDER_CONDITION;
     if (stm && stm->exp.kind == EXP_OP) {
@@ -358,16 +358,16 @@ static void install(Simplifier *s, const Lore *lore)
 /* What one round tells the next. */
 typedef struct {
     bool changed, awaits_guard, guards_work;
-} Progress;
+} RoundResult;
 
 static const Program *simplify_once(const Program *program, SimplifyOptions options,
-                                    Progress *progress)
+                                    RoundResult *progress)
 {
     Builder builder = {lore_with(lore_without_derived(program->lore), &table_wise)};
-    Simplifier *s =
-        NEW(Simplifier, .options = options, .usage = program_usage(program),
-            .first_id = var_new(NULL, type_scalar(PRIM_UNIT))->id,
-            .scope = NEW(Scope, .admitting = builder.lore), .guards_work = progress->guards_work);
+    Simplifier *s = NEW(Simplifier, .options = options, .usage = program_usage(program),
+                        .first_id = var_new(NULL, type_scalar(PRIM_UNIT))->id,
+                        .scope = NEW(OpenBody, .admitting = builder.lore),
+                        .guards_work = progress->guards_work);
     s->fuel = FUEL_PER_VARIABLE * (s->usage->vars.count + 1000L);
     install(s, builder.lore);
     copier_init(&s->copier, &builder);
@@ -382,12 +382,12 @@ static const Program *simplify_once(const Program *program, SimplifyOptions opti
     EACH (function, program->functions)
         if (usage_calls(s->usage, function))
             PUSH(result->functions, copy_function(&s->copier, function));
-    *progress = (Progress){s->changed, s->awaits_guard, s->guards_work};
+    *progress = (RoundResult){s->changed, s->awaits_guard, s->guards_work};
     return result;
 }
 
 static const Program *simplify_fully(const Program *program, SimplifyOptions options,
-                                     Progress *progress)
+                                     RoundResult *progress)
 {
     progress->changed = true;
     for (int round = 0; progress->changed && round < MOST_ROUNDS; round++)
@@ -397,7 +397,7 @@ static const Program *simplify_fully(const Program *program, SimplifyOptions opt
 
 const Program *program_simplify(const Program *program, SimplifyOptions options)
 {
-    Progress progress = {0};
+    RoundResult progress = {0};
     program = simplify_fully(program, options, &progress);
     progress.guards_work = progress.awaits_guard;
     return progress.guards_work ? simplify_fully(program, options, &progress) : program;

@@ -89,6 +89,6 @@ bool rewrite_in_place(Rewrite *rw, Exp exp);
  * does this may no longer decline. */
 void rewrite_substitute(Rewrite *rw, const Var *var, Operand value);
 
-/* Keeps the statement, but for the channels whose value is not the pattern's own variable. Gives
+/* Keeps the statement, but for the groups whose value is not the pattern's own variable. Gives
  * false if there are none. */
 bool rewrite_some_results(Rewrite *rw, Operands results);

@@ -3,7 +3,7 @@
 #include "ir/derivative.h"
 #include "ir/query.h"
 #include "ir/visit.h"
-#include "passes/simplify/channels.h"
+#include "passes/simplify/live_groups.h"
 
 typedef struct {
     Var *var;
@@ -11,7 +11,7 @@ typedef struct {
     bool reached; /* on the first variable of a pattern: its statement has been taken up */
     int uses, indexings;
     Point point;
-    const Channel *channel;
+    const LiveGroup *group;
     Vars dependants; /* which live if this does */
 } Record;
 
@@ -21,9 +21,9 @@ typedef struct {
     StringMap functions;
     VEC(Record *) pending;
     Operands claimed, sizes;
-} Survey;
+} UsageSurvey;
 
-static Record *record_of(Survey *survey, Var *var)
+static Record *record_of(UsageSurvey *survey, Var *var)
 {
     Record *record = id_map_get(&survey->usage->vars, var->id);
     if (!record) {
@@ -35,7 +35,7 @@ static Record *record_of(Survey *survey, Var *var)
 
 /* ---- Liveness ---- */
 
-static Record *demand(Survey *survey, Var *var)
+static Record *demand(UsageSurvey *survey, Var *var)
 {
     Record *record = record_of(survey, var);
     if (!record->live)
@@ -44,7 +44,7 @@ static Record *demand(Survey *survey, Var *var)
     return record;
 }
 
-static void demand_with(Survey *survey, Var *var, Var *dependant)
+static void demand_with(UsageSurvey *survey, Var *var, Var *dependant)
 {
     Record *record = record_of(survey, var);
     if (record->live)
@@ -56,12 +56,12 @@ static void demand_with(Survey *survey, Var *var, Var *dependant)
 static void demand_use(Visitor *v, Operand *operand)
 {
     if (operand->var)
-        demand((Survey *)v, operand->var)->uses++;
+        demand((UsageSurvey *)v, operand->var)->uses++;
 }
 
 static void demand_binder(Visitor *v, Var **var, Point point)
 {
-    demand((Survey *)v, *var)->point = point;
+    demand((UsageSurvey *)v, *var)->point = point;
 }
 
 static void demand_body(Visitor *v, const Body **slot)
@@ -71,7 +71,7 @@ static void demand_body(Visitor *v, const Body **slot)
     visit_notes(v, &body->notes, POINT_BODY);
 }
 
-static void call(Survey *survey, const Function *function)
+static void call(UsageSurvey *survey, const Function *function)
 {
     if (string_map_get(&survey->usage->functions, function->name))
         return;
@@ -80,35 +80,35 @@ static void call(Survey *survey, const Function *function)
     APPEND(survey->claimed, function->body->results);
 }
 
-static void reach_channels(Survey *survey, const Stm *stm, Channels channels)
+static void reach_groups(UsageSurvey *survey, const Stm *stm, LiveGroups groups)
 {
     Visitor *v = &survey->visitor;
-    visit_operands(v, &channels.shared);
+    visit_operands(v, &groups.shared);
     visit_operands(v, (Operands *)&stm->certificates);
     visit_notes(v, (const Note **)&stm->notes, POINT_EXP);
     EACH (body, exp_bodies(&stm->exp))
         visit_notes(v, (const Note **)&body->notes, POINT_BODY);
-    EACH_SLOT (channel, channels.each) {
-        EACH (binder, channel->binders) {
+    EACH_SLOT (group, groups.each) {
+        EACH (binder, group->binders) {
             Record *record = record_of(survey, binder);
-            record->channel = channel;
+            record->group = group;
             if (stm->exp.kind == EXP_BRANCH && !binder->definition)
                 record->point = POINT_BRANCH_TYPE;
         }
-        if (channel->accumulator)
-            demand_with(survey, channel->accumulator, channel->binders.at[0]);
+        if (group->accumulator)
+            demand_with(survey, group->accumulator, group->binders.at[0]);
     }
 }
 
-static void reach(Survey *survey, const Stm *stm)
+static void reach(UsageSurvey *survey, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
-    Channels channels = {0};
+    LiveGroups groups = {0};
     APPEND(survey->claimed, exp_consumed(exp));
     if (exp_as_op(exp, &op_vjp))
         survey->usage->awaits_adjoints = true;
-    if (stm_channels(stm, &channels))
-        return reach_channels(survey, stm, channels);
+    if (stm_live_groups(stm, &groups))
+        return reach_groups(survey, stm, groups);
     visit_stm(&survey->visitor, stm);
     if (exp->kind == EXP_INDEX)
         record_of(survey, exp->index.array.var)->indexings++;
@@ -116,7 +116,7 @@ static void reach(Survey *survey, const Stm *stm)
         call(survey, string_map_get(&survey->functions, exp->call.function));
 }
 
-static void follow(Survey *survey, Record *record)
+static void follow(UsageSurvey *survey, Record *record)
 {
     Visitor *v = &survey->visitor;
     Var *var = record->var;
@@ -132,18 +132,18 @@ static void follow(Survey *survey, Record *record)
         head->reached = true;
         reach(survey, stm);
     }
-    const Channel *channel = record->channel;
-    if (!channel)
+    const LiveGroup *group = record->group;
+    if (!group)
         return;
-    EACH (binder, channel->binders)
+    EACH (binder, group->binders)
         demand(survey, binder);
-    if (var == channel->binders.at[0])
-        visit_operands(v, (Operands *)&channel->operands);
+    if (var == group->binders.at[0])
+        visit_operands(v, (Operands *)&group->operands);
 }
 
 /* ---- What flows backwards ---- */
 
-static void spread_claims(Survey *survey)
+static void spread_claims(UsageSurvey *survey)
 {
     while (survey->claimed.count > 0) {
         Operand operand = POP(survey->claimed);
@@ -152,8 +152,8 @@ static void spread_claims(Survey *survey)
             continue;
         record->claimed = true;
         const Exp *exp = operand.var->definition ? &operand.var->definition->exp : NULL;
-        if (record->channel && record->channel->passes_storage)
-            APPEND(survey->claimed, record->channel->operands);
+        if (record->group && record->group->passes_storage)
+            APPEND(survey->claimed, record->group->operands);
         else if (exp && exp->kind == EXP_CALL)
             APPEND(survey->claimed, exp->call.arguments);
         else if (exp && exp->kind != EXP_OP && exp_has(exp, NATURE_VIEW))
@@ -161,7 +161,7 @@ static void spread_claims(Survey *survey)
     }
 }
 
-static void spread_sizing(Survey *survey)
+static void spread_sizing(UsageSurvey *survey)
 {
     while (survey->sizes.count > 0) {
         Operand size = POP(survey->sizes);
@@ -179,7 +179,8 @@ static void spread_sizing(Survey *survey)
 
 const Usage *program_usage(const Program *program)
 {
-    Survey survey = {{VISIT_READ, demand_use, demand_binder, demand_body}, allocate(sizeof(Usage))};
+    UsageSurvey survey = {{VISIT_READ, demand_use, demand_binder, demand_body},
+                          allocate(sizeof(Usage))};
     EACH (function, program->functions)
         string_map_put(&survey.functions, function->name, function);
     EACH (function, program->functions)
@@ -230,5 +231,5 @@ const Stm *usage_prune(const Usage *usage, const Stm *stm)
         stm->pattern.count ? id_map_get(&usage->vars, stm->pattern.at[0]->id) : NULL;
     if (!head || !head->reached)
         return NULL;
-    return head->channel ? stm_narrow(stm, is_needed, usage) : stm;
+    return head->group ? stm_narrow(stm, is_needed, usage) : stm;
 }

@@ -30,5 +30,5 @@ Use usage_of(const Usage *usage, const Var *var);
  * reverse mode would go back through it even where the arm is not taken. */
 bool usage_confines(const Usage *usage, const Stm *stm);
 
-/* The statement without its dead channels, fit only to be copied; or null if all of it is dead. */
+/* The statement without its dead groups, fit only to be copied; or null if all of it is dead. */
 const Stm *usage_prune(const Usage *usage, const Stm *stm);

@@ -1,4 +1,4 @@
-#include "support/litter.h"
+#include "support/cleanup.h"
 
 #include "support/diagnostic.h"
 
@@ -11,13 +11,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-typedef struct Litter {
+typedef struct Cleanup {
     const char *tree, *empty_directory; /* one of these, or else a child */
     pid_t child;
-    const struct Litter *next;
-} Litter;
+    const struct Cleanup *next;
+} Cleanup;
 
-static const Litter *_Atomic all_litter;
+static const Cleanup *_Atomic cleanups;
 
 /* Follows no links. It runs in a signal handler, and so cannot use opendir, which allocates. */
 static void remove_tree(int parent, const char *name)
@@ -43,16 +43,16 @@ static void remove_tree(int parent, const char *name)
 /* The children go first, since they may be writing the files. */
 static void sweep(void)
 {
-    for (const Litter *litter = all_litter; litter; litter = litter->next)
-        if (litter->child && waitpid(litter->child, NULL, WNOHANG) == 0) {
-            kill(litter->child, SIGTERM);
-            waitpid(litter->child, NULL, 0);
+    for (const Cleanup *cleanup = cleanups; cleanup; cleanup = cleanup->next)
+        if (cleanup->child && waitpid(cleanup->child, NULL, WNOHANG) == 0) {
+            kill(cleanup->child, SIGTERM);
+            waitpid(cleanup->child, NULL, 0);
         }
-    for (const Litter *litter = all_litter; litter; litter = litter->next)
-        if (litter->tree)
-            remove_tree(AT_FDCWD, litter->tree);
-        else if (litter->empty_directory)
-            rmdir(litter->empty_directory);
+    for (const Cleanup *cleanup = cleanups; cleanup; cleanup = cleanup->next)
+        if (cleanup->tree)
+            remove_tree(AT_FDCWD, cleanup->tree);
+        else if (cleanup->empty_directory)
+            rmdir(cleanup->empty_directory);
 }
 
 static void sweep_and_die(int number)
@@ -73,28 +73,28 @@ static void arrange_sweeping(void)
     }
 }
 
-static void add(Litter litter)
+static void add(Cleanup cleanup)
 {
-    if (!all_litter)
+    if (!cleanups)
         arrange_sweeping();
-    litter.next = all_litter;
-    all_litter = duplicate(&litter, sizeof litter);
+    cleanup.next = cleanups;
+    cleanups = duplicate(&cleanup, sizeof cleanup);
 }
 
-const char *litter_path(const char *path)
+const char *cleanup_add_path(const char *path)
 {
-    add((Litter){.tree = path});
+    add((Cleanup){.tree = path});
     return path;
 }
 
-void litter_empty_directory(const char *path)
+void cleanup_add_empty_directory(const char *path)
 {
-    add((Litter){.empty_directory = path});
+    add((Cleanup){.empty_directory = path});
 }
 
-void litter_child(pid_t id)
+void cleanup_add_child(pid_t id)
 {
-    add((Litter){.child = id});
+    add((Cleanup){.child = id});
 }
 
 const char *scratch_path(const char *name)
@@ -106,7 +106,7 @@ const char *scratch_path(const char *name)
         char *made = mkdtemp((char *)format("%s/kenaz-XXXXXX", parent));
         if (!made)
             fatal_error("cannot make a directory in %s: %s; set TMPDIR", parent, strerror(errno));
-        directory = litter_path(made);
+        directory = cleanup_add_path(made);
     }
     return format("%s/%s", directory, name);
 }

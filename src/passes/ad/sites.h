@@ -1,4 +1,4 @@
-/* Settling: sums in place of accumulations.
+/* Gathering: sums in place of accumulations.
  *
  * Reverse mode turns `a[i]` inside a nest into an accumulation, which costs an atomic operation or
  * a private copy of the array. But where the indices are made of the nests' counters, it can be
@@ -15,29 +15,29 @@
 #include "passes/ad/ad.h"
 
 /* Takes and gives a simplified program. */
-const Program *program_settle(const Program *program);
+const Program *program_gather_accumulations(const Program *program);
 
 /* ---- What sites.c finds ---- */
 
-typedef struct Store Store;
-typedef VEC(Store *) Stores;
+typedef struct SavedValue SavedValue;
+typedef VEC(SavedValue *) SavedValues;
 
 /* A body on the way from the outermost nest to an accumulation: a nest's, a loop's, or an arm. */
-typedef struct Level {
-    struct Level *outer;
+typedef struct SiteLevel {
+    struct SiteLevel *outer;
     const Stm *stm; /* whose body it is */
     const Body *body;
-    Vars counters; /* of the nests and loops down to here */
-    int depth;     /* how many of them may be long */
-    Stores stores; /* that leave through here */
-} Level;
+    Vars counters;      /* of the nests and loops down to here */
+    int depth;          /* how many of them may be long */
+    SavedValues stores; /* that leave through here */
+} SiteLevel;
 
-typedef VEC(Level *) Levels;
+typedef VEC(SiteLevel *) SiteLevels;
 
 /* A value that the nest gives as an array over its level's counters, but for the last `summed`. */
-struct Store {
+struct SavedValue {
     Operand value;
-    Level *level;
+    SiteLevel *level;
     int summed;
     Operand held; /* while the nest is rebuilt: the value so far, and in the end the array */
 };
@@ -47,52 +47,52 @@ typedef struct {
     Var *counter, *partner;
     int sign, partner_sign;
     Sum shift;
-} Affine;
+} AffineIndex;
 
-typedef VEC(Affine) Affines;
+typedef VEC(AffineIndex) AffineIndices;
 
 typedef enum {
     AXIS_FIXED,   /* the same at every point */
     AXIS_AFFINE,  /* at each point one of the forms, which have one counter */
     AXIS_CLAMPED, /* counter + constant, held within the extent that the counter runs over */
     AXIS_WRAPPED, /* counter + shift, modulo that extent */
-} AxisKind;
+} IndexPatternKind;
 
 /* How one index depends on the point. No two axes have a counter in common. */
 typedef struct {
-    AxisKind kind;
-    Affines forms;
-} Axis;
+    IndexPatternKind kind;
+    AffineIndices forms;
+} IndexPattern;
 
-typedef VEC(Axis) Axes;
+typedef VEC(IndexPattern) IndexPatterns;
 
 /* Accumulations in one body, at the same indices of accumulators of one shape. */
 typedef struct {
-    Level *level;
+    SiteLevel *level;
     Stms stms;
     Vars roots; /* for each, the nest's accumulator that it adds to */
     Operands indices, values, certificates;
-    Axes axes;   /* none if the indices are data */
-    Vars summed; /* the counters that no axis has */
+    IndexPatterns axes; /* none if the indices are data */
+    Vars summed;        /* the counters that no axis has */
 
     /* The terms are either stored, already summed and followed by any indices that are data, */
-    Stores totals;
+    SavedValues totals;
     /* or computed again by the statements that bind these variables, from these stores. */
     VarSet slice;
-    Stores loads;
+    SavedValues loads;
     bool factored; /* the one store is summed first, and then gives a single term */
     VarSet pulled; /* elements of maps among those variables: the map's body gives each */
     VarSet sinks;  /* accumulators that those statements write to besides */
-} Site;
+} AccumulationSite;
 
-typedef VEC(Site *) Sites;
+typedef VEC(AccumulationSite *) AccumulationSites;
 
 typedef struct {
-    Sites sites;
-    IdMap levels;     /* from the first result of a nest or branch, to its Levels */
-    IdMap stores;     /* from a variable to its Store, unless that holds totals */
-    VarSet unsettled; /* the accumulators that some accumulation still adds to */
-} Survey;
+    AccumulationSites sites;
+    IdMap levels;     /* from the first result of a nest or branch, to its SiteLevels */
+    IdMap stores;     /* from a variable to its SavedValue, unless that holds totals */
+    VarSet remaining; /* the accumulators that some accumulation still adds to */
+} SiteSurvey;
 
 /* How many of each are around a statement. */
 typedef struct {
@@ -101,25 +101,27 @@ typedef struct {
 
 /* The accumulations into some of a nest's accumulators that are better gathered. Those that are
  * `blank` hold only zeros so far. Histograms are of use only if the nest is in no other. */
-Survey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank, Surroundings around);
+SiteSurvey nest_survey(const Stm *stm, const VarSet *chosen, const VarSet *blank,
+                       Surroundings around);
 
 /* Whether an index is known only as one of several forms, and so must be compared. */
-bool site_checks_indices(const Site *site);
+bool site_checks_indices(const AccumulationSite *site);
 
 /* All that decides whether a point adds to a given element, and whether it is safe to. */
-Operands site_conditions(const Site *site);
+Operands site_conditions(const AccumulationSite *site);
 
 /* From the outermost down to this one. */
-Levels level_path(Level *level);
+SiteLevels level_path(SiteLevel *level);
 
 /* ---- linear.c ---- */
 
 /* Whether the terms are linear in the variable, and nothing else of the site depends on the
  * counters that are summed. */
-bool site_is_linear_in(const Site *site, Var *var, const Level *home);
+bool site_is_linear_in(const AccumulationSite *site, Var *var, const SiteLevel *home);
 
 /* ---- gather.c ---- */
 
 /* Adds the terms of the sites to each root's array, once the nest has given its stores. An array
  * that is `blank` is not read. */
-void emit_gathered(Builder *builder, Sites sites, Vars roots, Operands arrays, const VarSet *blank);
+void emit_gathered(Builder *builder, AccumulationSites sites, Vars roots, Operands arrays,
+                   const VarSet *blank);

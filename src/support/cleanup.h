@@ -5,13 +5,13 @@
 #include <sys/types.h>
 
 /* The file or directory need not exist yet, nor still. Gives `path`. */
-const char *litter_path(const char *path);
+const char *cleanup_add_path(const char *path);
 
-/* Goes only if it is empty once the litter that was named later has gone. */
-void litter_empty_directory(const char *path);
+/* Goes only if it is empty once all that was added later has gone. */
+void cleanup_add_empty_directory(const char *path);
 
 /* The child is stopped unless it has been waited for. */
-void litter_child(pid_t id);
+void cleanup_add_child(pid_t id);
 
 /* A path in a private directory under TMPDIR. */
 const char *scratch_path(const char *name);

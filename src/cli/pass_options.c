@@ -1,4 +1,4 @@
-#include "cli/steering.h"
+#include "cli/pass_options.h"
 
 #include "cli/command.h"
 #include "ir/vector.h"
@@ -21,7 +21,7 @@ static bool take_vector_bits(void *slot, const char *text)
            (vector_bits == 128 || vector_bits == 256 || vector_bits == 512);
 }
 
-const KzOption STEERING_OPTIONS[] = {
+const KzOption PASS_OPTIONS[] = {
     {0, "remarks", NULL, kz_take_flag, &show_remarks,
      "Say by line what was fused, launched, copied and checked"},
     {0, "remarks-json", "FILE", kz_take_text, &json_path,
@@ -34,7 +34,7 @@ const KzOption STEERING_OPTIONS[] = {
     {0},
 };
 
-bool steering_reports(void)
+bool pass_options_report(void)
 {
     return show_remarks || show_times || json_path;
 }
@@ -63,7 +63,7 @@ static Pipeline without_disabled(Pipeline pipeline, Strings passes)
     return kept;
 }
 
-Compilation steering_begin(const char *path, Strings entry_points, Pipeline standard,
+Compilation passes_prepare(const char *path, Strings entry_points, Pipeline standard,
                            Pipeline extra)
 {
     output_check(json_path, LIST(Strings, path));
@@ -89,7 +89,7 @@ Compilation steering_begin(const char *path, Strings entry_points, Pipeline stan
     return c;
 }
 
-void steering_lap(const char *label)
+void passes_time_phase(const char *label)
 {
     if (times)
         times_add(times, label);
@@ -101,13 +101,13 @@ typedef struct {
     const Program *without_lanes;
 } CheckWatcher;
 
-static void note_before_lanes(Observer *observer, const Step *step)
+static void note_before_lanes(Observer *observer, const PassRun *step)
 {
     if (step->pass == &pass_collapse)
         ((CheckWatcher *)observer)->without_lanes = step->before;
 }
 
-void steering_run(Compilation compilation)
+void passes_run(Compilation compilation)
 {
     CheckWatcher *watcher = NEW(CheckWatcher, {note_before_lanes});
     PUSH(compilation.options.observers, &watcher->observer);

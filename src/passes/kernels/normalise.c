@@ -54,7 +54,7 @@ typedef struct {
     StringMap inlinable;
     VarSet params;
     int depth; /* of nests */
-} Exposer;
+} NestNormaliser;
 
 /* The array of this shape whose trailing dimensions are those of `value`, and repeat it. */
 static Operand emit_spread(Builder *b, Operands shape, Operand value)
@@ -116,20 +116,20 @@ static Operand emit_filling_map(Builder *b, const Exp *exp, Operands shape)
     return tabulation_close(b, each, (Operands){0}, LIST(Operands, element)).at[0];
 }
 
-static bool fills_array(const Exposer *e, const Exp *exp)
+static bool fills_array(const NestNormaliser *n, const Exp *exp)
 {
     enum { MOST_PARTS = 8 };
     if (exp->kind == EXP_RESHAPE) {
         Operand source = operand_origin(exp->reshape.array);
-        return source.var->definition && !array_is_dense(source, &e->params);
+        return source.var->definition && !array_is_dense(source, &n->params);
     }
     return exp->kind == EXP_IOTA || exp->kind == EXP_REPLICATE || exp->kind == EXP_COPY ||
            (exp->kind == EXP_CONCAT && exp->concat.arrays.count <= MOST_PARTS);
 }
 
-static bool expose_filling(Copier *c, const Stm *stm)
+static bool map_for_filling(Copier *c, const Stm *stm)
 {
-    if (!fills_array((Exposer *)c, &stm->exp))
+    if (!fills_array((NestNormaliser *)c, &stm->exp))
         return false;
     Exp exp = copy_exp(c, &stm->exp);
     Operand array =
@@ -140,13 +140,13 @@ static bool expose_filling(Copier *c, const Stm *stm)
     return true;
 }
 
-static bool inline_call(Exposer *e, const Stm *stm)
+static bool inline_call(NestNormaliser *n, const Stm *stm)
 {
     const Call *call = stm->exp.kind == EXP_CALL ? &stm->exp.call : NULL;
-    const Function *callee = call ? string_map_get(&e->inlinable, call->function) : NULL;
-    if (!callee || string_map_get(e->thread_functions, call->function))
+    const Function *callee = call ? string_map_get(&n->inlinable, call->function) : NULL;
+    if (!callee || string_map_get(n->thread_functions, call->function))
         return false;
-    Copier *c = &e->copier;
+    Copier *c = &n->copier;
     Operands arguments = copy_operands(c, call->arguments);
     Operands results = copy_apply(c, (Lambda){callee->params, callee->body}, arguments);
     copier_map_all(c, stm->pattern,
@@ -155,7 +155,7 @@ static bool inline_call(Exposer *e, const Stm *stm)
 }
 
 /* A row that is only a view would be copied by one thread. */
-static const Body *expose_rows(Copier *c, const Nest *map)
+static const Body *copy_rows_by_maps(Copier *c, const Nest *map)
 {
     Stms outer = body_open(c->builder);
     Operands results = CLONE(copy_inline(c, map->body));
@@ -169,32 +169,33 @@ static const Body *expose_rows(Copier *c, const Nest *map)
     return body_close(c->builder, outer, results);
 }
 
-static void expose_stm(Copier *c, const Stm *stm)
+static void normalise_stm(Copier *c, const Stm *stm)
 {
-    Exposer *e = (Exposer *)c;
-    if (e->depth > 0 && (expose_filling(c, stm) || inline_call(e, stm)))
+    NestNormaliser *n = (NestNormaliser *)c;
+    if (n->depth > 0 && (map_for_filling(c, stm) || inline_call(n, stm)))
         return;
     const Nest *nest = exp_nest(&stm->exp);
     int entered = nest || stm->exp.kind == EXP_ACCUMULATE;
-    e->depth += entered;
+    n->depth += entered;
     if (nest && nest_is_map(nest)) {
         Nest map = {copy_binders(c, nest->space, POINT_LAMBDA_PARAM),
                     .accumulators = copy_operands(c, nest->accumulators)};
-        map.body = expose_rows(c, nest);
+        map.body = copy_rows_by_maps(c, nest);
         copy_stm_as(c, stm, exp_soac(map));
     } else {
         copy_stm(c, stm);
     }
-    e->depth -= entered;
+    n->depth -= entered;
 }
 
-const Program *program_expose_parallelism(const Program *program, const StringMap *thread_functions)
+const Program *program_normalise_nests(const Program *program, const StringMap *thread_functions)
 {
     Builder builder = {.lore = lore_with(&lore_soacs, &table_aliases)};
-    Exposer e = {.thread_functions = thread_functions, .inlinable = inlinable_functions(program)};
-    copier_init(&e.copier, &builder);
-    e.copier.statement = expose_stm;
+    NestNormaliser n = {.thread_functions = thread_functions,
+                        .inlinable = inlinable_functions(program)};
+    copier_init(&n.copier, &builder);
+    n.copier.statement = normalise_stm;
     EACH (function, program->functions)
-        var_set_add_all(&e.params, function->params);
-    return copy_program(&e.copier, program);
+        var_set_add_all(&n.params, function->params);
+    return copy_program(&n.copier, program);
 }

@@ -1,87 +1,87 @@
-#include "passes/simplify/channels.h"
+#include "passes/simplify/live_groups.h"
 
 #include "ir/nest.h"
 
 /* ---- Listing ---- */
 
-static void list_branch(const Stm *stm, const Branch *branch, Channels *channels)
+static void list_branch(const Stm *stm, const Branch *branch, LiveGroups *groups)
 {
-    channels->shared = LIST(Operands, branch->selector);
+    groups->shared = LIST(Operands, branch->selector);
     EACH_INDEX (i, stm->pattern) {
-        Channel channel = {LIST(Vars, stm->pattern.at[i], branch->signature.at[i]), {0}, true};
+        LiveGroup group = {LIST(Vars, stm->pattern.at[i], branch->signature.at[i]), {0}, true};
         EACH (arm, branch->arms)
-            PUSH(channel.operands, arm.body->results.at[i]);
-        PUSH(channels->each, channel);
+            PUSH(group.operands, arm.body->results.at[i]);
+        PUSH(groups->each, group);
     }
 }
 
-static void list_loop(const Stm *stm, const Loop *loop, Channels *channels)
+static void list_loop(const Stm *stm, const Loop *loop, LiveGroups *groups)
 {
-    channels->shared =
+    groups->shared =
         loop->condition ? loop->condition->results : LIST(Operands, operand_of(loop->counter));
     EACH_INDEX (i, stm->pattern)
-        PUSH(channels->each,
-             (Channel){LIST(Vars, stm->pattern.at[i], loop->params.at[i]),
-                       LIST(Operands, loop->initial.at[i], loop->body->results.at[i]), true});
+        PUSH(groups->each,
+             (LiveGroup){LIST(Vars, stm->pattern.at[i], loop->params.at[i]),
+                         LIST(Operands, loop->initial.at[i], loop->body->results.at[i]), true});
 }
 
-static void add_operator(Channel *channel, Lambda op, int component)
+static void add_operator(LiveGroup *group, Lambda op, int component)
 {
-    PUSH(channel->binders, op.params.at[component]);
-    PUSH(channel->binders, op.params.at[op.body->results.count + component]);
-    PUSH(channel->operands, op.body->results.at[component]);
+    PUSH(group->binders, op.params.at[component]);
+    PUSH(group->binders, op.params.at[op.body->results.count + component]);
+    PUSH(group->operands, op.body->results.at[component]);
 }
 
-static void list_accumulate(const Stm *stm, const Accumulate *accumulate, Channels *channels)
+static void list_accumulate(const Stm *stm, const Accumulate *accumulate, LiveGroups *groups)
 {
-    channels->shared = accumulate->indices;
+    groups->shared = accumulate->indices;
     EACH_INDEX (i, stm->pattern) {
-        Channel channel = {
+        LiveGroup group = {
             LIST(Vars, stm->pattern.at[i]),
             LIST(Operands, accumulate->accumulators.at[i], accumulate->values.at[i])};
         if (accumulate->op.body)
-            add_operator(&channel, accumulate->op, i);
-        PUSH(channels->each, channel);
+            add_operator(&group, accumulate->op, i);
+        PUSH(groups->each, group);
     }
 }
 
-static void list_folds(const Nest *nest, Vars results, Channels *channels)
+static void list_folds(const Nest *nest, Vars results, LiveGroups *groups)
 {
     Operands fed = nest->body->results;
     int done = 0;
     EACH (fold, nest->folds) {
         EACH_INDEX (i, fold.neutral) {
-            Channel channel = {LIST(Vars, results.at[done]),
+            LiveGroup group = {LIST(Vars, results.at[done]),
                                LIST(Operands, fold.neutral.at[i], fed.at[fold.rank + i])};
-            add_operator(&channel, fold.op, i);
-            APPEND(channel.operands, TAKE(fed, fold.rank));
+            add_operator(&group, fold.op, i);
+            APPEND(group.operands, TAKE(fed, fold.rank));
             if (fold.rank > 0)
-                PUSH(channel.operands, fold.destinations.at[i]);
+                PUSH(group.operands, fold.destinations.at[i]);
             if (nest->after.body)
-                PUSH(channel.binders, nest->after.params.at[done]);
-            PUSH(channels->each, channel);
+                PUSH(group.binders, nest->after.params.at[done]);
+            PUSH(groups->each, group);
             done++;
         }
         fed = DROP(fed, fold.rank + fold.neutral.count);
     }
 }
 
-static void list_nest(const Stm *stm, const Nest *nest, Channels *channels)
+static void list_nest(const Stm *stm, const Nest *nest, LiveGroups *groups)
 {
     NestLayout layout = nest_layout(nest);
-    channels->shared = operands_of(nest->space);
-    PUSH(channels->shared, nest->step ? operand_of(nest->count) : nest->threads);
-    list_folds(nest, DROP(stm->pattern, layout.folded), channels);
+    groups->shared = operands_of(nest->space);
+    PUSH(groups->shared, nest->step ? operand_of(nest->count) : nest->threads);
+    list_folds(nest, DROP(stm->pattern, layout.folded), groups);
     Operands successors = nest_successors(nest), mapped = nest_mapped(nest);
     EACH_INDEX (i, successors)
-        PUSH(channels->each, (Channel){LIST(Vars, stm->pattern.at[layout.accumulators + i]),
+        PUSH(groups->each, (LiveGroup){LIST(Vars, stm->pattern.at[layout.accumulators + i]),
                                        LIST(Operands, nest->accumulators.at[i], successors.at[i]),
                                        .accumulator = nest->accumulators.at[i].var});
     EACH_INDEX (i, mapped)
-        PUSH(channels->each, (Channel){LIST(Vars, stm->pattern.at[layout.mapped + i]),
+        PUSH(groups->each, (LiveGroup){LIST(Vars, stm->pattern.at[layout.mapped + i]),
                                        LIST(Operands, mapped.at[i])});
     for (int i = nest_fed_count(nest); i < nest->after.params.count; i++)
-        PUSH(channels->each, (Channel){LIST(Vars, nest->after.params.at[i]),
+        PUSH(groups->each, (LiveGroup){LIST(Vars, nest->after.params.at[i]),
                                        LIST(Operands, nest->body->results.at[i])});
 }
 
@@ -95,17 +95,17 @@ static bool reads_accumulator(const Nest *nest)
     return false;
 }
 
-bool stm_channels(const Stm *stm, Channels *channels)
+bool stm_live_groups(const Stm *stm, LiveGroups *groups)
 {
     const Exp *exp = &stm->exp;
     if (exp->kind == EXP_BRANCH)
-        list_branch(stm, &exp->branch, channels);
+        list_branch(stm, &exp->branch, groups);
     else if (exp->kind == EXP_LOOP)
-        list_loop(stm, &exp->loop, channels);
+        list_loop(stm, &exp->loop, groups);
     else if (exp->kind == EXP_ACCUMULATE)
-        list_accumulate(stm, &exp->accumulate, channels);
+        list_accumulate(stm, &exp->accumulate, groups);
     else if (exp_nest(exp) && !reads_accumulator(exp_nest(exp)))
-        list_nest(stm, exp_nest(exp), channels);
+        list_nest(stm, exp_nest(exp), groups);
     else
         return false;
     return true;

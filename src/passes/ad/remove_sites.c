@@ -1,7 +1,7 @@
 /* Takes the sites out of each nest, and makes it give what they need instead. Inner nests come
  * first, in a round of their own, so that the outer see simplified code. A nest settles only the
  * accumulators that are opened beside it, as no other thread has those. */
-#include "passes/ad/settle.h"
+#include "passes/ad/sites.h"
 
 #include "ir/origin.h"
 #include "ir/tables/wise.h"
@@ -12,17 +12,17 @@
 
 typedef struct {
     Copier copier;
-    Survey survey;
+    SiteSurvey survey;
     IdMap sites; /* from the result of each accumulation that goes */
 } Stripper;
 
 /* Whether the store is summed over the counter of this level. */
-static bool is_summed_at(const Store *store, const Level *level)
+static bool is_summed_at(const SavedValue *store, const SiteLevel *level)
 {
     return level->counters.count > store->level->counters.count - store->summed;
 }
 
-static Operands held_by(Stores stores)
+static Operands held_by(SavedValues stores)
 {
     Operands held = {0};
     EACH (store, stores)
@@ -30,17 +30,17 @@ static Operands held_by(Stores stores)
     return held;
 }
 
-static void hold(Stores stores, Operands values)
+static void hold(SavedValues stores, Operands values)
 {
     EACH_INDEX (i, stores)
         stores.at[i]->held = values.at[i];
 }
 
-static Operands strip_nest(Copier *c, const Level *level)
+static Operands strip_nest(Copier *c, const SiteLevel *level)
 {
     Builder *b = c->builder;
     const Nest *old = exp_nest(&level->stm->exp);
-    Stores summed = {0}, mapped = {0};
+    SavedValues summed = {0}, mapped = {0};
     EACH (store, level->stores)
         PUSH(*(is_summed_at(store, level) ? &summed : &mapped), store);
     Nest nest = {.folds = copy_folds(c, old->folds),
@@ -65,14 +65,14 @@ static Operands strip_nest(Copier *c, const Level *level)
 static void hold_bound(Copier *c, Vars vars)
 {
     EACH (var, vars) {
-        Store *store = id_map_get(&((Stripper *)c)->survey.stores, var->id);
+        SavedValue *store = id_map_get(&((Stripper *)c)->survey.stores, var->id);
         if (store)
             store->held = emit_copy(c->builder, copy_operand(c, store->value));
     }
 }
 
 /* The loop carries each sum, or each array with a row for every iteration. */
-static Operands strip_loop(Copier *c, const Level *level)
+static Operands strip_loop(Copier *c, const SiteLevel *level)
 {
     Builder *b = c->builder;
     const Loop *old = &level->stm->exp.loop;
@@ -101,19 +101,19 @@ static Operands strip_loop(Copier *c, const Level *level)
 
 /* For the arms that do not reach a store. A term must be zero, but nothing reads any other value.
  * The counters that are summed may begin outside the branch. */
-static Operand emit_absent(Builder *b, const Store *store, const Level *level)
+static Operand emit_absent(Builder *b, const SavedValue *store, const SiteLevel *level)
 {
     Vars within = DROP(store->level->counters, level->counters.count);
     within.count = within.count > store->summed ? within.count - store->summed : 0;
     return emit_zeros(b, type_array(operand_type(store->value), space_shape(within)));
 }
 
-static Operands strip_branch(Copier *c, Levels levels)
+static Operands strip_branch(Copier *c, SiteLevels levels)
 {
     Builder *b = c->builder;
     const Stm *stm = levels.at[0]->stm;
     Arms arms = CLONE(stm->exp.branch.arms);
-    Stores stores = {0};
+    SavedValues stores = {0};
     EACH_INDEX (i, arms) {
         Stms outer = body_open(b);
         Operands results = copy_inline(c, arms.at[i].body);
@@ -133,16 +133,16 @@ static Operands strip_branch(Copier *c, Levels levels)
 }
 
 /* The site's terms are all at hand by its last accumulation. */
-static void strip_accumulation(Copier *c, const Site *site, const Stm *stm)
+static void strip_accumulation(Copier *c, const AccumulationSite *site, const Stm *stm)
 {
     copier_map_all(c, stm->pattern, copy_operands(c, stm->exp.accumulate.accumulators));
-    EACH (store, stm == LAST(site->stms) ? site->totals : (Stores){0}) {
+    EACH (store, stm == LAST(site->stms) ? site->totals : (SavedValues){0}) {
         Operands term = LIST(Operands, copy_operand(c, store->value));
         store->held = emit_given(c->builder, copy_operands(c, site->certificates), term).at[0];
     }
 }
 
-static Operands strip_levels(Copier *c, Levels levels)
+static Operands strip_levels(Copier *c, SiteLevels levels)
 {
     ExpKind kind = levels.at[0]->stm->exp.kind;
     if (kind == EXP_BRANCH)
@@ -153,8 +153,8 @@ static Operands strip_levels(Copier *c, Levels levels)
 static void strip_stm(Copier *c, const Stm *stm)
 {
     const Stripper *s = (Stripper *)c;
-    const Site *site = id_map_get(&s->sites, stm->pattern.at[0]->id);
-    const Levels *levels = id_map_get(&s->survey.levels, stm->pattern.at[0]->id);
+    const AccumulationSite *site = id_map_get(&s->sites, stm->pattern.at[0]->id);
+    const SiteLevels *levels = id_map_get(&s->survey.levels, stm->pattern.at[0]->id);
     if (site)
         strip_accumulation(c, site, stm);
     else if (levels)
@@ -164,7 +164,7 @@ static void strip_stm(Copier *c, const Stm *stm)
     hold_bound(c, stm->pattern);
 }
 
-static Operands emit_stripped(Builder *b, const Stm *stm, Survey survey)
+static Operands emit_stripped(Builder *b, const Stm *stm, SiteSurvey survey)
 {
     Stripper s = {.survey = survey};
     copier_init(&s.copier, b);
@@ -181,8 +181,8 @@ static Operands emit_stripped(Builder *b, const Stm *stm, Survey survey)
 typedef struct {
     Copier copier;
     Surroundings around; /* of the statement in hand */
-    int settled;         /* how many have changed in this round */
-} Settler;
+    int gathered;        /* how many have changed in this round */
+} SiteRemover;
 
 static bool is_opened_here(const Builder *b, Operand accumulator)
 {
@@ -207,7 +207,7 @@ static bool holds_zeros(Operand accumulator)
 }
 
 /* The statement is the last of the open body. Gives its results. */
-static Operands settle_nest(Settler *s, const Stm *stm)
+static Operands gather_from_nest(SiteRemover *s, const Stm *stm)
 {
     Builder *b = s->copier.builder;
     Operands accumulators = exp_nest(&stm->exp)->accumulators;
@@ -218,9 +218,9 @@ static Operands settle_nest(Settler *s, const Stm *stm)
         if (holds_zeros(accumulator))
             var_set_add(&zeros, accumulator.var);
     }
-    Survey survey = nest_survey(stm, &chosen, &zeros, s->around);
+    SiteSurvey survey = nest_survey(stm, &chosen, &zeros, s->around);
     EACH (root, chosen.vars)
-        if (var_set_has(&survey.unsettled, root))
+        if (var_set_has(&survey.remaining, root))
             remark(stm->location, "accumulates",
                    "some sums of this derivative stay in an accumulator");
         else if (var_set_has(&zeros, root))
@@ -228,7 +228,7 @@ static Operands settle_nest(Settler *s, const Stm *stm)
     if (survey.sites.count == 0)
         return operands_of(stm->pattern);
 
-    s->settled++;
+    s->gathered++;
     TRUNCATE(b->stms, b->stms.count - 1);
     Operands results = CLONE(emit_stripped(b, stm, survey)), arrays = {0};
     int first = b->stms.count;
@@ -244,18 +244,18 @@ static Operands settle_nest(Settler *s, const Stm *stm)
     return results;
 }
 
-static void settle_stm(Copier *c, const Stm *stm)
+static void gather_in_stm(Copier *c, const Stm *stm)
 {
-    Settler *s = (Settler *)c;
+    SiteRemover *s = (SiteRemover *)c;
     const Nest *nest = exp_as_op(&stm->exp, &op_screma);
-    int settled = s->settled;
+    int gathered = s->gathered;
     Surroundings around = s->around;
     s->around.nests += exp_nest(&stm->exp) != NULL;
     s->around.loops += stm->exp.kind == EXP_LOOP;
     copy_stm(c, stm);
     s->around = around;
-    if (nest && nest->accumulators.count > 0 && s->settled == settled)
-        copier_map_all(c, stm->pattern, settle_nest(s, LAST(c->builder->stms)));
+    if (nest && nest->accumulators.count > 0 && s->gathered == gathered)
+        copier_map_all(c, stm->pattern, gather_from_nest(s, LAST(c->builder->stms)));
 }
 
 /* A nest need not take an accumulator that it gives back as it is. */
@@ -304,14 +304,15 @@ static const Rule RULES[] = {
     {0},
 };
 
-const Program *program_settle(const Program *program)
+const Program *program_gather_accumulations(const Program *program)
 {
     static const RuleSet TIDYING = {RULES, .moves_arrays = true};
-    Settler s = {0};
+    SiteRemover s = {0};
     copier_init(&s.copier, &(Builder){lore_with(lore_without_derived(program->lore), &table_wise)});
-    s.copier.statement = settle_stm;
-    const Program *settled = copy_program(&s.copier, program);
-    if (s.settled == 0)
+    s.copier.statement = gather_in_stm;
+    const Program *gathered = copy_program(&s.copier, program);
+    if (s.gathered == 0)
         return program;
-    return program_settle(program_simplify(settled, (SimplifyOptions){LIST(RuleSets, &TIDYING)}));
+    return program_gather_accumulations(
+        program_simplify(gathered, (SimplifyOptions){LIST(RuleSets, &TIDYING)}));
 }

@@ -35,7 +35,7 @@ struct Node {
     Node *leader; /* towards the representative of its cluster */
     Nodes members;
     int results; /* of all the members */
-    bool scheduled;
+    bool clusteringd;
 };
 
 typedef struct {
@@ -61,15 +61,15 @@ typedef struct {
     Node *node;
     VarSet inputs;
     VarSet out_of_step; /* used in any way but to take the row at the counter */
-} Reading;
+} NestReads;
 
 static void read_operand(Visitor *v, Operand *operand)
 {
     if (operand_is_array(*operand))
-        var_set_add(&((Reading *)v)->out_of_step, operand->var);
+        var_set_add(&((NestReads *)v)->out_of_step, operand->var);
 }
 
-static void read_index(Reading *reading, const Index *index)
+static void read_index(NestReads *reading, const Index *index)
 {
     const Var *counter = reading->node->nest->space.at[0];
     EACH (subscript, index->slice)
@@ -81,7 +81,7 @@ static void read_index(Reading *reading, const Index *index)
 
 static void read_body(Visitor *v, const Body **body)
 {
-    Reading *reading = (Reading *)v;
+    NestReads *reading = (NestReads *)v;
     EACH (stm, (*body)->stms) {
         reading->node->nested |= stm->exp.kind == EXP_OP;
         if (stm->exp.kind == EXP_INDEX)
@@ -94,7 +94,7 @@ static void read_body(Visitor *v, const Body **body)
 
 static VarSet read_nest(Node *node)
 {
-    Reading reading = {{VISIT_READ, read_operand, NULL, read_body}, node};
+    NestReads reading = {{VISIT_READ, read_operand, NULL, read_body}, node};
     visit_exp(&reading.visitor, (Exp *)&node->stm->exp);
     EACH (value, CONCAT(nest_neutral(node->nest), nest_mapped(node->nest)))
         node->nested |= operand_is_array(value);
@@ -302,26 +302,26 @@ static bool form_clusters(Graph *graph)
     return merges;
 }
 
-static void schedule_cluster(Schedule *schedule, Node *leader)
+static void clustering_cluster(Clustering *clustering, Node *leader)
 {
-    if (leader->scheduled)
+    if (leader->clusteringd)
         return;
-    leader->scheduled = true;
+    leader->clusteringd = true;
     Cluster cluster = {0};
     bool scans = false;
     EACH (node, leader->members) {
         EACH (edge, node->needs)
-            schedule_cluster(schedule, leader_of(edge.from));
+            clustering_cluster(clustering, leader_of(edge.from));
         scans = scans || (node->nest && is_scan(node));
     }
     EACH (node, leader->members)
-        PUSH(cluster, (Member){node->stm, scans && node->slot % PHASE_COUNT == PHASE_AFTER});
-    PUSH(*schedule, cluster);
+        PUSH(cluster, (ClusterMember){node->stm, scans && node->slot % PHASE_COUNT == PHASE_AFTER});
+    PUSH(*clustering, cluster);
 }
 
-Schedule body_schedule(const Body *body)
+Clustering body_clustering(const Body *body)
 {
-    Schedule schedule = {0};
+    Clustering clustering = {0};
     VarSet consumed = {0};
     int nests = 0;
     EACH (stm, body->stms) {
@@ -329,7 +329,7 @@ Schedule body_schedule(const Body *body)
         var_set_add_all(&consumed, stm_consumed(stm));
     }
     if (nests < 2)
-        return schedule;
+        return clustering;
 
     Graph graph = {0};
     EACH (stm, body->stms) {
@@ -341,6 +341,6 @@ Schedule body_schedule(const Body *body)
     if (form_clusters(&graph))
         EACH (node, graph.nodes)
             if (node == LAST(leader_of(node)->members))
-                schedule_cluster(&schedule, leader_of(node));
-    return schedule;
+                clustering_cluster(&clustering, leader_of(node));
+    return clustering;
 }
