@@ -1,177 +1,32 @@
 #include "backends/backend.h"
 
-#include "backends/c/elementary.h"
-#include "backends/c/spelling.h"
 #include "backends/cpu/cpu.h"
 #include "backends/gpu/gpu.h"
-#include "support/file.h"
-#include "support/json.h"
 
-#include <string.h>
+const BackendInfo BACKENDS[] = {
+    [BACKEND_C] = {"c", &machine_cpu, "vector.h", "host.c transpose.c one_core.c", "api/common.h",
+                   "unsigned char *"},
+    [BACKEND_MULTICORE] = {"multicore", &machine_multicore, "threads.h",
+                           "host.c transpose.c quota.c threads.c", "api/multicore.h",
+                           "unsigned char *"},
+    [BACKEND_OPENCL] = {"opencl", &machine_gpu_host, "launch.h", "kernels.c opencl.c",
+                        "api/opencl.h", "cl_mem", &dialect_opencl, "device/opencl.h"},
+    [BACKEND_CUDA] = {"cuda", &machine_gpu_host, "launch.h", "kernels.c cuda.c", "api/cuda.h",
+                      "CUdeviceptr", &dialect_cuda, "device/cuda.h", target_use_cuda},
+};
+
+const char *backend_name(Backend backend)
+{
+    return BACKENDS[backend].name;
+}
 
 bool backend_is_gpu(Backend backend)
 {
-    return backend == BACKEND_OPENCL || backend == BACKEND_CUDA;
+    return BACKENDS[backend].dialect;
 }
 
-static const char *device_source(const Device *device)
+void backend_use_target(Backend backend)
 {
-    Text text = {0};
-    EACH (file, LIST(Strings, device->is_cuda ? "device/cuda.h" : "device/opencl.h", "scalar.h",
-                     "device/common.h"))
-        text_format(&text, "%s\n", embedded_file(format("src/runtime/%s", file)));
-    instances_print(&text, device->instances);
-    text_put(&text, text_string(&device->source));
-    return text_string(&text);
-}
-
-static CodeGenerator *generate(const Program *program, Backend backend)
-{
-    CodeGenerator *g = NEW(CodeGenerator, program,
-                           backend_is_gpu(backend) ? &machine_gpu_host
-                           : backend == BACKEND_C  ? &machine_cpu
-                                                   : &machine_multicore);
-    if (backend == BACKEND_MULTICORE)
-        PUSH(g->params, ((TuningParam){"default_threshold", "KZ_PARAM_POINTS"}));
-    if (backend_is_gpu(backend)) {
-        bool is_cuda = backend == BACKEND_CUDA;
-        g->device = NEW(Device, is_cuda ? &dialect_cuda : &dialect_opencl, is_cuda);
-    }
-    activity.pass = "generate";
-    lower_program(g);
-    activity.pass = NULL;
-    return g;
-}
-
-GeneratedCode backend_generated_code(const Program *program, Backend backend)
-{
-    const CodeGenerator *g = generate(program, backend);
-    Text host = {0};
-    EACH (routine, g->routines)
-        print_routine(&host, &dialect_host, routine);
-    GeneratedCode code = {text_string(&host)};
-    if (g->device)
-        code.kernels = text_string(&g->device->source);
-    return code;
-}
-
-static void print_strings(Text *text, const char *name, Strings strings)
-{
-    text_format(text, "static const char *const %s[] = {\n", name);
-    EACH (string, strings) {
-        text_put(text, "    ");
-        text_quote(text, string);
-        text_put(text, ",\n");
-    }
-    text_put(text, "    NULL,\n};\n\n");
-}
-
-static void print_device(Text *text, const Device *device)
-{
-    Strings lines = {0};
-    EACH (line, string_split(device_source(device), "\n"))
-        PUSH(lines, format("%s\n", line));
-    print_strings(text, "kz_kernel_source", lines);
-    text_put(text, "static const KzKernel kz_kernels[] = {\n");
-    EACH (kernel, device->kernels) {
-        text_format(text, "    {\"%s\", ", kernel.name);
-        text_quote(text, utf8_mended(location_text(kernel.location)));
-        text_format(text, ", %d, %d},\n", kernel.can_fail, kernel.narrowest);
-    }
-    text_put(text, "    {NULL, NULL, 0, 0},\n};\n\n");
-}
-
-static void print_params(Text *text, const CodeGenerator *g)
-{
-    text_put(text, "static const KzParam kz_params[] = {\n");
-    EACH (param, g->params) {
-        text_put(text, "    {");
-        text_quote(text, param.name);
-        text_format(text, ", %s},\n", param.kind);
-    }
-    text_put(text, "    {NULL, KZ_PARAM_USER},\n};\n\n");
-}
-
-/* ---- The tuning parameters that an entry point can reach ---- */
-
-typedef struct {
-    StringMap unvisited; /* routines, by name */
-    Bools reached;       /* for each parameter */
-} ParamSearch;
-
-static void search_routine(ParamSearch *search, const char *name);
-
-static void search_term(Term term, bool declared, void *context)
-{
-    ParamSearch *search = context;
-    (void)declared;
-    if (term->kind != TERM_CALL && term->kind != TERM_SYMBOL)
-        return;
-    if (string_equal(term->text, "kz_setting") || string_equal(term->text, "kz_reaches"))
-        search->reached.at[term->arguments.at[1]->constant.integer] = true;
-    else if (string_equal(term->text, "kz_parts"))
-        search->reached.at[0] = true;
-    else
-        search_routine(search, term->text);
-}
-
-static void search_routine(ParamSearch *search, const char *name)
-{
-    const Routine *routine = string_map_get(&search->unvisited, name);
-    if (!routine)
-        return;
-    string_map_put(&search->unvisited, name, NULL);
-    imp_each_term(routine->body, search_term, search);
-}
-
-static Strings reachable_params(const CodeGenerator *g, const Routine *entry)
-{
-    ParamSearch search = {.reached = ZEROED(Bools, g->params.count)};
-    EACH (routine, g->routines)
-        string_map_put(&search.unvisited, routine->name, routine);
-    search_routine(&search, entry->name);
-    Strings names = {0};
-    EACH_INDEX (i, g->params)
-        if (search.reached.at[i])
-            PUSH(names, g->params.at[i].name);
-    return names;
-}
-
-HostCode backend_host_code(const Program *program, Backend backend)
-{
-    const CodeGenerator *g = generate(program, backend);
-    const Device *device = g->device;
-    Text text = {0};
-    Instances instances = {0};
-    EACH (routine, g->routines)
-        instances_add(&instances, routine);
-    instances_print(&text, instances);
-    EACH (routine, g->routines)
-        print_prototype(&text, &dialect_host, routine);
-    text_put(&text, "\n");
-    EACH (routine, g->routines)
-        print_routine(&text, &dialect_host, routine);
-    print_strings(&text, "kz_failures", g->failures);
-    print_params(&text, g);
-    if (device)
-        print_device(&text, device);
-
-    text_format(&text,
-                "static const KzProgram kz_program = {\n    .constant_count = %d,\n"
-                "    .initialise = kz_initialise,\n    .failures = kz_failures,\n"
-                "    .failure_values = %d,\n    .params = kz_params,\n    .param_count = %d,\n",
-                g->constant_count, g->failure_values, g->params.count);
-    if (device)
-        text_format(&text,
-                    "    .kernel_source = kz_kernel_source,\n    .kernels = kz_kernels,\n"
-                    "    .kernel_count = %d,\n    .needs_f64 = %d,\n"
-                    "    .needs_64_bit_atomics = %d,\n",
-                    device->kernels.count, device->needs_f64, device->needs_wide_atomics);
-    text_put(&text, "};\n");
-
-    HostCode code = {text_string(&text)};
-    EACH (routine, g->routines)
-        if (routine->kind == ROUTINE_ENTRY)
-            PUSH(code.tuning_params, reachable_params(g, routine));
-    return code;
+    if (BACKENDS[backend].use_target)
+        BACKENDS[backend].use_target();
 }

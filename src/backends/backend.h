@@ -1,28 +1,37 @@
-/* The back ends: from IR with explicit memory to the text of a program. */
+/* The back ends: from IR with explicit memory to the text of a program. From the bottom up:
+ *
+ *     imp/          a small imperative IR, and the lowering to it that all machines share
+ *     c/            prints imp, and a library's C API
+ *     cpu/, gpu/    the machines
+ *     backend.c     a row for each back end, which names its machine, dialect and runtime
+ *     generate.c    a program's own C
+ *     assemble.c    whole files, with the runtime
+ *
+ * Calls run one way, between these and between the files of each folder. */
 #pragma once
 
-#include "ir/ir.h"
+#include <stdbool.h>
 
 typedef enum { BACKEND_C, BACKEND_MULTICORE, BACKEND_OPENCL, BACKEND_CUDA } Backend;
 
+/* Paths are relative to src/runtime. */
+typedef struct {
+    const char *name;           /* of its command, and in a manifest */
+    const struct Machine *host; /* on which entry points run */
+    const char *host_header;    /* what generated host code is written with */
+    const char *driver_files;   /* its part of the runtime, separated by spaces */
+    const char *api_header;     /* its part of a library's header */
+    const char *raw_type;       /* of an array's memory, in the C API */
+    /* For a GPU: */
+    const struct Dialect *dialect;
+    const char *device_header; /* what kernels are written with */
+    void (*use_target)(void);  /* null if its devices promise no more than OpenCL's */
+} BackendInfo;
+
+extern const BackendInfo BACKENDS[];
+
+const char *backend_name(Backend backend);
 bool backend_is_gpu(Backend backend);
 
-typedef struct {
-    const char *text;
-    VEC(Strings) tuning_params; /* for each entry point, those that can affect it */
-} HostCode;
-
-/* C99 that follows runtime/generated.h, threads.h or launch.h, and includes nothing. All that it
- * defines is static. For the program's entry points, numbered from 0 in the order of its
- * functions, it defines the KzEntryFunctions `kz_entry_0`, `kz_entry_1` and so on, and lastly the
- * KzProgram `kz_program`. The program comes from the pipeline "seq" for a CPU, and otherwise
- * from "gpu". */
-HostCode backend_host_code(const Program *program, Backend backend);
-
-/* For reading: the same code, without the runtime's headers and tables. */
-typedef struct {
-    const char *host;
-    const char *kernels; /* null for a CPU */
-} GeneratedCode;
-
-GeneratedCode backend_generated_code(const Program *program, Backend backend);
+/* Describes its machine in `current_target`. To be called before the passes run. */
+void backend_use_target(Backend backend);

@@ -1,4 +1,4 @@
-sources += files('backend.c')
+sources += files('assemble.c', 'backend.c', 'generate.c')
 subdir('c')
 subdir('cpu')
 subdir('gpu')

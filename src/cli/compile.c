@@ -1,6 +1,6 @@
 /* `kenaz c`, `multicore`, `opencl` and `cuda`, which differ only in their backend. */
+#include "backends/assemble.h"
 #include "backends/c/api_types.h"
-#include "backends/c/assemble.h"
 #include "cli/command.h"
 #include "cli/pass_options.h"
 #include "cli/toolchain.h"
@@ -164,6 +164,7 @@ static int compile(Backend chosen, Strings operands)
     if (!as_library && prefix != USUAL_PREFIX)
         fatal_error("--prefix is only for --library");
     check_outputs(input);
+    backend_use_target(backend);
     if (!as_library && !backend_is_gpu(backend))
         target_use_vectors(toolchain_vector_bytes());
     Pipeline pipeline = pipeline_named(backend_is_gpu(backend) ? "gpu" : "seq");

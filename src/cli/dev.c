@@ -1,5 +1,5 @@
 /* `kenaz dev`: each option that looks at the passes adds an observer to the driver. */
-#include "backends/backend.h"
+#include "backends/generate.h"
 #include "cli/command.h"
 #include "cli/evaluation.h"
 #include "cli/pass_options.h"

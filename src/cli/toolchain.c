@@ -1,6 +1,6 @@
 #include "cli/toolchain.h"
 
-#include "backends/c/assemble.h"
+#include "backends/assemble.h"
 #include "ir/vector.h"
 #include "support/cleanup.h"
 #include "support/file.h"

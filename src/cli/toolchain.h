@@ -1,7 +1,7 @@
 /* The user's C compiler. */
 #pragma once
 
-#include "backends/c/assemble.h"
+#include "backends/assemble.h"
 
 /* Compiles the text of assemble_executable, and links it with the backend's runtime. The output
  * appears whole or not at all. */

@@ -3,7 +3,6 @@
 #include "backends/c/api.h"
 
 #include "backends/c/api_tables.h"
-#include "backends/c/assemble.h"
 #include "backends/c/spelling.h"
 #include "support/json.h"
 #include "support/map.h"
@@ -13,7 +12,7 @@
 
 typedef struct {
     const Api *api;
-    Backend backend;
+    const char *raw_type;
     Text header, definitions;
     StringMap defined;
 } Writer;
@@ -155,11 +154,7 @@ static void define_access(Writer *w, const ApiType *type, json_t *about, json_t 
 
 static void define_number_array(Writer *w, const ApiType *type, json_t *about, json_t *table)
 {
-    static const char *const RAW_TYPES[] = {[BACKEND_C] = "unsigned char *",
-                                            [BACKEND_MULTICORE] = "unsigned char *",
-                                            [BACKEND_OPENCL] = "cl_mem",
-                                            [BACKEND_CUDA] = "CUdeviceptr"};
-    const char *raw = RAW_TYPES[w->backend], *descriptor = api_descriptor(type);
+    const char *raw = w->raw_type, *descriptor = api_descriptor(type);
     CParameter array = {type->c_type, "arr"}, data = output(type->element, "data");
     Group shape = numbered_sizes("dim", type->value.rank);
     OPERATION(table, "new", type->c_type,
@@ -304,9 +299,9 @@ static json_t *define_entry(Writer *w, ApiFunction function, int number)
     return about;
 }
 
-ApiText api_text(const Api *api, Backend backend)
+ApiText api_text(const Api *api, const char *backend, const char *raw_type)
 {
-    Writer writer = {api, backend};
+    Writer writer = {api, raw_type};
     json_t *types = json_object(), *entry_points = json_object();
     EACH (type, api->types)
         if (type->kind != KZ_KIND_PRIMITIVE)
@@ -316,8 +311,8 @@ ApiText api_text(const Api *api, Backend backend)
                             define_entry(&writer, api->functions.at[i], i));
 
     json_t *manifest =
-        json_pack("{ss ss so so}", "backend", backend_name(backend), "version",
-                  "Kenaz " KENAZ_VERSION, "entry_points", entry_points, "types", types);
+        json_pack("{ss ss so so}", "backend", backend, "version", "Kenaz " KENAZ_VERSION,
+                  "entry_points", entry_points, "types", types);
     char *json = json_dumps(manifest, JSON_INDENT(2));
     if (!json)
         internal_error("cannot write the manifest");

@@ -9,4 +9,5 @@ typedef struct {
     const char *manifest;
 } ApiText;
 
-ApiText api_text(const Api *api, Backend backend);
+/* `raw_type` is the C type of an array's memory. */
+ApiText api_text(const Api *api, const char *backend, const char *raw_type);

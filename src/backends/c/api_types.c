@@ -238,13 +238,13 @@ static void collect_primitives(ApiCollector *c)
     }
 }
 
-Api api_of_program(const Program *program, const HostCode *code, const char *prefix)
+Api api_of_program(const Program *program, StringLists tuning_params, const char *prefix)
 {
     ApiCollector c = {{.prefix = prefix}};
     collect_primitives(&c);
     EACH (function, program_entries(program)) {
         ApiFunction about = {function->entry,
-                             .tuning_params = code->tuning_params.at[c.api.functions.count]};
+                             .tuning_params = tuning_params.at[c.api.functions.count]};
         EACH (param, about.entry->params)
             PUSH(about.params, collect_value(&c, param, false));
         about.result = collect_value(&c, about.entry->result, true);

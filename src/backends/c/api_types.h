@@ -2,7 +2,7 @@
  * them. A library's C API and a server's commands are both made from these. */
 #pragma once
 
-#include "backends/backend.h"
+#include "ir/ir.h"
 #include "runtime/object.h"
 
 typedef struct ApiType ApiType;
@@ -47,7 +47,10 @@ typedef struct {
     const char *prefix; /* of every C name, with its underscore */
 } Api;
 
-Api api_of_program(const Program *program, const HostCode *code, const char *prefix);
+typedef VEC(Strings) StringLists;
+
+/* `tuning_params` has a list for each entry point. */
+Api api_of_program(const Program *program, StringLists tuning_params, const char *prefix);
 
 /* Whether it is a primitive or an array of one. */
 bool api_is_transparent(const ApiType *type);

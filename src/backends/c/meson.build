@@ -2,7 +2,6 @@ sources += files(
   'api.c',
   'api_tables.c',
   'api_types.c',
-  'assemble.c',
   'boundary.c',
   'elementary.c',
   'print.c',

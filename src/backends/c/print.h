@@ -3,7 +3,7 @@
 
 #include "backends/imp/imp.h"
 
-typedef struct {
+typedef struct Dialect {
     const char *qualifiers[SPACE_PRIVATE + 1]; /* of a pointer into each space */
     const char *block;                         /* the type of an IMP_BLOCK */
     const char *exclusive;                     /* what C99 calls `restrict` */

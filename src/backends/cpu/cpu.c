@@ -114,5 +114,5 @@ static void multicore_op(Lowering *l, const Stm *stm)
 const Machine machine_cpu = {ANY_CPU, .copy = cpu_copy, .open_points = direct_open_points,
                              .op = cpu_op};
 
-const Machine machine_multicore = {ANY_CPU, .copy = multicore_copy,
+const Machine machine_multicore = {ANY_CPU, .worker = &machine_cpu, .copy = multicore_copy,
                                    .open_points = multicore_open_points, .op = multicore_op};

@@ -1,11 +1,11 @@
 /* The CPU back ends. Code runs on one core, in vectors where the IR has them. With several cores,
- * the outermost nests are cut into parts, each of which a task runs as one core would. */
+ * the outermost nests are cut into parts, each of which a task runs as one core would.
+ *
+ * The files are listed from the bottom up: each calls only those before it. */
 #pragma once
 
 #include "backends/imp/lower.h"
 #include "ir/vector.h"
-
-extern const Machine machine_cpu, machine_multicore;
 
 /* ---- vectors.c ---- */
 
@@ -146,3 +146,7 @@ void combine_on_cpu(Lowering *l, Combination combination);
 /* ---- fork.c ---- */
 
 void lower_forked(Lowering *l, const Stm *stm);
+
+/* ---- cpu.c ---- */
+
+extern const Machine machine_cpu, machine_multicore;

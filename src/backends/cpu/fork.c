@@ -155,8 +155,7 @@ static void gather_totals(Lowering *l, const Fork *f, Storages results)
         IMP_FOR (&l->imp, part, term_size(1), count_totals(f), term_size(1))
             lower_fold_step(l, f->nest, running, views_load(l, f->totals, part));
     storages_assign(l, results, storages_of(running));
-    EACH (view, f->totals)
-        storage_release(l, view.region);
+    views_release(l, f->totals);
 }
 
 static void fold_part(Lowering *l, const Fork *f, const Task *task)
@@ -193,7 +192,8 @@ static void fork_nest(Lowering *l, Fork *f, Storages results)
     allocate_totals(l, f);
     IN_TASK(l, task, f->partition)
     {
-        l->machine = f->leaves_it_inside ? &machine_multicore : &machine_cpu;
+        if (f->leaves_it_inside)
+            l->machine = task->host.machine;
         shared_outputs_enter(l, f->outputs, f->partition);
         (f->nest->after.body ? scan_part : fold_part)(l, f, task);
     }
@@ -220,9 +220,10 @@ static bool may_be_wide(const Stm *stm, void *unused)
 
 static void lower_on_one_core(Lowering *l, const Stm *stm)
 {
-    l->machine = &machine_cpu;
+    const Machine *team = l->machine;
+    l->machine = team->worker;
     lower_serial(l, stm);
-    l->machine = &machine_multicore;
+    l->machine = team;
 }
 
 /* A nest with fewer points than threads runs in order, and leaves them to the nests inside it. A

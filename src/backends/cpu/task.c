@@ -50,7 +50,7 @@ IndexRange lower_part(Lowering *l, Partition partition, Term part)
 Task *task_open(Lowering *l, Partition partition)
 {
     Task *task = NEW(Task, *l, partition, NEW(Routine, ROUTINE_TASK));
-    *l = (Lowering){l->generator, &machine_cpu, .storages = l->storages, .loop_depth = 1,
+    *l = (Lowering){l->generator, l->machine->worker, .storages = l->storages, .loop_depth = 1,
                     .used = l->used};
     routine_open(l, task->routine);
     task->points = lower_part(l, partition, &PART);

@@ -149,8 +149,8 @@ static void store_by_lanes(Lowering *l, const Store *store, ArrayView places)
                 view_at(places, store->kind == STORE_PACKED ? LIST(Terms, next) : lane->indices);
             Term value = imp_let(&l->imp, "value", spill_at(l, values, lane->indices.at[0]));
             if (store->kind == STORE_COMBINED)
-                combine_on_cpu(l, (Combination){lambda_of_scalar_op(store->op, places.prim),
-                                                LIST(ArrayViews, place), LIST(Terms, value)});
+                l->machine->combine(l, (Combination){lambda_of_scalar_op(store->op, places.prim),
+                                                     LIST(ArrayViews, place), LIST(Terms, value)});
             else
                 view_store(l, place, value);
             imp_assign(&l->imp, next, term_add(next, term_size(1)));

@@ -82,14 +82,14 @@ static void locked_store(Lowering *l, ArrayView place, Term value)
         direct_store(l, place, value);
 }
 
-/* CUDA's fences make plain accesses good enough. */
+/* Where a fence reaches the whole device, plain accesses are good enough. */
 static void combine_locked(Lowering *l, Combination c)
 {
     const Machine *outer = l->machine;
     Machine locked = *outer;
     locked.load = locked_load;
     locked.store = locked_store;
-    l->machine = l->generator->device->is_cuda ? outer : &locked;
+    l->machine = target_can(CAN_FENCE_DEVICE) ? outer : &locked;
     l->kernel->locked = c.places;
     GUARDED (l)
         lower_combination(l, c);

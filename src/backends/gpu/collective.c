@@ -3,13 +3,13 @@
  * made of whole rows and a part of one. No barrier stands in a loop. */
 #include "backends/gpu/gpu.h"
 
-enum { WARP_STEPS = 5, WARP_LANES = 1 << WARP_STEPS, RAKES = 16 };
+enum { RAKES = 16 };
 
 /* ---- Warps ---- */
 
 Term warp_row(Lowering *l, ThreadPosition position)
 {
-    return imp_let(&l->imp, "row", term_min(position.team, term_size(WARP_LANES)));
+    return imp_let(&l->imp, "row", term_min(position.team, term_size(current_target.warp_threads)));
 }
 
 Terms warp_shuffle(Lowering *l, const char *function, Terms values, Term lane, Term row)
@@ -27,7 +27,7 @@ void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms run
     Term place =
         imp_let(&l->imp, "place",
                 term_apply(SCALAR_AND, LIST(Terms, position.lane, term_sub(row, term_size(1)))));
-    IMP_UNROLLED (&l->imp, step, WARP_STEPS) {
+    IMP_UNROLLED (&l->imp, step, __builtin_ctz(current_target.warp_threads)) {
         Term reach =
             imp_let(&l->imp, "reach", term_apply(SCALAR_SHL, LIST(Terms, term_size(1), step)));
         Terms earlier = warp_shuffle(l, "kz_from_below", running, reach, row);
@@ -69,7 +69,7 @@ static void rake(Lowering *l, ThreadPosition position, TeamScan scanned)
 
 TeamScan team_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms values)
 {
-    if (l->generator->device->is_cuda) {
+    if (target_can(CAN_SHUFFLE)) {
         Term row = warp_row(l, position);
         warp_scan(l, nest, position, values, row);
         return team_share_rows(l, nest, position, values, row);

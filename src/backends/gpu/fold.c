@@ -5,50 +5,6 @@
  * learn what precedes each thread, and then runs its points again. */
 #include "backends/gpu/gpu.h"
 
-ArrayViews fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count)
-{
-    ArrayViews views = {0};
-    Terms shape = LIST(Terms, count);
-    EACH (neutral, nest_neutral(nest)) {
-        Prim prim = operand_prim(neutral);
-        Storage region = prim == PRIM_UNIT ? (Storage){0} : storage_allocate(l, hint, prim, shape);
-        PUSH(views, view_dense(prim, region, term_size(0), shape));
-    }
-    return views;
-}
-
-static void release_views(Lowering *l, ArrayViews views)
-{
-    EACH (view, views)
-        storage_release(l, view.region);
-}
-
-ArrayViews totals_open(Lowering *l, TeamPlan plan)
-{
-    const Nest *nest = exp_nest(&plan.stm->exp);
-    if (nest->space.count == 1)
-        return fold_scratch(l, nest, "total", term_size(1));
-    ArrayViews totals = {0};
-    EACH (total, operands_of(stm_totals(plan.stm))) {
-        PUSH(totals, lower_view(l, total));
-        LAST(totals).shape = LIST(Terms, plan.segments);
-    }
-    return totals;
-}
-
-/* To read a total is to wait for the device, so only those that are used are read. */
-void totals_close(Lowering *l, const Stm *stm, ArrayViews totals)
-{
-    if (exp_nest(&stm->exp)->space.count > 1)
-        return;
-    Vars vars = stm_totals(stm);
-    EACH_INDEX (i, vars)
-        if (var_set_has(&l->used, vars.at[i]))
-            lower_bind_all(l, SLICE(vars, i, i + 1),
-                           views_load(l, SLICE(totals, i, i + 1), term_size(0)));
-    release_views(l, totals);
-}
-
 /* ---- What both do ---- */
 
 typedef struct {
@@ -73,7 +29,7 @@ static Folding folding_open(Lowering *l, const Stm *stm)
 static void folding_close(Lowering *l, Folding f)
 {
     totals_close(l, f.plan.stm, f.totals);
-    release_views(l, CONCAT(f.partials, f.prefixes));
+    views_release(l, CONCAT(f.partials, f.prefixes));
 }
 
 static TeamScan fold_points(Lowering *l, Folding f, ThreadPosition position)
@@ -171,7 +127,7 @@ static void reduce_points(Lowering *l, Folding f, bool finishes)
 void lower_segred(Lowering *l, const Stm *stm)
 {
     Folding f = folding_open(l, stm);
-    bool finishes = l->generator->device->is_cuda && !f.plan.across;
+    bool finishes = target_can(CAN_FENCE_DEVICE) && !f.plan.across;
     IN_KERNEL (l, "reduce", team_plan_launch(f.plan))
         reduce_points(l, f, finishes);
     if (!finishes) {

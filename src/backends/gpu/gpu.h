@@ -1,11 +1,14 @@
 /* Code for a GPU and its host. Kernel algorithms are written once, in imp, over the barriers,
  * atomics and warp operations of runtime/device. A kernel is written where it is launched, and
- * takes as parameters whichever of the host's variables it mentions. */
+ * takes as parameters whichever of the host's variables it mentions.
+ *
+ * The files are listed from the bottom up: each calls only those before it. */
 #pragma once
 
 #include "backends/c/elementary.h"
 #include "backends/c/print.h"
 #include "backends/imp/lower.h"
+#include "ir/target.h"
 
 typedef struct {
     const char *name;
@@ -17,7 +20,7 @@ typedef struct {
 /* What is gathered for the device: a CodeGenerator's `device`. */
 typedef struct Device {
     const Dialect *dialect;
-    bool is_cuda; /* has warps, and lets the blocks of one launch signal to each other */
+    const char *header; /* in src/runtime */
     Text source;
     Instances instances; /* of the elementary functions that the source calls */
     VEC(KernelInfo) kernels;
@@ -25,9 +28,6 @@ typedef struct Device {
     StringMap functions; /* a KernelBuilder for each function that threads call, by name */
     bool needs_f64, needs_wide_atomics;
 } Device;
-
-/* The host; one thread; and a block's threads in step, which share the work of its nests. */
-extern const Machine machine_gpu_host, machine_gpu_thread, machine_gpu_block;
 
 /* ---- kernel.c ---- */
 
@@ -75,6 +75,9 @@ KernelBuilder *kernel_close(Lowering *l);
     GUARDED (l)             \
         IMP_IF (&(l)->imp, term_and(condition, (l)->kernel->none_failed))
 
+/* Takes one of the host's terms to fit in a kz_index, which the launch then tests. */
+void kernel_assume_small(KernelBuilder *kernel, Term value);
+
 void kernel_barrier(Lowering *l);
 
 /* An array in shared memory, of as many elements as the host's term says. */
@@ -92,6 +95,15 @@ Term kernel_signal(Lowering *l, Signal signal, Term key);
 Term kernel_divide(Lowering *l, Term dividend, Term divisor);
 Terms kernel_unflatten(Lowering *l, Term position, Terms shape);
 
+/* The positions from `first` up to `end`, `stride` apart. */
+typedef struct {
+    Term first, end, stride;
+} StridedRange;
+
+/* A member's share of `count` positions. Unless they are `ordered` by member, a GPU's threads
+ * take them in turns, so that neighbours touch neighbouring memory. */
+StridedRange range_of_member(Lowering *l, Term count, Term member, Term members, bool ordered);
+
 /* Adds a routine to the device's source. */
 void device_define(Device *device, const Routine *routine);
 
@@ -106,13 +118,14 @@ Term nest_most_threads(const Lowering *l, const Nest *nest);
 bool nest_is_light(const Nest *nest);
 int operands_bytes(Operands numbers);
 
-/* ---- narrow.c, thread.c, atomic.c ---- */
+/* ---- narrow.c, atomic.c, thread.c ---- */
 
 Term narrow_apply(Lowering *l, const Stm *stm);
-void kernel_assume_small(KernelBuilder *kernel, Term value);
+void thread_combine(Lowering *l, Combination combination);
 void thread_report(Lowering *l, int failure, Terms values);
 void thread_call(Lowering *l, const Function *callee, Terms arguments);
-void thread_combine(Lowering *l, Combination combination);
+
+extern const Machine machine_gpu_thread;
 
 /* ---- group.c ---- */
 
@@ -140,21 +153,7 @@ void group_flush(Lowering *l, Grouping grouping, Term start, Term end, ArrayView
 /* All the work of such a whole group. */
 void group_run(Lowering *l, Grouping grouping, Term start, FoldState state);
 
-/* ---- map.c ---- */
-
-/* The positions from `first` up to `end`, `stride` apart. */
-typedef struct {
-    Term first, end, stride;
-} StridedRange;
-
-/* A member's share of `count` positions. Unless they are `ordered` by member, a GPU's threads
- * take them in turns, so that neighbours touch neighbouring memory. */
-StridedRange range_of_member(Lowering *l, Term count, Term member, Term members, bool ordered);
-
-Points *gpu_open_points(Lowering *l, Terms shape);
-void lower_segmap(Lowering *l, const Stm *stm);
-
-/* ---- transpose.c, contract.c, stream.c, table.c ---- */
+/* ---- transpose.c, stream.c, contract.c, table.c ---- */
 
 /* Ways of running a map through tiles in shared memory. If the map suits one, it emits a branch
  * that launches its kernel when the sizes suit it too, and leaves the `else` to the caller. */
@@ -181,6 +180,11 @@ bool find_inner_loop(const Stm *map, InnerLoop *inner_loop);
 /* One step, which runs these statements in the place of the body's own. */
 void inner_loop_step(Lowering *l, InnerLoop inner_loop, Stms stms, Terms running);
 
+/* ---- map.c ---- */
+
+Points *gpu_open_points(Lowering *l, Terms shape);
+void lower_segmap(Lowering *l, const Stm *stm);
+
 /* ---- team.c ---- */
 
 /* How a nest with folds is divided among threads: see runtime/launch.h. A job is one part of one
@@ -205,6 +209,13 @@ bool nest_commutes(const Nest *nest);
 
 /* Its segments' elements are neighbours in memory, as when columns are summed. */
 bool nest_lies_across(const Nest *nest);
+
+/* Arrays on the device, one for each value that the nest folds. */
+ArrayViews fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count);
+
+/* The places for a nest's totals, by segment. To close them binds the totals that are numbers. */
+ArrayViews totals_open(Lowering *l, TeamPlan plan);
+void totals_close(Lowering *l, const Stm *stm, ArrayViews totals);
 
 /* Where a thread stands in a plan. */
 typedef struct {
@@ -239,22 +250,24 @@ TeamScan team_share_rows(Lowering *l, const Nest *nest, ThreadPosition position,
 /* The fold of the values of the team's first `count` threads. */
 Terms team_prefix(Lowering *l, TeamScan scanned, Term count);
 
-/* For CUDA. A row is a warp, or a team if that is smaller; all the warp must come. */
+/* If the target CAN_SHUFFLE. A row is a warp, or a team if that is smaller; all the warp must come.
+ */
 Term warp_row(Lowering *l, ThreadPosition position);
 Terms warp_shuffle(Lowering *l, const char *function, Terms values, Term lane, Term row);
 void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms running, Term row);
 
-/* ---- fold.c, lookback.c, histogram.c, block.c ---- */
+/* ---- lookback.c, fold.c, histogram.c, block.c ---- */
 
-/* Arrays on the device, one for each value that the nest folds. */
-ArrayViews fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count);
-
-/* The places for a nest's totals, by segment. To close them binds the totals that are numbers. */
-ArrayViews totals_open(Lowering *l, TeamPlan plan);
-void totals_close(Lowering *l, const Stm *stm, ArrayViews totals);
-
+/* Gives false if the target or the nest does not suit it. */
+bool lower_scan_by_looking_back(Lowering *l, const Stm *stm);
 void lower_segred(Lowering *l, const Stm *stm);
 void lower_segscan(Lowering *l, const Stm *stm);
-bool lower_scan_by_looking_back(Lowering *l, const Stm *stm);
 void lower_seghist(Lowering *l, const Stm *stm);
 void lower_segblock(Lowering *l, const Stm *stm);
+
+/* A block's threads in step, which share the work of its nests. */
+extern const Machine machine_gpu_block;
+
+/* ---- host.c ---- */
+
+extern const Machine machine_gpu_host;

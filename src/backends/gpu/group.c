@@ -4,7 +4,7 @@
 #include "ir/tables/access.h"
 #include "ir/tables/memory.h"
 
-enum { WIDEST_ACCESS = 16, MOST_HELD_BYTES = 192, MOST_STMS = 600 };
+enum { MOST_HELD_BYTES = 192, MOST_STMS = 600 };
 
 /* ---- Choosing ---- */
 
@@ -63,7 +63,7 @@ Grouping nest_grouping(const Stm *stm)
     choose_loads(&g, nest);
     Operands moved = CONCAT(operands_of(g.loaded), mapped);
     EACH (number, moved)
-        while (g.size * prim_bytes(operand_prim(number)) < WIDEST_ACCESS &&
+        while (g.size * prim_bytes(operand_prim(number)) < current_target.access_bytes &&
                2 * g.size * operands_bytes(moved) <= MOST_HELD_BYTES &&
                2 * g.size * stms <= MOST_STMS)
             g.size *= 2;

@@ -88,6 +88,7 @@ static void host_op(Lowering *l, const Stm *stm)
 
 const Machine machine_gpu_host = {
     .is_host = true,
+    .worker = &machine_gpu_thread,
     .apply = lower_apply,
     .load = host_load,
     .store = host_store,

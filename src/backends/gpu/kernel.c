@@ -45,6 +45,14 @@ int operands_bytes(Operands numbers)
 
 /* ---- Inside a kernel ---- */
 
+void kernel_assume_small(KernelBuilder *k, Term value)
+{
+    EACH (known, k->small)
+        if (known == value)
+            return;
+    PUSH(k->small, value);
+}
+
 static void survey_nest(const Lowering *l, KernelBuilder *k, const Stm *stm)
 {
     EACH (array, operands_of(DROP(stm->pattern, nest_layout(exp_nest(&stm->exp)).mapped)))
@@ -63,7 +71,7 @@ KernelBuilder *kernel_open(Lowering *l, const char *kind, Launch launch)
         survey_nest(l, k, launch.stm);
     kernel_assume_small(k, launch.threads);
     kernel_assume_small(k, launch.points);
-    *l = (Lowering){l->generator,       &machine_gpu_thread,     {&k->stms},
+    *l = (Lowering){l->generator,       l->machine->worker,      {&k->stms},
                     {&k->routine.body}, .storages = l->storages, .kernel = k};
     k->none_failed = imp_let(&l->imp, "sound", term_symbol(IMP_TRUTH, "KZ_SOUND"));
     return k;
@@ -145,6 +153,20 @@ Terms kernel_unflatten(Lowering *l, Term position, Terms shape)
     return indices;
 }
 
+StridedRange range_of_member(Lowering *l, Term count, Term member, Term members, bool ordered)
+{
+    Term stretch = imp_let(&l->imp, "stretch", term_div_up(count, members));
+    Term first = term_mul(member, stretch);
+    StridedRange range = {first, term_min(term_add(first, stretch), count), term_size(1)};
+    if (!ordered)
+        range = (StridedRange){term_select(&ON_CPU, range.first, member),
+                               term_select(&ON_CPU, range.end, count),
+                               term_select(&ON_CPU, range.stride, members)};
+    range.first = imp_let(&l->imp, "first", range.first);
+    range.end = imp_let(&l->imp, "end", range.end);
+    return range;
+}
+
 /* ---- Finishing ---- */
 
 static void note_narrowest(Term term, bool declared, void *context)
@@ -199,12 +221,12 @@ static void find_params(KernelBuilder *k)
                        TERM_CALL_OF(param->type, "KZ_ALIGNED", param));
 }
 
-/* OpenCL guarantees room for 1,024 bytes of arguments, and CUDA for 4,096. If the parameters may
- * not fit, the host puts the numbers among them in a block, which this gives. */
+/* If the parameters may not fit in the room that the target has for them, the host puts the numbers
+ * among them in a block, which this gives. */
 static Storage spill_numbers(Lowering *l, Routine *routine)
 {
     enum { RUNTIME_PARAMS = 3, WIDEST_PARAM = 8 };
-    int room = (l->generator->device->is_cuda ? 4096 : 1024) / WIDEST_PARAM - RUNTIME_PARAMS;
+    int room = current_target.argument_bytes / WIDEST_PARAM - RUNTIME_PARAMS;
     Terms numbers = {0}, blocks = {0}, words = {0};
     EACH (param, routine->params)
         PUSH(*(param->type.kind == IMP_NUMBER ? &numbers : &blocks), param);

@@ -326,8 +326,8 @@ static void divide_into_tiles(Lowering *l, LookBackScan *s, const Stm *stm)
 bool lower_scan_by_looking_back(Lowering *l, const Stm *stm)
 {
     LookBackScan s = {.nest = exp_nest(&stm->exp)};
-    if (!l->generator->device->is_cuda || operand_prim(s.nest->threads) != PRIM_UNIT ||
-        nest_lies_across(s.nest))
+    if (!target_can(CAN_AWAIT_BLOCKS) || !target_can(CAN_SHUFFLE) ||
+        operand_prim(s.nest->threads) != PRIM_UNIT || nest_lies_across(s.nest))
         return false;
     EACH (result, s.nest->body->results)
         if (operand_type(result).kind != KIND_NUMBER)

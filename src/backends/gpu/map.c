@@ -3,20 +3,6 @@
 #include "backends/gpu/gpu.h"
 #include "support/remarks.h"
 
-StridedRange range_of_member(Lowering *l, Term count, Term member, Term members, bool ordered)
-{
-    Term stretch = imp_let(&l->imp, "stretch", term_div_up(count, members));
-    Term first = term_mul(member, stretch);
-    StridedRange range = {first, term_min(term_add(first, stretch), count), term_size(1)};
-    if (!ordered)
-        range = (StridedRange){term_select(&ON_CPU, range.first, member),
-                               term_select(&ON_CPU, range.end, count),
-                               term_select(&ON_CPU, range.stride, members)};
-    range.first = imp_let(&l->imp, "first", range.first);
-    range.end = imp_let(&l->imp, "end", range.end);
-    return range;
-}
-
 /* The corners of a job's points. */
 typedef struct {
     Terms first, end;

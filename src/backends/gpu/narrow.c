@@ -9,14 +9,6 @@
 
 static const double SMALL = 1e9; /* as in runtime/kernels.c */
 
-void kernel_assume_small(KernelBuilder *k, Term value)
-{
-    EACH (known, k->small)
-        if (known == value)
-            return;
-    PUSH(k->small, value);
-}
-
 static double magnitude(const KernelBuilder *k, Operand operand, Terms *assumed)
 {
     if (!operand.var)

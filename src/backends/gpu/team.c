@@ -82,6 +82,44 @@ Term team_plan_job(TeamPlan plan, Term segment, Term part)
                        : term_add(term_mul(segment, plan.parts), part);
 }
 
+ArrayViews fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count)
+{
+    ArrayViews views = {0};
+    Terms shape = LIST(Terms, count);
+    EACH (neutral, nest_neutral(nest)) {
+        Prim prim = operand_prim(neutral);
+        Storage region = prim == PRIM_UNIT ? (Storage){0} : storage_allocate(l, hint, prim, shape);
+        PUSH(views, view_dense(prim, region, term_size(0), shape));
+    }
+    return views;
+}
+
+ArrayViews totals_open(Lowering *l, TeamPlan plan)
+{
+    const Nest *nest = exp_nest(&plan.stm->exp);
+    if (nest->space.count == 1)
+        return fold_scratch(l, nest, "total", term_size(1));
+    ArrayViews totals = {0};
+    EACH (total, operands_of(stm_totals(plan.stm))) {
+        PUSH(totals, lower_view(l, total));
+        LAST(totals).shape = LIST(Terms, plan.segments);
+    }
+    return totals;
+}
+
+/* To read a total is to wait for the device, so only those that are used are read. */
+void totals_close(Lowering *l, const Stm *stm, ArrayViews totals)
+{
+    if (exp_nest(&stm->exp)->space.count > 1)
+        return;
+    Vars vars = stm_totals(stm);
+    EACH_INDEX (i, vars)
+        if (var_set_has(&l->used, vars.at[i]))
+            lower_bind_all(l, SLICE(vars, i, i + 1),
+                           views_load(l, SLICE(totals, i, i + 1), term_size(0)));
+    views_release(l, totals);
+}
+
 /* ---- In a kernel ---- */
 
 ThreadPosition team_position(Lowering *l, TeamPlan plan, Term thread)

@@ -78,7 +78,7 @@ Term term_signed(Term piece)
 
 /* ---- Rearranging ---- */
 
-static Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions)
+Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions)
 {
     ImpType type = a->type;
     bool is_a = positions.count == type.lanes;
@@ -176,7 +176,7 @@ Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed)
     return regroup(imp, result, whole.lanes);
 }
 
-static Term with_type(Term piece, ImpType type)
+Term term_with_type(Term piece, ImpType type)
 {
     struct Term *same = duplicate(piece, sizeof *piece);
     same->type = type;
@@ -188,7 +188,7 @@ Lanes lanes_as(Imp *imp, Lanes value, ImpType piece, int count)
     Lanes result = {0};
     if (lanes_count(value) > 0) {
         EACH (part, lanes_cast(imp, value, piece.prim, true))
-            PUSH(result, part->type.is_mask == piece.is_mask ? part : with_type(part, piece));
+            PUSH(result, part->type.is_mask == piece.is_mask ? part : term_with_type(part, piece));
         return result;
     }
     Term number =
@@ -242,95 +242,4 @@ Term lanes_any(Imp *imp, Lanes mask)
     EACH (piece, DROP(mask, 1))
         either = imp_let(imp, "either", term_infix(either->type, either, "|", piece));
     return term_call(IMP_TRUTH, "KZ_ANY", CONCAT(sizes_of(either->type), LIST(Terms, either)));
-}
-
-/* ---- Memory ---- */
-
-static Term address_after(Term first, Term skipped)
-{
-    const Term *x = first->arguments.at;
-    return term_reference(term_element(first->type.prim, x[0], term_add(x[1], skipped)));
-}
-
-static bool is_all(Lanes mask)
-{
-    return term_is(mask.at[0], true);
-}
-
-Lanes lanes_load(Imp *imp, Prim prim, int count, Term first, Lanes mask)
-{
-    ImpType type = piece_type(first->type.prim, count);
-    Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count),
-          result = {0};
-    for (int i = 0; i * type.lanes < count; i++) {
-        Term place = address_after(first, term_size((int64_t)i * type.lanes));
-        PUSH(result, imp_let(imp, "loaded",
-                             is_all(mask) ? term_typed(type, "KZ_LOAD", LIST(Terms, place))
-                                          : term_sized(type, "KZ_LOAD_WHERE",
-                                                       LIST(Terms, place, masks.at[i]))));
-    }
-    return lanes_convert(imp, CONVERT_BITS, prim, result);
-}
-
-static Term load_strided_piece(Imp *imp, ImpType type, Term first, int start, int stride)
-{
-    Term gathered = NULL;
-    for (int part = 0, span = (type.lanes - 1) * stride + 1; part * type.lanes < span; part++) {
-        int from = part * type.lanes < span - type.lanes ? part * type.lanes : span - type.lanes;
-        Term place = address_after(first, term_size(start + from));
-        Term loaded = imp_let(imp, "loaded", term_typed(type, "KZ_LOAD", LIST(Terms, place)));
-        Ints positions = {0};
-        EACH (wanted, progression(-from, stride, type.lanes)) {
-            bool is_here = wanted >= 0 && wanted < type.lanes;
-            int earlier = part == 1 ? (wanted + from) % type.lanes : positions.count;
-            PUSH(positions, is_here ? type.lanes + wanted : earlier);
-        }
-        gathered = part == 0 ? loaded : shuffle_pieces(imp, gathered, loaded, positions);
-    }
-    return gathered;
-}
-
-Lanes lanes_load_strided(Imp *imp, Prim prim, int count, Term first, int stride)
-{
-    ImpType type = piece_type(first->type.prim, count);
-    Lanes result = {0};
-    for (int lane = 0; lane < count; lane += type.lanes)
-        PUSH(result, load_strided_piece(imp, type, first, lane * stride, stride));
-    return lanes_convert(imp, CONVERT_BITS, prim, result);
-}
-
-static Lanes lanes_stored(Imp *imp, Lanes value, int count, Term first)
-{
-    value = lanes_convert(imp, CONVERT_BITS, first->type.prim, value);
-    return lanes_spread_out(imp, value, count);
-}
-
-void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask)
-{
-    value = lanes_stored(imp, value, count, first);
-    ImpType type = value.at[0]->type;
-    Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count);
-    EACH_INDEX (i, value) {
-        Term place = address_after(first, term_size((int64_t)i * type.lanes));
-        imp_do(imp, is_all(mask) ? term_typed(type, "KZ_STORE", LIST(Terms, place, value.at[i]))
-                                 : term_sized(type, "KZ_STORE_WHERE",
-                                              LIST(Terms, place, value.at[i], masks.at[i])));
-    }
-}
-
-void lanes_store_packed(Imp *imp, Lanes value, int count, Term first, Lanes mask)
-{
-    value = lanes_stored(imp, value, count, first);
-    ImpType type = value.at[0]->type;
-    Lanes masks = lanes_as(imp, mask, mask_type(type, count), count);
-    Term stored = term_size(0);
-    EACH_INDEX (i, value) {
-        Term more = term_sized(type, "KZ_PACK",
-                               LIST(Terms, address_after(first, stored), value.at[i], masks.at[i]));
-        more = term_add(stored, with_type(more, IMP_SIZE));
-        if (i < value.count - 1)
-            stored = imp_let(imp, "stored", more);
-        else
-            imp_do(imp, TERM_CALL_OF(IMP_STATUS, "(void)", more));
-    }
 }

@@ -43,16 +43,12 @@ Lanes lanes_iota(Imp *imp, Prim prim, int count);
 /* The lanes at these positions. No piece of the result may draw on more than two. */
 Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions);
 
+/* Likewise from two pieces, whose lanes are numbered in turn. */
+Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions);
+Term term_with_type(Term piece, ImpType type);
+
 Term lanes_at(Lanes value, int position);
 Term lanes_any(Imp *imp, Lanes mask);
-
-/* Neighbouring elements from `first`, which is a TERM_ELEMENT. */
-Lanes lanes_load(Imp *imp, Prim prim, int count, Term first, Lanes mask);
-
-/* Every `stride`th element, picked from whole vectors. None reaches past the last of them. */
-Lanes lanes_load_strided(Imp *imp, Prim prim, int count, Term first, int stride);
-void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask);
-void lanes_store_packed(Imp *imp, Lanes value, int count, Term first, Lanes mask);
 
 /* Macros of runtime/vector.h, whose arguments begin with V; or with B, W and V. */
 Term term_typed(ImpType type, const char *macro, Terms arguments);
@@ -68,3 +64,13 @@ Lanes lanes_apply(Imp *imp, ScalarOp op, LanesList arguments);
 Lanes lanes_convert(Imp *imp, Conversion how, Prim to, Lanes value);
 
 #define LANES_APPLY(imp, op, ...) lanes_apply(imp, op, LIST(LanesList, __VA_ARGS__))
+
+/* ---- lanes_memory.c ---- */
+
+/* Neighbouring elements from `first`, which is a TERM_ELEMENT. */
+Lanes lanes_load(Imp *imp, Prim prim, int count, Term first, Lanes mask);
+
+/* Every `stride`th element, picked from whole vectors. None reaches past the last of them. */
+Lanes lanes_load_strided(Imp *imp, Prim prim, int count, Term first, int stride);
+void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask);
+void lanes_store_packed(Imp *imp, Lanes value, int count, Term first, Lanes mask);

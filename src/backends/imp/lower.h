@@ -1,6 +1,8 @@
 /* Lowering: from `memory(kernels)` to imp. It is written once, over a Machine that says how the
  * code at hand reaches memory: directly on a CPU, from afar on a GPU's host, or as a GPU's thread.
- */
+ *
+ * The files are listed from the bottom up: each calls only those before it, and reaches what is
+ * above it through the Machine. */
 #pragma once
 
 #include "backends/imp/lanes.h"
@@ -47,9 +49,11 @@ typedef struct {
 
 typedef struct FoldState FoldState;
 
-typedef struct {
+typedef struct Machine {
     bool is_host;      /* holds counted blocks, and has a context */
     bool has_pointers; /* can use the addresses of regions */
+    /* Where it hands work to others: the machine of each task, or of each thread of a kernel. */
+    const struct Machine *worker;
     Term (*apply)(Lowering *l, const Stm *stm);
     /* The places here are never of unit. */
     Term (*load)(Lowering *l, ArrayView place);
@@ -185,6 +189,9 @@ ArrayViews views_at(ArrayViews views, Term index);
 Terms views_load(Lowering *l, ArrayViews views, Term index);
 void views_store(Lowering *l, ArrayViews views, Term index, Terms values);
 
+/* Releases the blocks that they lie in. */
+void views_release(Lowering *l, ArrayViews views);
+
 /* Stores a number, or copies an array. */
 void view_assign(Lowering *l, ArrayView to, Operand value);
 
@@ -217,14 +224,22 @@ void lower_stms(Lowering *l, Stms stms);
 /* Also releases each of the body's blocks after its last use. */
 void lower_body_into(Lowering *l, const Body *body, Storages targets);
 
-/* ---- nest.c ---- */
-
 /* The operator, over numbers. */
 Terms lower_operator(Lowering *l, Lambda op, Terms left, Terms right);
 
 /* Without regard to other threads. */
 void lower_combination(Lowering *l, Combination combination);
-void lower_accumulate(Lowering *l, const Accumulate *accumulate);
+
+/* Combines the values into the arrays at these indices, unless those are out of bounds. Without an
+ * operator it stores them. */
+void lower_combination_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices,
+                          Operands values);
+
+/* HINT_UNROLLED if a CPU's loop of `size` statements is short and small, and otherwise the given
+ * hint. */
+LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise);
+
+/* ---- nest.c ---- */
 
 /* Variables that hold these values; and the neutral elements of all the nest's folds. */
 Terms lower_running(Lowering *l, Terms values);
@@ -292,10 +307,6 @@ Term interior_holds(Interior interior, Terms first, Terms end);
 /* The points from `first` up to `end` along the last counter, in order. The others are bound. */
 void lower_run(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,
                FoldState state);
-
-/* HINT_UNROLLED if a CPU's loop of `size` statements is short and small, and otherwise the given
- * hint. */
-LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise);
 
 /* The variables for the totals of a nest's folds. */
 Vars stm_totals(const Stm *stm);

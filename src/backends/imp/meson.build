@@ -2,6 +2,7 @@ sources += files(
   'imp.c',
   'lanes.c',
   'lanes_arithmetic.c',
+  'lanes_memory.c',
   'nest.c',
   'routine.c',
   'run.c',

@@ -1,52 +1,6 @@
 /* What a nest does at each point, on any machine. */
 #include "backends/imp/lower.h"
 
-Terms lower_operator(Lowering *l, Lambda op, Terms left, Terms right)
-{
-    lower_bind_all(l, op.params, CONCAT(left, right));
-    lower_stms(l, op.body->stms);
-    return lower_operands(l, op.body->results);
-}
-
-/* ---- Combining into places ---- */
-
-/* Parameters that are arrays have been placed where the old and new rows lie. */
-void lower_combination(Lowering *l, Combination c)
-{
-    Terms old = {0};
-    EACH (place, c.places)
-        PUSH(old, place.shape.count ? term_constant((Scalar){0})
-                                    : imp_let(&l->imp, "old", view_load(l, place)));
-    lower_operator(l, c.op, old, c.values);
-    EACH_INDEX (i, c.places)
-        view_assign(l, c.places.at[i], c.op.body->results.at[i]);
-}
-
-static void combine_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices, Operands values)
-{
-    if (arrays.count == 0)
-        return;
-    IMP_IF (&l->imp, view_contains(arrays.at[0], indices)) {
-        Combination c = {op, .values = lower_operands(l, values)};
-        EACH (array, arrays)
-            PUSH(c.places, view_at(array, indices));
-        if (op.body)
-            (l->machine->combine ? l->machine->combine : lower_combination)(l, c);
-        else
-            EACH_INDEX (i, values)
-                view_assign(l, c.places.at[i], values.at[i]);
-    }
-}
-
-void lower_accumulate(Lowering *l, const Accumulate *accumulate)
-{
-    ArrayViews arrays = {0};
-    EACH (accumulator, accumulate->accumulators)
-        PUSH(arrays, lower_view(l, accumulator));
-    combine_at(l, accumulate->op, arrays, lower_operands(l, accumulate->indices),
-               accumulate->values);
-}
-
 /* ---- Folds ---- */
 
 Terms lower_running(Lowering *l, Terms values)
@@ -98,11 +52,11 @@ static void feed_histogram(Lowering *l, Fold fold, Histogram histogram, Operands
     Terms bin = lower_operands(l, TAKE(fed, fold.rank));
     Operands values = SLICE(fed, fold.rank, fold.rank + fold.neutral.count);
     if (!histogram.is_staged)
-        return combine_at(l, fold.op, histogram.bins, bin, values);
+        return lower_combination_at(l, fold.op, histogram.bins, bin, values);
     IMP_IF (&l->imp, histogram.is_staged)
-        combine_at(l, fold.op, histogram.staged, bin, values);
+        lower_combination_at(l, fold.op, histogram.staged, bin, values);
     IMP_ELSE (&l->imp)
-        combine_at(l, fold.op, histogram.bins, bin, values);
+        lower_combination_at(l, fold.op, histogram.bins, bin, values);
 }
 
 static void feed_histograms(Lowering *l, const Nest *nest, Histograms histograms)

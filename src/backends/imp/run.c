@@ -1,6 +1,5 @@
 /* Runs of points along a nest's last counter, and nests that run in order. */
 #include "backends/imp/lower.h"
-#include "ir/vector.h"
 
 /* ---- The interior ---- */
 
@@ -113,15 +112,6 @@ static bool writes_memory(const Stm *stm, void *unused)
     (void)unused;
     return exp_has(&stm->exp, NATURE_FRESH | NATURE_IN_PLACE) || stm->exp.kind == EXP_OP ||
            stm->exp.kind == EXP_CALL;
-}
-
-LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise)
-{
-    enum { MOST_AT_ONCE = 16, MOST_STMS = 160 };
-    int64_t trips = end->kind == TERM_CONSTANT ? end->constant.integer : 0;
-    bool is_short = trips > 0 && trips <= MOST_LANES &&
-                    (trips < MOST_AT_ONCE ? trips : MOST_AT_ONCE) * size <= MOST_STMS;
-    return is_short && l->machine->run_in_steps && !l->is_rare ? HINT_UNROLLED : otherwise;
 }
 
 /* A thread's own nests may be as long as an i64 can count. */

@@ -1,16 +1,9 @@
 #include "backends/imp/lower.h"
 #include "ir/tables/memory.h"
+#include "ir/vector.h"
 #include "runtime/leaf.h"
 
 #include <string.h>
-
-Storages lower_storages(const Lowering *l, Operands operands)
-{
-    Storages storages = {0};
-    EACH (operand, operands)
-        PUSH(storages, lower_storage(l, operand));
-    return storages;
-}
 
 static void define(Lowering *l, const Stm *stm, Term value)
 {
@@ -71,6 +64,52 @@ static void lower_trace(Lowering *l, const Traced *traced)
     storage_release(l, copy);
 }
 
+/* ---- Operators, and combining into places ---- */
+
+Terms lower_operator(Lowering *l, Lambda op, Terms left, Terms right)
+{
+    lower_bind_all(l, op.params, CONCAT(left, right));
+    lower_stms(l, op.body->stms);
+    return lower_operands(l, op.body->results);
+}
+
+/* Parameters that are arrays have been placed where the old and new rows lie. */
+void lower_combination(Lowering *l, Combination c)
+{
+    Terms old = {0};
+    EACH (place, c.places)
+        PUSH(old, place.shape.count ? term_constant((Scalar){0})
+                                    : imp_let(&l->imp, "old", view_load(l, place)));
+    lower_operator(l, c.op, old, c.values);
+    EACH_INDEX (i, c.places)
+        view_assign(l, c.places.at[i], c.op.body->results.at[i]);
+}
+
+void lower_combination_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices, Operands values)
+{
+    if (arrays.count == 0)
+        return;
+    IMP_IF (&l->imp, view_contains(arrays.at[0], indices)) {
+        Combination c = {op, .values = lower_operands(l, values)};
+        EACH (array, arrays)
+            PUSH(c.places, view_at(array, indices));
+        if (op.body)
+            (l->machine->combine ? l->machine->combine : lower_combination)(l, c);
+        else
+            EACH_INDEX (i, values)
+                view_assign(l, c.places.at[i], values.at[i]);
+    }
+}
+
+static void lower_accumulate(Lowering *l, const Accumulate *accumulate)
+{
+    ArrayViews arrays = {0};
+    EACH (accumulator, accumulate->accumulators)
+        PUSH(arrays, lower_view(l, accumulator));
+    lower_combination_at(l, accumulate->op, arrays, lower_operands(l, accumulate->indices),
+                         accumulate->values);
+}
+
 /* ---- Control ---- */
 
 static void lower_arms(Lowering *l, const Stm *stm, Arms arms, Storages targets)
@@ -87,6 +126,15 @@ static void lower_arms(Lowering *l, const Stm *stm, Arms arms, Storages targets)
     IMP_ELSE (&l->imp)
         lower_arms(l, stm, DROP(arms, 1), targets);
     l->is_rare = was_rare;
+}
+
+LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise)
+{
+    enum { MOST_AT_ONCE = 16, MOST_STMS = 160 };
+    int64_t trips = end->kind == TERM_CONSTANT ? end->constant.integer : 0;
+    bool is_short = trips > 0 && trips <= MOST_LANES &&
+                    (trips < MOST_AT_ONCE ? trips : MOST_AT_ONCE) * size <= MOST_STMS;
+    return is_short && l->machine->run_in_steps && !l->is_rare ? HINT_UNROLLED : otherwise;
 }
 
 static void lower_loop(Lowering *l, const Stm *stm)

@@ -24,6 +24,14 @@ Term lower_operand(const Lowering *l, Operand operand)
     return lower_storage(l, operand).value;
 }
 
+Storages lower_storages(const Lowering *l, Operands operands)
+{
+    Storages storages = {0};
+    EACH (operand, operands)
+        PUSH(storages, lower_storage(l, operand));
+    return storages;
+}
+
 Terms lower_operands(const Lowering *l, Operands operands)
 {
     Terms terms = {0};

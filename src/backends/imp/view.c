@@ -174,6 +174,12 @@ void views_store(Lowering *l, ArrayViews views, Term index, Terms values)
         view_store(l, places.at[i], values.at[i]);
 }
 
+void views_release(Lowering *l, ArrayViews views)
+{
+    EACH (view, views)
+        storage_release(l, view.region);
+}
+
 static ArrayView view_flat(Lowering *l, ArrayView dense)
 {
     dense.shape = LIST(Terms, imp_name(&l->imp, "count", term_product(dense.shape)));

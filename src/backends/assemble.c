@@ -1,25 +1,16 @@
-#include "backends/c/assemble.h"
+#include "backends/assemble.h"
 
 #include "backends/c/api.h"
 #include "backends/c/api_tables.h"
 #include "backends/c/boundary.h"
 #include "backends/c/spelling.h"
+#include "backends/generate.h"
 #include "ir/query.h"
 #include "support/file.h"
 #include "support/json.h"
 #include "support/map.h"
 
 #include <string.h>
-
-static const struct {
-    const char *name, *api, *generated, *driver;
-} BACKENDS[] = {
-    [BACKEND_C] = {"c", "api/common.h", "vector.h", "host.c transpose.c one_core.c"},
-    [BACKEND_MULTICORE] = {"multicore", "api/multicore.h", "threads.h",
-                           "host.c transpose.c quota.c threads.c"},
-    [BACKEND_OPENCL] = {"opencl", "api/opencl.h", "launch.h", "kernels.c opencl.c"},
-    [BACKEND_CUDA] = {"cuda", "api/cuda.h", "launch.h", "kernels.c cuda.c"},
-};
 
 static const char CORE_FILES[] = "buffer.c leaf.c config.c context.c memory.c profile.c entry.c";
 static const char COMMAND_LINE_FILES[] = "number.c data_read.c options.c settings.c";
@@ -29,11 +20,6 @@ static const char TRACING_FILES[] = "data_write.c trace.c";
 
 const char USUAL_PREFIX[] = "futhark_";
 const char BANNER[] = "/* Written by Kenaz ";
-
-const char *backend_name(Backend backend)
-{
-    return BACKENDS[backend].name;
-}
 
 /* ---- Joining the runtime's files ---- */
 
@@ -114,7 +100,7 @@ static Unit *unit_for_runtime(const char *prefix)
 static void include_core(Unit *unit, Backend backend)
 {
     include_files(unit, CORE_FILES);
-    include_files(unit, BACKENDS[backend].driver);
+    include_files(unit, BACKENDS[backend].driver_files);
 }
 
 const char *assemble_runtime(Backend backend, Product product)
@@ -135,7 +121,7 @@ static HostCode include_program(Unit *unit, const Program *program, Backend back
 {
     Text *text = &unit->text;
     HostCode code = backend_host_code(program, backend);
-    include_file(unit, BACKENDS[backend].generated);
+    include_file(unit, BACKENDS[backend].host_header);
     text_put(text, code.text);
     text_put(text, "\nKZ_API const KzProgram *kz_linked_program(void)\n"
                    "{\n    return &kz_program;\n}\n\n");
@@ -156,7 +142,7 @@ static HostCode include_program(Unit *unit, const Program *program, Backend back
 static Api include_interface(Unit *unit, const Program *program, Backend backend)
 {
     HostCode code = include_program(unit, program, backend);
-    Api api = api_of_program(program, &code, unit->prefix);
+    Api api = api_of_program(program, code.tuning_params, unit->prefix);
     include_file(unit, "object.h");
     text_put(&unit->text, api_tables(&api));
     return api;
@@ -190,7 +176,7 @@ static const char *library_header(const char *declarations, Backend backend, con
     Unit *unit = unit_new(prefix);
     text_format(&unit->text, "#pragma once\n\n#define FUTHARK_BACKEND_%s\n\n",
                 backend_name(backend));
-    include_file(unit, BACKENDS[backend].api);
+    include_file(unit, BACKENDS[backend].api_header);
     text_format(&unit->text,
                 "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n%s#ifdef __cplusplus\n}\n#endif\n",
                 declarations);
@@ -214,7 +200,7 @@ Library assemble_library(const Program *program, Backend backend, const char *pr
     include_files(unit, OBJECT_FILES);
     if (program_contains(program, is_trace, NULL))
         include_files(unit, TRACING_FILES);
-    ApiText text = api_text(&api, backend);
+    ApiText text = api_text(&api, backend_name(backend), BACKENDS[backend].raw_type);
     text_put(&unit->text, text.definitions);
     return (Library){text_string(&unit->text), library_header(text.header, backend, prefix),
                      text.manifest};

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "backends/backend.h"
-
-/* "c", "multicore", "opencl" or "cuda". */
-const char *backend_name(Backend backend);
+#include "ir/ir.h"
 
 typedef enum { PRODUCT_EXECUTABLE, PRODUCT_SERVER, PRODUCT_LIBRARY } Product;
 
