@@ -3,8 +3,10 @@
 #include "cli/command.h"
 #include "cli/evaluation.h"
 #include "cli/pass_options.h"
+#include "ir/target.h"
 #include "ir/text.h"
 #include "passes/rules.h"
+#include "support/remarks.h"
 
 #include <stdio.h>
 
@@ -82,6 +84,7 @@ static void require_function(const Program *program, const char *name)
 
 static Observer *page;
 static const char *program_path;
+static Compilation compilation;
 
 static void print_application(Application application)
 {
@@ -121,13 +124,34 @@ static void add_observers(Compilation *c)
     rule_control.watch = trace_rules ? print_application : NULL;
 }
 
+/* Passes may choose differently for another target, so they run again, unobserved. */
+static const char *cuda_kernels(void)
+{
+    const Target target = current_target;
+    const struct RuleControl control = rule_control;
+    const bool remarking = remarks_wanted;
+    target_use_cuda();
+    rule_control.applied = 0;
+    rule_control.watch = NULL;
+    remarks_wanted = false;
+    const Program *program =
+        pipeline_run(compilation.pipeline, compilation.input, (PassOptions){0});
+    const char *kernels = backend_generated_code(program, BACKEND_CUDA).kernels;
+    current_target = target;
+    rule_control = control;
+    remarks_wanted = remarking;
+    return kernels;
+}
+
 static void write_page(const Program *program)
 {
     if (pipeline_name && !pass_names) {
         bool on_cpu = string_equal(pipeline_name, "seq");
         GeneratedCode code = backend_generated_code(program, on_cpu ? BACKEND_C : BACKEND_OPENCL);
-        if (code.kernels)
+        if (code.kernels) {
             page_add_code(page, "OpenCL", code.kernels);
+            page_add_code(page, "CUDA", cuda_kernels());
+        }
         page_add_code(page, "C", code.host);
     }
     output_write(html_path, page_text(page, program_path));
@@ -163,6 +187,7 @@ static int dev(Strings operands)
     c.finish_command =
         LIST(Strings, "kenaz", string_equal(pipeline_name ?: "", "seq") ? "c" : "opencl");
     add_observers(&c);
+    compilation = c;
     passes_run(c);
     return STATUS_OK;
 }

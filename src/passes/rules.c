@@ -55,6 +55,26 @@ void rule_applied(const char *rule, const Stm *stm, const Body *replacement)
         rule_control.watch((Application){rule_control.applied, rule, stm, replacement});
 }
 
+bool rule_try(const char *rule, const Stm *stm)
+{
+    if (!rule_permitted(rule))
+        return false;
+    rule_applied(rule, stm, NULL);
+    return true;
+}
+
+void rule_note(const char *rule, const Stm *stm)
+{
+    rule_try(rule, stm);
+}
+
+bool rule_try_required(const char *rule, const Stm *stm)
+{
+    if (rule_disabled(rule))
+        fatal_error("the rule %s cannot be left out: later steps rely on it", rule);
+    return rule_try(rule, stm) || !rule_control.bisecting;
+}
+
 const char *application_text(Application application)
 {
     Text text = {0};

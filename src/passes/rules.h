@@ -32,11 +32,21 @@ Strings rule_names(void);
 
 bool rule_permitted(const char *rule);
 
-/* For a choice that must be the same throughout a pass, and so takes no fuel. */
+/* For a choice that must be the same throughout a pass, and so cannot depend on fuel: ask whether
+ * it is disabled when planning, and note it for the trace when it is carried out. */
 bool rule_disabled(const char *rule);
+void rule_note(const char *rule, const Stm *stm);
 
 /* `replacement` is null if the statement was moved, or became part of another. */
 void rule_applied(const char *rule, const Stm *stm, const Body *replacement);
+
+/* Both at once, for a rewrite that shows no replacement. It is counted before it is made, and so
+ * before the rewrites that it leads to. */
+bool rule_try(const char *rule, const Stm *stm);
+
+/* Likewise for a rewrite that later passes cannot do without. It is refused only while a pass is
+ * bisected, and what is left must be a program that the evaluator runs. */
+bool rule_try_required(const char *rule, const Stm *stm);
 
 typedef struct {
     int64_t number; /* from 1, through all passes */
@@ -52,5 +62,6 @@ extern struct RuleControl {
     StringMap disabled;
     int64_t applied; /* so far */
     int64_t fuel;    /* how many may be, in all */
+    bool bisecting;  /* the result of the pass is only checked and evaluated */
     void (*watch)(Application application);
 } rule_control;

@@ -3,9 +3,9 @@ planted = executable(
   files('planted.c'),
   objects: kenaz.extract_all_objects(recursive: false),
   dependencies: compiler,
-  link_args: '-Wl,--wrap=pipeline_run',
+  link_args: '-Wl,--wrap=pipeline_run,--wrap=level_emit_nest,--wrap=emit_gathered,--wrap=emit_vjp',
 )
 
-foreach name : ['dumps', 'remarks', 'faults', 'page']
+foreach name : ['dumps', 'remarks', 'faults', 'choices', 'page']
   test(name, find_program(name), kwargs: in_shell + {'depends': [kenaz, planted]}, suite: 'debugging')
 endforeach

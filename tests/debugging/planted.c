@@ -1,8 +1,11 @@
 /* The compiler, with a fault in one pass for its own tools to find. PLANT names the fault. The
- * linker sends the compiler's calls of pipeline_run here. */
+ * linker sends the compiler's calls of each __wrap_ function here. */
 #include "ir/copy.h"
 #include "ir/tables/memory.h"
+#include "passes/ad/sites.h"
+#include "passes/kernels/level.h"
 #include "passes/pass.h"
+#include "passes/rules.h"
 #include "passes/simplify/simplify.h"
 
 #include <signal.h>
@@ -83,6 +86,46 @@ static const Program *double_buffer_wrongly(const Program *program)
     return copy_program(copier, program);
 }
 
+/* ---- Wrong extraction and differentiation ---- */
+
+Operands __real_level_emit_nest(Level level, const Nest *nest);
+void __real_emit_gathered(Builder *b, AccumulationSites sites, Vars roots, Operands arrays,
+                          const VarSet *blank);
+Operands __real_emit_vjp(Differentiator *d, const Derivative *derivative, Bools read);
+
+static bool is_planted(const char *fault)
+{
+    return string_equal(getenv("PLANT"), fault);
+}
+
+/* A kernel's fold starts from 1. */
+Operands __wrap_level_emit_nest(Level level, const Nest *nest)
+{
+    Nest wrong = *nest;
+    wrong.folds = CLONE(nest->folds);
+    if (is_planted("kernel"))
+        EACH_SLOT (fold, wrong.folds)
+            fold->neutral = LIST(Operands, operand_integer(operand_prim(fold->neutral.at[0]), 1));
+    return __real_level_emit_nest(level, &wrong);
+}
+
+/* The terms that were taken out of a nest are lost. */
+void __wrap_emit_gathered(Builder *b, AccumulationSites sites, Vars roots, Operands arrays,
+                          const VarSet *blank)
+{
+    if (!is_planted("gather"))
+        __real_emit_gathered(b, sites, roots, arrays, blank);
+}
+
+/* The point is taken for the seed, but not by the evaluator, which has no fuel. */
+Operands __wrap_emit_vjp(Differentiator *d, const Derivative *derivative, Bools read)
+{
+    Derivative wrong = *derivative;
+    if (is_planted("seed") && rule_control.fuel > 0)
+        wrong.seed = wrong.point;
+    return __real_emit_vjp(d, &wrong, read);
+}
+
 /* ---- Planting ---- */
 
 const Program *__real_pipeline_run(Pipeline pipeline, const Program *program, PassOptions options);
@@ -108,10 +151,11 @@ const Program *__wrap_pipeline_run(Pipeline pipeline, const Program *program, Pa
 {
     const char *fault = getenv("PLANT");
     if (!fault)
-        fatal_error("set PLANT to rules, rules-and-fusion, strides or region");
+        fatal_error(
+            "set PLANT to rules, rules-and-fusion, strides, region, kernel, gather or seed");
     if (string_starts_with(fault, "rules"))
         pipeline = replacing(pipeline, &pass_simplify, simplify_wrongly);
-    else
+    else if (is_planted("strides") || is_planted("region"))
         pipeline = replacing(pipeline, &pass_double_buffer, double_buffer_wrongly);
     if (string_ends_with(fault, "fusion"))
         pipeline = replacing(pipeline, &pass_fuse, give_up);

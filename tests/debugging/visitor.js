@@ -38,6 +38,7 @@ function exploring() {
       !document.querySelector('[data-title="double-buffer"]'),
       "a pass that changes nothing has no column");
   expect(texts("OpenCL", ".row").join().includes("sqrt"), "the kernels are shown");
+  expect(texts("CUDA", ".row").join().includes("sqrt"), "so are those for CUDA");
   expect(texts("fuse", ".added").length > 0, "fusion's changes are marked");
   expect(
       !texts("fuse", ".added").join().includes("sqrt"), "what fusion leaves alone is not marked");

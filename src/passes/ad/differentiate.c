@@ -6,8 +6,12 @@
 #include "passes/ad/ad.h"
 #include "passes/ad/sites.h"
 #include "passes/pass.h"
+#include "passes/rules.h"
 #include "passes/simplify/simplify.h"
 #include "support/remarks.h"
+
+DEFINE_RULE(RULE_JVP, "expand-jvp");
+DEFINE_RULE(RULE_VJP, "expand-vjp");
 
 struct Differentiator {
     Copier copier;
@@ -142,6 +146,9 @@ static void expand_innermost(Copier *c, const Stm *stm)
         d->nested = nested;
         return;
     }
+    d->progress = true;
+    if (!rule_try_required(stm->exp.op.info == &op_jvp ? RULE_JVP : RULE_VJP, stm))
+        return copy_stm(c, stm);
     int first = c->builder->stms.count;
     Exp exp = copy_exp(c, &stm->exp);
     const Derivative *derivative = exp_derivative(&exp);
@@ -150,7 +157,6 @@ static void expand_innermost(Copier *c, const Stm *stm)
             exp.op.info == &op_jvp
                 ? emit_jvp(d, derivative)
                 : emit_vjp(d, derivative, activity_of(&d->read, operands_of(values))));
-    d->progress = true;
 }
 
 static const Body *expand_body(Copier *c, const Body *body)
@@ -222,6 +228,8 @@ static const Program *differentiate(const Program *program)
         remarks_wanted = remarking;
         program = program_gather_accumulations(expand_round(program));
         program = pass_hoist_checks.run(pass_simplify.run(pass_remove_checks.run(program)));
+        if (rule_control.bisecting && !rule_permitted(RULE_JVP) && program_mode(program))
+            return program; /* the evaluator expands what is left */
     }
     return pass_simplify.run(program_expand_zeros(program));
 }

@@ -1,6 +1,13 @@
 /* The way back through reductions, scans and histograms. A nest is restated as maps and lone folds,
  * which only read arrays, and fusion later joins what the way back has no need to keep apart. */
 #include "passes/ad/reverse.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_SUM, "reverse-sum");
+DEFINE_RULE(RULE_PRODUCT, "reverse-product");
+DEFINE_RULE(RULE_EXTREME, "reverse-extreme");
+DEFINE_RULE(RULE_PREFIX_SUM, "reverse-prefix-sum");
+DEFINE_RULE(RULE_LINEAR, "reverse-linear-scan");
 
 /* ---- Lone folds ---- */
 
@@ -44,6 +51,14 @@ static FoldKind fold_kind(const Sweep *s, Fold fold, ScalarOp *op)
     bool divides = prim_is_float(operand_prim(neutral)) && !var_set_has(s->active, neutral.var) &&
                    !differentiator_is_nested(s->differentiator);
     return *op == SCALAR_MUL && divides ? FOLD_PRODUCT : FOLD_OTHER;
+}
+
+/* Whether the fold gets its kind's own rule, in place of the one for any operator. */
+static bool try_special_rule(FoldKind kind, const Stm *stm)
+{
+    static const char *const RULES[] = {
+        [FOLD_SUM] = RULE_SUM, [FOLD_PRODUCT] = RULE_PRODUCT, [FOLD_EXTREME] = RULE_EXTREME};
+    return kind != FOLD_OTHER && rule_try(RULES[kind], stm);
 }
 
 static Operands emit_either(Builder *b, Operand condition, Operands then, Operands otherwise)
@@ -104,13 +119,14 @@ const Body *restate_folds(Sweep *s, const Stm *stm)
     ScalarOp op;
     FoldKind kind = fold_kind(s, nest.folds.at[0], &op);
     bool histogram = nest_is_histogram(&nest);
-    if (kind == FOLD_EXTREME && stm->pattern.count == 1 && !histogram)
+    if (kind == FOLD_EXTREME && stm->pattern.count == 1 && !histogram &&
+        try_special_rule(kind, stm))
         return restate_extreme(s, &nest, op);
     LoneFold lone;
     bool is_lone = nest_as_lone(&nest, &lone);
     bool by_rows = is_lone && kind == FOLD_OTHER && element_operator(b, lone.fold.op).body;
     if (is_lone && !by_rows)
-        return histogram && kind == FOLD_OTHER ? restate_histogram(s, lone) : NULL;
+        return histogram && !try_special_rule(kind, stm) ? restate_histogram(s, lone) : NULL;
     Stms outer = body_open(b);
     return body_close(
         b, outer, by_rows ? emit_interchanged(b, lone) : emit_fission(b, &nest, emit_lone_fold));
@@ -350,19 +366,21 @@ static void reverse_steps(Sweep *s, LoneFold lone, Operands running, Operands ad
     reverse_map(s, steps);
 }
 
-static void reverse_scan(Sweep *s, LoneFold lone, Vars pattern)
+static void reverse_scan(Sweep *s, LoneFold lone, const Stm *stm)
 {
     Builder *b = s->builder;
+    Vars pattern = stm->pattern;
     int count = lone.inputs.count;
     Operands direct = emit_direct_adjoints(s, lone, pattern), running = {0}, adjoints;
     LoneFold scan = {lone.fold, lone.width, lone.inputs, true};
     EACH (array, DROP(lone.scans ? operands_of(pattern) : emit_lone_fold(b, scan), count))
         PUSH(running, operand_of(emit_renamed(b, array)));
     ScalarOp op;
-    if (lambda_is_sum(b, lone.fold.op)) {
+    if (lambda_is_sum(b, lone.fold.op) && rule_try(RULE_PREFIX_SUM, stm)) {
         Fold sum = {lone.fold.op, emit_zeros_like(b, lone.fold.neutral), true};
         adjoints = emit_scan_from_right(b, sum, direct);
-    } else if (lambda_is_scalar_op(lone.fold.op, &op) && operand_prim(direct.at[0]) != PRIM_BOOL) {
+    } else if (lambda_is_scalar_op(lone.fold.op, &op) && operand_prim(direct.at[0]) != PRIM_BOOL &&
+               rule_try(RULE_LINEAR, stm)) {
         adjoints = emit_linear_recurrence(s, lone, running, direct);
     } else {
         adjoints = emit_recurrence(s, lone, running, direct);
@@ -384,8 +402,9 @@ void reverse_fold(Sweep *s, const Stm *stm)
     ScalarOp op;
     nest_as_lone(exp_nest(&stm->exp), &lone);
     FoldKind kind = fold_kind(s, lone.fold, &op);
-    if (lone.scans || kind == FOLD_OTHER)
-        return reverse_scan(s, lone, stm->pattern);
+    bool histogram = lone.fold.rank > 0; /* restate_folds has allowed it its rule */
+    if (lone.scans || (!histogram && !try_special_rule(kind, stm)))
+        return reverse_scan(s, lone, stm);
     Var *result = stm->pattern.at[0];
     Binning g = {s, lone, LAST(lone.inputs), operand_of(result), adjoint_value(s, result)};
     (kind == FOLD_SUM       ? reverse_sum

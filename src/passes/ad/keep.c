@@ -3,6 +3,9 @@
  * map gives them as further arrays, which the way back reads. It must still go back through each
  * reduction, but has no use for its value. An array that is not read is dead code. */
 #include "passes/ad/reverse.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_SAVE_TOTALS, "save-totals");
 
 typedef struct {
     Copier copier;
@@ -128,7 +131,7 @@ const Stm *emit_keeping_map(Sweep *s, const Stm *stm)
     TotalSaver k = {{.builder = s->builder}, s->active};
     var_set_add_all(&k.outside, stm_free_vars(stm));
     find_totals(&k, stm, s->in_nest);
-    if (k.totals.count == 0) {
+    if (k.totals.count == 0 || !rule_try(RULE_SAVE_TOTALS, stm)) {
         emit_sparing(s->builder, stm);
         return NULL;
     }

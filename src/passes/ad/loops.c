@@ -5,6 +5,9 @@
  * overwrites, and the way back undoes the updates one by one (loops.h has the other ways). A tape
  * that is never read is dead code, so a linear recurrence saves nothing. */
 #include "passes/ad/loops.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_UNDO, "undo-updates");
 
 static bool is_accumulator(const Var *var)
 {
@@ -137,6 +140,8 @@ static bool mentions_only(Operands operands, const VarSet *allowed)
 static Vars update_chain(const Loop *loop, int position, const VarSet *outside)
 {
     Vars chain = {0};
+    if (rule_disabled(RULE_UNDO))
+        return chain;
     Operand array = loop->body->results.at[position];
     for (const Exp *exp;
          !var_set_has(outside, array.var) && (exp = operand_definition(array, EXP_UPDATE));) {
@@ -256,7 +261,10 @@ Saved emit_taping_loop(Sweep *s, const Stm *stm)
     EACH_INDEX (i, sizes)
         copier_map(r.room, copy_operand(copier, operand_of(sizes.at[i])).var, largest.at[i]);
     Journals journals = emit_journals(s, stm);
-    taping.body = emit_taping_body(&r, copier, loop, plan_checkpoint(stm, journals));
+    Checkpoint plan = plan_checkpoint(stm, journals);
+    if (plan.updates.count > 0)
+        rule_note(RULE_UNDO, stm);
+    taping.body = emit_taping_body(&r, copier, loop, plan);
     APPEND(taping.params, r.tapes);
     EACH (tape, r.tapes)
         PUSH(taping.initial, emit_blank(b, tape->type));

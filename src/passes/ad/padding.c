@@ -7,6 +7,9 @@
 #include "ir/slice.h"
 #include "ir/tables/access.h"
 #include "passes/ad/loops.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_TRIM, "trim-padded-loop");
 
 /* Unless the condition has this value, an iteration changes nothing. */
 typedef struct {
@@ -96,7 +99,8 @@ const Body *restate_padded(Sweep *s, const Stm *stm)
     const Loop *loop = &stm->exp.loop;
     Operand padded = loop->counter->limit, limit;
     Guard guard;
-    if (loop_limit(s, loop) || !find_guard(loop, &guard) || !is_arithmetic(loop, guard))
+    if (loop_limit(s, loop) || !find_guard(loop, &guard) || !is_arithmetic(loop, guard) ||
+        !rule_try(RULE_TRIM, stm))
         return NULL;
     limit = as_bound(stm, guard, &limit) ? emit_binary(b, SCALAR_MIN, padded, limit)
                                          : emit_busy_steps(b, loop, guard);

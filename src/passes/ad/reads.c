@@ -9,6 +9,9 @@
  * copy it is dead code. That holds however it is written: in branches, nests or inner loops. If
  * only the sizes can tell whether the tapes are smaller, the program gets both loops and a test. */
 #include "passes/ad/loops.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_TAPE_READS, "tape-reads");
 
 typedef struct {
     Copier copier;
@@ -104,7 +107,7 @@ const Body *restate_reads(Sweep *s, const Stm *stm)
     const Stm *normal = loop_normalised(b, stm);
     Replay r = {0};
     choose_reads(&r, normal);
-    if (r.reads.count == 0)
+    if (r.reads.count == 0 || !rule_try(RULE_TAPE_READS, stm))
         return NULL;
     Types types = emit_tape_types(s, normal, r.reads);
     Operand pays = r.unsure ? emit_pays(b, &r, types) : operand_bool(true);

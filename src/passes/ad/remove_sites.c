@@ -5,8 +5,14 @@
 
 #include "ir/origin.h"
 #include "ir/tables/wise.h"
+#include "passes/rules.h"
 #include "passes/simplify/simplify.h"
 #include "support/remarks.h"
+
+DEFINE_RULE(RULE_GATHER, "gather-sums");
+DEFINE_RULE(RULE_IDLE, "idle-accumulator");
+DEFINE_RULE(RULE_REPEATED, "repeated-result");
+DEFINE_RULE(RULE_REOPENED, "close-of-open");
 
 /* ---- The nest without its sites ---- */
 
@@ -225,7 +231,7 @@ static Operands gather_from_nest(SiteRemover *s, const Stm *stm)
                    "some sums of this derivative stay in an accumulator");
         else if (var_set_has(&zeros, root))
             var_set_add(&blank, root);
-    if (survey.sites.count == 0)
+    if (survey.sites.count == 0 || !rule_try(RULE_GATHER, stm))
         return operands_of(stm->pattern);
 
     s->gathered++;
@@ -298,9 +304,9 @@ static bool close_of_open(Rewrite *rw, const Exp *exp)
 }
 
 static const Rule RULES[] = {
-    {"idle-accumulator", EXP_OP, idle_accumulator},
-    {"repeated-result", EXP_OP, repeated_result},
-    {"close-of-open", EXP_CLOSE, close_of_open},
+    {RULE_IDLE, EXP_OP, idle_accumulator},
+    {RULE_REPEATED, EXP_OP, repeated_result},
+    {RULE_REOPENED, EXP_CLOSE, close_of_open},
     {0},
 };
 

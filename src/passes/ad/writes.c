@@ -6,6 +6,9 @@
  * A journal has the shape [iterations][writes][rank]. It holds each index plus one, so that a write
  * which was not reached is out of bounds. */
 #include "passes/ad/loops.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_TAPE_WRITES, "tape-writes");
 
 static Operand emit_indices_written(Copier *c, const ElementUse *write)
 {
@@ -72,7 +75,8 @@ Journals emit_journals(Sweep *s, const Stm *stm)
     const Loop *loop = &normal->exp.loop;
     EACH (i, changed) {
         Traffic traffic = loop_traffic(loop, i);
-        if (loop_is_undoable(stm, i) || !journals_pay(loop, i, traffic))
+        if (loop_is_undoable(stm, i) || !journals_pay(loop, i, traffic) ||
+            !rule_try(RULE_TAPE_WRITES, stm))
             continue;
         Types types = emit_tape_types(s, normal, traffic.writes);
         EACH (tape, emit_tapes(s, loop, traffic.writes, types, emit_indices_written, true))

@@ -15,7 +15,10 @@
 #include "ir/tables/aliases.h"
 #include "passes/ad/ad.h"
 
+#include "passes/rules.h"
 #include <math.h>
+
+DEFINE_RULE(RULE_PLAIN_FIRST, "plain-first");
 
 /* Beside such a factor or divisor, plain arithmetic gives the same. */
 static bool is_ordinary(Operand x)
@@ -177,7 +180,8 @@ static void expand_chain(ZeroExpander *e, Chain chain, const IdMap *last_use, in
         if (user && *user >= end)
             PUSH(outputs, value);
     }
-    if (chain.strong >= 2 && outputs.count > 0 && outputs.count <= 2 * chain.strong)
+    if (chain.strong >= 2 && outputs.count > 0 && outputs.count <= 2 * chain.strong &&
+        rule_try(RULE_PLAIN_FIRST, LAST(chain.stms)))
         emit_with_fallback(e, chain.stms, outputs);
     else
         copy_stms(&e->copier, chain.stms);

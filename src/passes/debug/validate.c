@@ -22,12 +22,25 @@ static void remember(Application application)
     latest = application;
 }
 
+static void judge_program(void *argument)
+{
+    Validator *v = argument;
+    v->complaint = v->judge->complaint(v->judge, v->program);
+}
+
+/* The evaluator expands the derivatives that it meets. It does so without fuel, so that it shares
+ * no optional rewrite with the passes that it judges. */
 static void try_program(void *argument)
 {
     Validator *v = argument;
-    const Program *program = v->program ?: v->step->pass->run(v->step->before);
-    pipeline_check(program);
-    v->complaint = v->judge->complaint(v->judge, program);
+    v->program = v->program ?: v->step->pass->run(v->step->before);
+    pipeline_check(v->program);
+    struct RuleControl control = rule_control;
+    rule_control = (struct RuleControl){.fuel = 0};
+    Failure failure = attempt(judge_program, v);
+    rule_control = control;
+    if (failure.status != STATUS_OK)
+        fail_with(failure);
 }
 
 /* What is wrong with the program, or null. */
@@ -54,6 +67,7 @@ static _Noreturn void blame(Validator *v, const char *complaint)
     int64_t count = wrong - first;
     remarks_wanted = false;
     rule_control.watch = remember;
+    rule_control.bisecting = true;
     if (count == 0 || complaint_with_fuel(v, right)) {
         activity = (struct Activity){v->step->label};
         internal_error("after this pass, %s\nNo single rewrite is to blame.", complaint);

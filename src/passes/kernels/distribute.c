@@ -7,7 +7,15 @@
 #include "ir/query.h"
 #include "passes/kernels/forms.h"
 #include "passes/kernels/level.h"
+#include "passes/rules.h"
 #include "support/remarks.h"
+
+DEFINE_RULE(RULE_DISTRIBUTE, "distribute");
+DEFINE_RULE(RULE_VERSIONS, "make-versions");
+DEFINE_RULE(RULE_BLOCKS, "make-block-version");
+DEFINE_RULE(RULE_LOOP, "interchange-loop");
+DEFINE_RULE(RULE_BRANCH, "interchange-branch");
+DEFINE_RULE(RULE_FLATTEN, "flatten-ragged");
 
 static Operands distribute_body(Level level, const Plan *plan, bool fresh);
 
@@ -230,6 +238,7 @@ static Operands emit_versions(Level level, const Stm *stm, const Plan *plan, Ope
     enum { LONGEST_LONE_ROW = 16384 };
     Builder *b = builder_of(level);
     MapShape shape = map_shape(level, stm, plan);
+    shape.suits_block = shape.suits_block && rule_try(RULE_BLOCKS, stm);
     int number = next_version_number(level.extractor);
     Operand many = emit_threshold(level, THRESHOLD_POINTS, number, points),
             few = emit_unary(b, SCALAR_NOT, many);
@@ -268,7 +277,7 @@ static Operands distribute_map(Level level, const Stm *stm, const Plan *plan, bo
         return distribute_body(level, plan, true);
     Operand points = emit_product(builder_of(level), level_shape(level));
     Operand any = emit_binary(builder_of(level), SCALAR_LT, operand_size(0), points);
-    if (fits && !plan->perfect)
+    if (fits && !plan->perfect && rule_try(RULE_VERSIONS, stm))
         return emit_versions(level, stm, plan, points, any);
     return emit_inner_or_outer(level, stm, plan, any, false);
 }
@@ -295,6 +304,8 @@ static Operands distribute_nest(Level level, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Level inner = level_enter(&level, nest->space.at[0]);
+    if (inner.ragged != level.ragged)
+        rule_note(RULE_FLATTEN, stm);
     vars_vary(level.varying, CONCAT(nest->space, nest->after.params));
     bool fits = nest_fits_threads(level.extractor, level.varying, nest);
     Plan plan = plan_body(level.extractor, level.varying, nest->body);
@@ -304,7 +315,8 @@ static Operands distribute_nest(Level level, const Stm *stm)
          plan_body(level.extractor, level.varying, nest->after.body).has_parallelism);
     if (stm->attributes & ATTRIBUTE_NO_RAGGED && plan.has_ragged)
         has_parallelism = false;
-    if (fits && (!has_parallelism || stm->attributes & ATTRIBUTE_SEQUENTIAL_INNER))
+    if (fits && (!has_parallelism || stm->attributes & ATTRIBUTE_SEQUENTIAL_INNER ||
+                 !rule_try(RULE_DISTRIBUTE, stm)))
         return inner.ragged != level.ragged && !nest_is_map(nest)
                    ? level_emit_ragged_fold(level, inner, nest)
                    : level_emit_nest(inner, nest);
@@ -326,8 +338,10 @@ static Operands distribute_exp(Level level, const Stm *stm)
 {
     switch (stm->exp.kind) {
     case EXP_LOOP:
+        rule_note(RULE_LOOP, stm);
         return distribute_loop(level, stm);
     case EXP_BRANCH:
+        rule_note(RULE_BRANCH, stm);
         return distribute_branch(level, stm);
     case EXP_SCRATCH:
         return distribute_scratch(level, stm);

@@ -3,6 +3,9 @@
 #include "ir/tables/aliases.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_EXTRACT, "extract-kernel");
 
 static void replace_by_loop(Copier *c, const Stm *stm)
 {
@@ -29,6 +32,8 @@ static void extract_cpu_stm(Copier *c, const Stm *stm)
     const Nest *nest = exp_nest(&stm->exp);
     if (x->in_thread || !nest || nest_folds_arrays(nest))
         return serialise_stm(c, stm);
+    if (!rule_try(RULE_EXTRACT, stm))
+        return replace_by_loop(c, stm);
     x->in_thread = true;
     Exp exp = copy_exp(c, &stm->exp);
     x->in_thread = false;
@@ -56,7 +61,8 @@ static void extract_gpu_stm(Copier *c, const Stm *stm)
     } else if (!nest) {
         if (!extract_as_one_thread(x, stm))
             copy_stm(c, stm);
-    } else if (stm->attributes & (ATTRIBUTE_SEQUENTIAL | ATTRIBUTE_SEQUENTIAL_OUTER)) {
+    } else if (stm->attributes & (ATTRIBUTE_SEQUENTIAL | ATTRIBUTE_SEQUENTIAL_OUTER) ||
+               !rule_try(RULE_EXTRACT, stm)) {
         extract_reformed(x, stm, NULL);
     } else if (folds_fit_kernel(x, &(IdMap){0}, nest)) {
         extract_by_distribution(x, stm);

@@ -6,7 +6,10 @@
 #include "passes/kernels/forms.h"
 #include "passes/memory/place.h"
 #include "passes/pass.h"
+#include "passes/rules.h"
 #include "support/remarks.h"
+
+DEFINE_RULE(RULE_INTERLEAVE, "interleave-rows");
 
 typedef struct {
     const Nest *kernel;
@@ -103,6 +106,8 @@ static void lay_out_stm(Copier *c, const Stm *stm)
         s.accesses = body_accesses(s.kernel->body, (Vars){0});
         search_body(&s, s.kernel->body, NULL);
     }
+    if (s.chosen.vars.count == 0 || !rule_try(RULE_INTERLEAVE, stm))
+        return copy_stm(c, stm);
     Operands plain = copy_operands(c, operands_of(s.chosen.vars));
     EACH_INDEX (i, plain) {
         remark(stm->location, "copy",

@@ -4,6 +4,8 @@
 #include "ir/tables/aliases.h"
 #include "passes/rules.h"
 
+DEFINE_RULE(RULE_LOOP, "interchange-loop");
+DEFINE_RULE(RULE_BRANCH, "interchange-branch");
 DEFINE_RULE(RULE_FLATTEN, "flatten-ragged");
 
 bool operand_varies(const IdMap *varying, Operand operand)
@@ -109,9 +111,10 @@ static bool takes_maps(const Extractor *x, IdMap *varying, const Stm *stm)
     if (stm->attributes & ATTRIBUTE_SEQUENTIAL || !stm_is_parallel(stm))
         return false;
     if (exp->kind == EXP_LOOP)
-        return loop_interchanges(x, varying, &exp->loop);
+        return !rule_disabled(RULE_LOOP) && loop_interchanges(x, varying, &exp->loop);
     if (exp->kind == EXP_BRANCH)
-        return all_regular(varying, stm->pattern) && branch_interchanges(x, varying, &exp->branch);
+        return !rule_disabled(RULE_BRANCH) && all_regular(varying, stm->pattern) &&
+               branch_interchanges(x, varying, &exp->branch);
     return exp_nest(exp) && nest_takes_maps(x, varying, stm);
 }
 

@@ -5,7 +5,11 @@
 #include "ir/tables/access.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
+#include "passes/rules.h"
 #include "support/remarks.h"
+
+DEFINE_RULE(RULE_KEEP_TOTAL, "keep-total");
+DEFINE_RULE(RULE_KEEP_ELEMENT, "keep-element");
 
 /* ---- What the host needs ---- */
 
@@ -157,7 +161,7 @@ static void keep_kernel(DeviceKeeper *k, const Stm *stm)
         any = any || (may_stay(k, var) && var_set_has(&k->survey->in_kernels, var));
         all = all && (var->type.kind != KIND_NUMBER || may_stay(k, var));
     }
-    if (!any || !all)
+    if (!any || !all || !rule_try(RULE_KEEP_TOTAL, stm))
         return copy_stm_as(&k->copier, stm, exp);
     remark(stm->location, "kernel",
            "the host does not wait for the result, which stays on the device");
@@ -200,7 +204,8 @@ static void keep_stm(Copier *c, const Stm *stm)
         keep_kernel(k, stm);
     else if (is_arithmetic(stm) && k->residents.count > 0)
         keep_arithmetic(k, stm);
-    else if (stm_is_load(stm) && may_stay(k, stm->pattern.at[0]))
+    else if (stm_is_load(stm) && may_stay(k, stm->pattern.at[0]) &&
+             rule_try(RULE_KEEP_ELEMENT, stm))
         keep_element(k, stm);
     else
         copy_stm(c, stm);

@@ -4,7 +4,10 @@
 #include "ir/tables/aliases.h"
 #include "passes/kernels/extract.h"
 #include "passes/kernels/forms.h"
+#include "passes/rules.h"
 #include "support/remarks.h"
+
+DEFINE_RULE(RULE_ONE_THREAD, "loop-in-one-thread");
 
 /* ---- What it can do ---- */
 
@@ -266,7 +269,7 @@ bool extract_as_one_thread(Extractor *x, const Stm *stm)
     Exits exits = {0};
     if (stm->exp.kind != EXP_LOOP || stm_contains(stm, moves_much, NULL) ||
         !stm_contains(stm, touches_element, NULL) || !plan_exits(stm, &exits) ||
-        !loop_fits_thread(x, stm))
+        !loop_fits_thread(x, stm) || !rule_try(RULE_ONE_THREAD, stm))
         return false;
 
     remark(stm->location, "sequential", "this loop runs in one thread on the device");

@@ -4,6 +4,10 @@
 #include "ir/query.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_ACCUMULATE, "accumulate-elements");
+DEFINE_RULE(RULE_INTERCHANGE, "interchange-fold");
 
 /* ---- Recognising the operator ---- */
 
@@ -84,9 +88,11 @@ static void accumulate_stm(Copier *c, const Stm *stm)
 {
     Exp exp = copy_exp(c, &stm->exp);
     const Nest *nest = exp_nest(&exp);
-    if (nest && nest_is_histogram(nest) && nest_folds_arrays(nest))
+    if (nest && nest_is_histogram(nest) && nest_folds_arrays(nest) &&
+        rule_try(RULE_ACCUMULATE, stm))
         replace(c, stm, emit_fission(c->builder, nest, emit_bins_by_accumulation));
-    else if (exp.kind == EXP_ACCUMULATE && element_operator(c->builder, exp.accumulate.op).body)
+    else if (exp.kind == EXP_ACCUMULATE && element_operator(c->builder, exp.accumulate.op).body &&
+             rule_try(RULE_ACCUMULATE, stm))
         replace(c, stm, emit_accumulation(c->builder, exp.accumulate));
     else
         copy_stm_as(c, stm, exp);
@@ -157,7 +163,7 @@ static void interchange_stm(Copier *c, const Stm *stm)
     if (nest)
         EACH (fold, nest->folds)
             worthwhile = worthwhile || element_operator(c->builder, fold.op).body;
-    if (worthwhile)
+    if (worthwhile && rule_try(RULE_INTERCHANGE, stm))
         replace(c, stm, emit_fission(c->builder, nest, emit_interchanged));
     else
         copy_stm_as(c, stm, exp);
