@@ -117,10 +117,10 @@ const char *assemble_runtime(Backend backend, Product product)
 /* ---- Programs ---- */
 
 /* Comes before the runtime's system headers, so that their macros cannot touch its names. */
-static HostCode include_program(Unit *unit, const Program *program, Backend backend)
+static HostCode include_program(Unit *unit, const Program *program, Backend backend, bool check)
 {
     Text *text = &unit->text;
-    HostCode code = backend_host_code(program, backend);
+    HostCode code = backend_host_code(program, backend, check);
     include_file(unit, BACKENDS[backend].host_header);
     text_put(text, code.text);
     text_put(text, "\nKZ_API const KzProgram *kz_linked_program(void)\n"
@@ -139,25 +139,26 @@ static HostCode include_program(Unit *unit, const Program *program, Backend back
     return code;
 }
 
-static Api include_interface(Unit *unit, const Program *program, Backend backend)
+static Api include_interface(Unit *unit, const Program *program, Backend backend, bool check)
 {
-    HostCode code = include_program(unit, program, backend);
+    HostCode code = include_program(unit, program, backend, check);
     Api api = api_of_program(program, code.tuning_params, unit->prefix);
     include_file(unit, "object.h");
     text_put(&unit->text, api_tables(&api));
     return api;
 }
 
-const char *assemble_executable(const Program *program, Backend backend, Product product)
+const char *assemble_executable(const Program *program, Backend backend, Product product,
+                                bool check)
 {
     Unit *unit = unit_new(USUAL_PREFIX);
     const char *call = "kz_main(kz_entries";
     if (product == PRODUCT_SERVER) {
-        include_interface(unit, program, backend);
+        include_interface(unit, program, backend, check);
         include_file(unit, "server.h");
         call = "kz_server_main(&(KzInterface){kz_types, kz_functions}";
     } else {
-        include_program(unit, program, backend);
+        include_program(unit, program, backend, check);
     }
     text_format(&unit->text, "int main(int argc, char **argv)\n{\n    return %s, argc, argv);\n}\n",
                 call);
@@ -189,13 +190,13 @@ static bool is_trace(const Stm *stm, void *unused)
     return stm->exp.kind == EXP_TRACE;
 }
 
-Library assemble_library(const Program *program, Backend backend, const char *prefix)
+Library assemble_library(const Program *program, Backend backend, const char *prefix, bool check)
 {
     Unit *unit = unit_for_runtime(prefix);
     text_put(&unit->text, "#define KZ_API static\n");
     EACH (warning, string_split(IDLE_WARNINGS, " "))
         text_format(&unit->text, "#pragma GCC diagnostic ignored \"-W%s\"\n", warning);
-    Api api = include_interface(unit, program, backend);
+    Api api = include_interface(unit, program, backend, check);
     include_core(unit, backend);
     include_files(unit, OBJECT_FILES);
     if (program_contains(program, is_trace, NULL))

@@ -6,9 +6,11 @@
 
 typedef enum { PRODUCT_EXECUTABLE, PRODUCT_SERVER, PRODUCT_LIBRARY } Product;
 
-/* An executable or a server is these two, linked. The first is the same for every program. */
+/* An executable or a server is these two, linked. The first is the same for every program. `check`
+ * is as for backend_host_code. */
 const char *assemble_runtime(Backend backend, Product product);
-const char *assemble_executable(const Program *program, Backend backend, Product product);
+const char *assemble_executable(const Program *program, Backend backend, Product product,
+                                bool check);
 
 /* The .c file needs neither the header nor any other file of ours. */
 typedef struct {
@@ -16,7 +18,7 @@ typedef struct {
 } Library;
 
 /* Every name that the library exports or declares begins with `prefix`. */
-Library assemble_library(const Program *program, Backend backend, const char *prefix);
+Library assemble_library(const Program *program, Backend backend, const char *prefix, bool check);
 
 /* "futhark_", and how every C file of ours begins. */
 extern const char USUAL_PREFIX[], BANNER[];

@@ -18,10 +18,10 @@ static const char *device_source(const Device *device)
     return text_string(&text);
 }
 
-static CodeGenerator *generate(const Program *program, Backend backend)
+static CodeGenerator *generate(const Program *program, Backend backend, bool check)
 {
     const BackendInfo *info = &BACKENDS[backend];
-    CodeGenerator *g = NEW(CodeGenerator, program, info->host);
+    CodeGenerator *g = NEW(CodeGenerator, program, info->host, check);
     if (info->dialect)
         g->device = NEW(Device, info->dialect, info->device_header);
     else if (info->host->worker)
@@ -34,7 +34,7 @@ static CodeGenerator *generate(const Program *program, Backend backend)
 
 GeneratedCode backend_generated_code(const Program *program, Backend backend)
 {
-    const CodeGenerator *g = generate(program, backend);
+    const CodeGenerator *g = generate(program, backend, true);
     Text host = {0};
     EACH (routine, g->routines)
         print_routine(&host, &dialect_host, routine);
@@ -94,13 +94,11 @@ static void search_term(Term term, bool declared, void *context)
 {
     ParamSearch *search = context;
     (void)declared;
-    if (term->kind != TERM_CALL && term->kind != TERM_SYMBOL)
-        return;
-    if (string_equal(term->text, "kz_setting") || string_equal(term->text, "kz_reaches"))
+    if (term_is_intrinsic(term, INTRINSIC_SETTING) || term_is_intrinsic(term, INTRINSIC_REACHES))
         search->reached.at[term->arguments.at[1]->constant.integer] = true;
-    else if (string_equal(term->text, "kz_parts"))
+    else if (term_is_intrinsic(term, INTRINSIC_PARTS))
         search->reached.at[0] = true;
-    else
+    else if (term->kind == TERM_CALL || term->kind == TERM_SYMBOL)
         search_routine(search, term->text);
 }
 
@@ -126,9 +124,9 @@ static Strings reachable_params(const CodeGenerator *g, const Routine *entry)
     return names;
 }
 
-HostCode backend_host_code(const Program *program, Backend backend)
+HostCode backend_host_code(const Program *program, Backend backend, bool check)
 {
-    const CodeGenerator *g = generate(program, backend);
+    const CodeGenerator *g = generate(program, backend, check);
     const Device *device = g->device;
     Text text = {0};
     Instances instances = {0};

@@ -14,10 +14,10 @@ typedef struct {
  * defines is static. For the program's entry points, numbered from 0 in the order of its
  * functions, it defines the KzEntryFunctions `kz_entry_0`, `kz_entry_1` and so on, and lastly the
  * KzProgram `kz_program`. The program comes from the pipeline "seq" for a CPU, and otherwise
- * from "gpu". */
-HostCode backend_host_code(const Program *program, Backend backend);
+ * from "gpu". With `check`, each routine goes through imp's checker. */
+HostCode backend_host_code(const Program *program, Backend backend, bool check);
 
-/* For reading: the same code, without the runtime's headers and tables. */
+/* For reading: the same code, without the runtime's headers and tables. It is always checked. */
 typedef struct {
     const char *host;
     const char *kernels; /* null for a CPU */

@@ -102,7 +102,7 @@ static void check_outputs(const char *input)
 /* No file is replaced until there has been room for all, so they are never of two builds. */
 static void write_library(const Program *program)
 {
-    Library library = assemble_library(program, backend, prefix);
+    Library library = assemble_library(program, backend, prefix, check_ir);
     Strings texts = LIST(Strings, library.source, library.header, library.manifest);
     Strings paths = output_paths();
     VEC(PendingFile) drafts = {0};
@@ -115,7 +115,7 @@ static void write_library(const Program *program)
 
 static void write_executable(const Program *program)
 {
-    const char *source = assemble_executable(program, backend, product);
+    const char *source = assemble_executable(program, backend, product, check_ir);
     passes_time_phase("generate");
     toolchain_build(backend, product, source, output_name);
     passes_time_phase("C compiler");

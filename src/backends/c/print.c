@@ -22,7 +22,7 @@ const Dialect dialect_opencl = {
     "__global char *",
     "restrict ",
     true,
-    {[ROUTINE_FUNCTION] = {"static int", "__global char *kz_failure"},
+    {[ROUTINE_DEVICE_FUNCTION] = {"static int", "__global char *kz_failure"},
      [ROUTINE_KERNEL] = {"__kernel void", "__global char *kz_failure, int32_t kz_suspect, "
                                           "__local int64_t *kz_shared_memory"}},
     .marks_extension = true,
@@ -33,7 +33,7 @@ const Dialect dialect_cuda = {
     "char *",
     "__restrict__ ",
     true,
-    {[ROUTINE_FUNCTION] = {"static __device__ int", "char *kz_failure"},
+    {[ROUTINE_DEVICE_FUNCTION] = {"static __device__ int", "char *kz_failure"},
      [ROUTINE_KERNEL] = {"extern \"C\" __global__ void", "char *kz_failure, int32_t kz_suspect"}},
     true,
 };
@@ -232,8 +232,12 @@ static void print_term(CPrinter *p, Term term)
         return print_apply(p, term);
     case TERM_CONVERT:
         return print_convert(p, term);
+    case TERM_INTRINSIC:
     case TERM_CALL:
         put(p, term->text);
+        if (term->kind == TERM_INTRINSIC &&
+            INTRINSIC_INFO[term->intrinsic].params[0].kind == FORMAL_NOT_CALLED)
+            return;
         return print_list(p, "(", term->arguments, ")");
     case TERM_ELEMENT:
         return print_element(p, term);

@@ -11,7 +11,7 @@ typedef struct Dialect {
     /* For each kind of routine: what precedes its name, and the parameters it always has. */
     struct {
         const char *prefix, *params;
-    } routines[ROUTINE_KERNEL + 1];
+    } routines[ROUTINE_DEVICE_FUNCTION + 1];
     bool is_cpp;          /* where a jump may not pass a declaration */
     bool marks_extension; /* of a sign, with KZ_EXTENDED */
 } Dialect;

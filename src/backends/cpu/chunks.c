@@ -26,8 +26,7 @@ Partition lower_chunks(Lowering *l, const Stm *stm)
         return (Partition){0};
     Partition chunks = {.points = lower_operand(l, nest->space.at[0]->limit),
                         .unit = nest_unit(nest)};
-    chunks.parts = imp_let(&l->imp, "chunks",
-                           TERM_CALL_OF(IMP_SIZE, "kz_chunks", partition_units(chunks), work));
+    chunks.parts = imp_let(&l->imp, "chunks", INTRINSIC(CHUNKS, partition_units(chunks), work));
     return chunks;
 }
 
@@ -47,7 +46,7 @@ Terms lower_part_total(Lowering *l, const Stm *stm, Term part, IndexRange points
 static void reduce_chunks(Lowering *l, const Stm *stm, Partition chunks, Terms running)
 {
     Term chunk = imp_zeroed(&l->imp, "chunk", IMP_SIZE), one = term_size(1);
-    Term is_cut = TERM_CALL_OF(IMP_TRUTH, "KZ_UNLIKELY", term_less(one, chunks.parts));
+    Term is_cut = INTRINSIC(UNLIKELY, term_less(one, chunks.parts));
     IndexRange points = {imp_zeroed(&l->imp, "first", IMP_SIZE),
                          imp_let(&l->imp, "end", chunks.points)};
     Terms earlier = lower_running(l, running);

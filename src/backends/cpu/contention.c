@@ -127,8 +127,8 @@ void shared_outputs_fix_parts(Lowering *l, SharedOutputs outputs, Partition part
     }
     if (has_float)
         imp_assign(&l->imp, partition.parts,
-                   TERM_CALL_OF(IMP_SIZE, "kz_fixed_parts", partition_units(partition), work.plain,
-                                elements, partition.parts));
+                   INTRINSIC(FIXED_PARTS, partition_units(partition), work.plain, elements,
+                             partition.parts));
 }
 
 /* Copies pay if there is more to do than to clear and merge them. Atomics pay if the parts together
@@ -178,12 +178,11 @@ static ArrayView copy_for(const SharedOutput *c, int i, Term part)
 /* The region's address is set so that the array's own offset leads to the copy. */
 static void enter_copy(Lowering *l, const SharedOutput *c, int i, Term address)
 {
-    ArrayView copy = copy_for(c, i, &PART);
+    ArrayView copy = copy_for(c, i, PART);
     EACH_POINT (l, points, copy.shape)
         view_store(l, view_at(copy, points->indices), c->identities.at[i]);
     copy.offset = term_sub(copy.offset, lower_view(l, c->arrays.at[i]).offset);
-    imp_assign(&l->imp, address,
-               TERM_CALL_OF(address->type, "(char *)", term_reference(view_element(copy))));
+    imp_assign(&l->imp, address, INTRINSIC(AS_BYTES, term_reference(view_element(copy))));
 }
 
 void shared_outputs_enter(Lowering *l, SharedOutputs outputs, Partition partition)
@@ -198,7 +197,7 @@ void shared_outputs_enter(Lowering *l, SharedOutputs outputs, Partition partitio
             storage.value = imp_let(&l->imp, "own", storage.value);
             storage.contended = contended;
             if (c->copies.count > 0)
-                IMP_IF (&l->imp, term_and(c->is_copied, term_less(term_size(0), &PART)))
+                IMP_IF (&l->imp, term_and(c->is_copied, term_less(term_size(0), PART)))
                     enter_copy(l, c, i, storage.value);
             lower_bind(l, region_of(c->arrays.at[i]), storage);
         }
@@ -252,24 +251,24 @@ static void combine_by_swapping(Lowering *l, Combination c)
     ArrayView place = c.places.at[0];
     Term address = term_reference(view_element(place));
     Term old = imp_zeroed(&l->imp, "old", imp_number(prim_stored(place.prim)));
-    imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "KZ_ATOMIC_READ", address, term_reference(old)));
+    imp_do(&l->imp, INTRINSIC(TASK_READ, address, term_reference(old)));
     IMP_FOREVER (&l->imp) {
         Term seen = imp_let(&l->imp, "seen", term_from_stored(place.prim, old));
         Term next = term_to_stored(lower_operator(l, c.op, LIST(Terms, seen), c.values).at[0]);
         next = imp_let(&l->imp, "next", next);
-        imp_break_if(&l->imp, TERM_CALL_OF(IMP_TRUTH, "KZ_ATOMIC_SWAP", address,
-                                           term_reference(old), term_reference(next)));
+        imp_break_if(&l->imp,
+                     INTRINSIC(TASK_SWAP, address, term_reference(old), term_reference(next)));
     }
 }
 
 /* An operator that fails still lets go. */
 static void combine_under_lock(Lowering *l, Combination c, ArrayView key)
 {
-    Terms lock = LIST(Terms, &CONTEXT, term_reference(view_element(key)));
-    imp_do(&l->imp, term_call(IMP_STATUS, "kz_lock", lock));
+    Term address = term_reference(view_element(key));
+    imp_do(&l->imp, INTRINSIC(LOCK, address));
     GUARDED (l)
         lower_combination(l, c);
-    imp_do(&l->imp, term_call(IMP_STATUS, "kz_unlock", lock));
+    imp_do(&l->imp, INTRINSIC(UNLOCK, address));
     IMP_IF (&l->imp, l->status)
         imp_leave(&l->imp, l->guard);
 }
@@ -280,8 +279,7 @@ static void combine_contended(Lowering *l, Combination c, ArrayView key)
     if (c.places.count > 1 || key.shape.count > 0)
         combine_under_lock(l, c, key);
     else if (prim_is_integer(key.prim) && lambda_is_scalar_op(c.op, &op) && op == SCALAR_ADD)
-        imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "KZ_ATOMIC_ADD", term_reference(view_element(key)),
-                                     c.values.at[0]));
+        imp_do(&l->imp, INTRINSIC(TASK_ADD, term_reference(view_element(key)), c.values.at[0]));
     else
         combine_by_swapping(l, c);
 }

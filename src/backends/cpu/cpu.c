@@ -6,8 +6,7 @@
 static void move_bytes(Lowering *l, ArrayView to, Term from)
 {
     Term bytes = term_mul(term_product(to.shape), term_size(prim_bytes(to.prim)));
-    imp_do(&l->imp,
-           TERM_CALL_OF(IMP_STATUS, "kz_move", term_reference(view_element(to)), from, bytes));
+    imp_do(&l->imp, INTRINSIC(MOVE, term_reference(view_element(to)), from, bytes));
 }
 
 static int unit_dimension(ArrayView view)
@@ -24,12 +23,12 @@ static void copy_transposing(Lowering *l, ArrayView to, ArrayView from, int rows
     Terms others = CLONE(to.shape);
     others.at[rows] = others.at[columns] = term_size(1);
     EACH_POINT (l, points, others)
-        imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "kz_transpose",
-                                     term_reference(view_element(view_at(to, points->indices))),
-                                     view_stride(to, rows),
-                                     term_reference(view_element(view_at(from, points->indices))),
-                                     view_stride(from, columns), to.shape.at[rows],
-                                     to.shape.at[columns], term_size(prim_bytes(to.prim))));
+        imp_do(&l->imp,
+               INTRINSIC(TRANSPOSE, term_reference(view_element(view_at(to, points->indices))),
+                         view_stride(to, rows),
+                         term_reference(view_element(view_at(from, points->indices))),
+                         view_stride(from, columns), to.shape.at[rows], to.shape.at[columns],
+                         term_size(prim_bytes(to.prim))));
 }
 
 static bool cpu_copy(Lowering *l, ArrayView to, ArrayView from)

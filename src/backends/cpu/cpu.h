@@ -84,7 +84,8 @@ typedef struct {
     IndexRange points; /* of its part */
 } Task;
 
-extern const struct Term PART;
+/* In a task, the number of its part. */
+#define PART INTRINSIC(PART)
 
 Task *task_open(Lowering *l, Partition partition);
 Task *task_close(Lowering *l, Task *task);

@@ -80,12 +80,12 @@ static void relay_totals(Lowering *l, const Fork *f, IndexRange points, Vars sta
 {
     Terms own = lower_running(l, lower_identities(l, f->nest->folds));
     run_part(l, stm_totalling(f, stashes), points, own);
-    lower_try(l, "kz_await_turn", LIST(Terms, &PART));
+    lower_try(l, INTRINSIC(AWAIT_TURN, PART));
     terms_assign(l, running, views_load(l, f->totals, term_size(0)));
     Terms sum = lower_running(l, running);
     lower_fold_step(l, f->nest, sum, own);
     views_store(l, f->totals, term_size(0), sum);
-    imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "kz_end_turn", &CONTEXT, &PART));
+    imp_do(&l->imp, INTRINSIC(END_TURN, PART));
 }
 
 /* A part is short enough to be in the cache still when it is gone over again. */
@@ -114,7 +114,7 @@ static void scan_part(Lowering *l, const Fork *f, const Task *task)
         else
             run_part(l, f->stm, points, running);
     }
-    IMP_IF (&l->imp, term_equal(term_add(&PART, term_size(1)), f->partition.parts))
+    IMP_IF (&l->imp, term_equal(term_add(PART, term_size(1)), f->partition.parts))
         views_store(l, f->totals, term_size(0), running);
 }
 
@@ -161,7 +161,7 @@ static void gather_totals(Lowering *l, const Fork *f, Storages results)
 static void fold_part(Lowering *l, const Fork *f, const Task *task)
 {
     if (!f->chunks.parts)
-        return views_store(l, f->totals, &PART, lower_part_total(l, f->stm, &PART, task->points));
+        return views_store(l, f->totals, PART, lower_part_total(l, f->stm, PART, task->points));
     Term chunk = term_variable("chunk", IMP_SIZE);
     IMP_FOR (&l->imp, chunk, task->points.first, task->points.end, term_size(1))
         views_store(l, f->totals, chunk,

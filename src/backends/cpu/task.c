@@ -2,8 +2,6 @@
 #include "backends/cpu/cpu.h"
 #include "backends/imp/lanes.h"
 
-const struct Term PART = {TERM_SYMBOL, {IMP_NUMBER, PRIM_I64}, "part"};
-
 bool work_is_slight(Term work)
 {
     enum { SLIGHT = 1 << 12 };
@@ -12,7 +10,7 @@ bool work_is_slight(Term work)
 
 Term term_threads(void)
 {
-    return TERM_CALL_OF(IMP_SIZE, "kz_threads", &CONTEXT);
+    return INTRINSIC(THREADS);
 }
 
 Term partition_units(Partition partition)
@@ -23,17 +21,16 @@ Term partition_units(Partition partition)
 Partition lower_partition(Lowering *l, const char *sharing, Term points, int unit, Term work)
 {
     Partition partition = {sharing, imp_name(&l->imp, "points", points), unit};
-    Term parts = TERM_CALL_OF(IMP_SIZE, "kz_parts", &CONTEXT, term_symbol(IMP_STATUS, sharing),
-                              partition_units(partition), work);
+    Term parts = INTRINSIC(PARTS, term_word(sharing), partition_units(partition), work);
     partition.parts = imp_let(&l->imp, "parts", parts);
     return partition;
 }
 
 static Term part_start(Lowering *l, Partition partition, const char *hint, Term part)
 {
-    return imp_let(&l->imp, hint,
-                   TERM_CALL_OF(IMP_SIZE, "kz_part_start", partition.points,
-                                term_size(partition.unit), partition.parts, part));
+    return imp_let(
+        &l->imp, hint,
+        INTRINSIC(PART_START, partition.points, term_size(partition.unit), partition.parts, part));
 }
 
 IndexRange lower_parts(Lowering *l, Partition partition, IndexRange parts)
@@ -53,7 +50,7 @@ Task *task_open(Lowering *l, Partition partition)
     *l = (Lowering){l->generator, l->machine->worker, .storages = l->storages, .loop_depth = 1,
                     .used = l->used};
     routine_open(l, task->routine);
-    task->points = lower_part(l, partition, &PART);
+    task->points = lower_part(l, partition, PART);
     return task;
 }
 
@@ -64,13 +61,14 @@ static Term capture(Imp *task, Term variable, int position)
     ImpType type = variable->type;
     const char *member = type.kind == IMP_NUMBER ? PRIM_NAMES[type.prim] : "pointer";
     Term sent = variable;
-    Term received = term_symbol(type, format("captured[%d].as_%s", position, member));
+    Term received = term_field(type.kind == IMP_VECTOR ? imp_address(SPACE_HOST) : type,
+                               format("captured[%d].as_%s", position, member));
     if (type.kind == IMP_VECTOR) {
         sent = term_reference(variable);
-        received = term_typed(type, "KZ_LOAD", LIST(Terms, received));
+        received = INTRINSIC_AT(LOAD, type, received);
     }
     imp_emit(task, (ImpStm){STM_DECLARE, variable, received});
-    return TERM_CALL_OF(type, "KZ_CAPTURE", term_symbol(IMP_STATUS, format("as_%s", member)), sent);
+    return INTRINSIC(CAPTURE, term_word(format("as_%s", member)), sent);
 }
 
 Task *task_close(Lowering *l, Task *task)
@@ -84,10 +82,8 @@ Task *task_close(Lowering *l, Task *task)
         PUSH(captured, capture(&(Imp){&unpacking}, variable, captured.count));
     routine->body = CONCAT(unpacking, routine->body);
     routine->name = format("kz_task_%d", l->generator->routines.count);
-    PUSH(l->generator->routines, routine);
-    lower_try(l, "kz_fork",
-              LIST(Terms, term_symbol(IMP_STATUS, task->partition.sharing),
-                   term_symbol(IMP_HANDLE, routine->name), term_list("KzCapture", captured),
-                   task->partition.parts));
+    generator_add(l->generator, routine);
+    lower_try(l, INTRINSIC(FORK, term_word(task->partition.sharing), term_word(routine->name),
+                           term_list("KzCapture", captured), task->partition.parts));
     return NULL;
 }

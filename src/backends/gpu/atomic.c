@@ -7,20 +7,25 @@ static Space space_of(ArrayView place)
     return place.region.value->type.space;
 }
 
-static Term atomic_call(Lowering *l, const char *name, Prim prim, ArrayView place, Terms arguments)
+static Term atomic_call(Lowering *l, Intrinsic atomic, Prim prim, ArrayView place, Terms arguments)
 {
     l->generator->device->needs_wide_atomics |= prim_bytes(prim) == 8;
-    const char *function =
-        format("kz_%s_%s_%s", name, PRIM_NAMES[prim], SPACE_NAMES[space_of(place)]);
-    return term_call(imp_number(prim), function,
-                     CONCAT(LIST(Terms, term_reference(view_element(place))), arguments));
+    return term_intrinsic(atomic, imp_number(prim),
+                          CONCAT(LIST(Terms, term_reference(view_element(place))), arguments));
 }
 
-/* Agrees with runtime/device/common.h. */
-static bool is_native(ScalarOp op, Prim prim)
+/* INTRINSIC_NONE if a device has none. */
+static Intrinsic native_atomic(Lambda op, Prim prim)
 {
-    return op == SCALAR_ADD || (prim == PRIM_I32 && scalar_op_has(op, TRAIT_COMMUTES) &&
-                                op != SCALAR_MUL && op != SCALAR_MULHI && op != SCALAR_UMULHI);
+    static const Intrinsic ATOMICS[] = {
+        [SCALAR_ADD] = INTRINSIC_ATOMIC_ADD,   [SCALAR_MIN] = INTRINSIC_ATOMIC_MIN,
+        [SCALAR_MAX] = INTRINSIC_ATOMIC_MAX,   [SCALAR_UMIN] = INTRINSIC_ATOMIC_UMIN,
+        [SCALAR_UMAX] = INTRINSIC_ATOMIC_UMAX, [SCALAR_AND] = INTRINSIC_ATOMIC_AND,
+        [SCALAR_OR] = INTRINSIC_ATOMIC_OR,     [SCALAR_XOR] = INTRINSIC_ATOMIC_XOR};
+    ScalarOp scalar;
+    bool is_listed = lambda_is_scalar_op(op, &scalar) && (int)scalar < COUNT_OF(ATOMICS);
+    return is_listed && (scalar == SCALAR_ADD || prim == PRIM_I32) ? ATOMICS[scalar]
+                                                                   : INTRINSIC_NONE;
 }
 
 /* The first swap changes nothing: it is the atomic way to read. */
@@ -29,14 +34,14 @@ static void combine_by_swapping(Lowering *l, Combination c)
     ArrayView place = c.places.at[0];
     Prim word = prim_bytes(place.prim) == 8 ? PRIM_I64 : PRIM_I32;
     Term zero = term_constant(scalar_of_integer(word, 0));
-    Term held =
-        imp_let(&l->imp, "held", atomic_call(l, "swap", word, place, LIST(Terms, zero, zero)));
+    Term held = imp_let(&l->imp, "held",
+                        atomic_call(l, INTRINSIC_SWAP, word, place, LIST(Terms, zero, zero)));
     IMP_FOREVER (&l->imp) {
         Term guess = imp_let(&l->imp, "guess", held);
         Term old = imp_let(&l->imp, "old", term_convert(CONVERT_BITS, place.prim, guess));
         Term next = lower_operator(l, c.op, LIST(Terms, old), c.values).at[0];
         imp_assign(&l->imp, held,
-                   atomic_call(l, "swap", word, place,
+                   atomic_call(l, INTRINSIC_SWAP, word, place,
                                LIST(Terms, guess, term_convert(CONVERT_BITS, word, next))));
         imp_break_if(&l->imp, term_equal(held, guess));
     }
@@ -46,7 +51,7 @@ static Term lock_for(Lowering *l, ArrayView place)
 {
     Term key = view_position(place);
     if (space_of(place) == SPACE_SHARED)
-        key = term_add(key, term_sub(&THREAD, &THREAD_IN_BLOCK));
+        key = term_add(key, term_sub(THREAD, THREAD_IN_BLOCK));
     l->kernel->routine.exclusive = false;
     return kernel_signal(l, SIGNAL_LOCK, key);
 }
@@ -59,25 +64,19 @@ static bool is_locked(const Lowering *l, ArrayView place)
     return false;
 }
 
-static Term locked_call(const char *name, ArrayView place, Terms more)
-{
-    Terms arguments =
-        LIST(Terms, term_reference(view_element(place)), term_size(prim_bytes(place.prim)));
-    return term_call(IMP_SIZE, format("kz_%s_%s", name, SPACE_NAMES[space_of(place)]),
-                     CONCAT(arguments, more));
-}
-
 static Term locked_load(Lowering *l, ArrayView place)
 {
     if (!is_locked(l, place))
         return direct_load(l, place);
-    return term_from_bits(place.prim, locked_call("peek", place, (Terms){0}));
+    return term_from_bits(place.prim, INTRINSIC(PEEK, term_reference(view_element(place)),
+                                                term_size(prim_bytes(place.prim))));
 }
 
 static void locked_store(Lowering *l, ArrayView place, Term value)
 {
     if (is_locked(l, place))
-        imp_do(&l->imp, locked_call("poke", place, LIST(Terms, term_to_bits(value))));
+        imp_do(&l->imp, INTRINSIC(POKE, term_reference(view_element(place)),
+                                  term_size(prim_bytes(place.prim)), term_to_bits(value)));
     else
         direct_store(l, place, value);
 }
@@ -102,27 +101,25 @@ static void combine_locked(Lowering *l, Combination c)
  */
 static void combine_under_lock(Lowering *l, Combination c, ArrayView first)
 {
-    Term lock = lock_for(l, first), fence = term_call(IMP_STATUS, "kz_fence", (Terms){0});
+    Term lock = lock_for(l, first), fence = INTRINSIC(FENCE);
     IMP_FOREVER (&l->imp) {
-        Term found =
-            imp_let(&l->imp, "found", TERM_CALL_OF(imp_number(PRIM_I32), "kz_try_lock", lock));
+        Term found = imp_let(&l->imp, "found", INTRINSIC(TRY_LOCK, lock));
         IMP_IF (&l->imp, term_equal(found, term_constant(scalar_of_integer(PRIM_I32, 0)))) {
             imp_do(&l->imp, fence);
             combine_locked(l, c);
             imp_do(&l->imp, fence);
         }
-        imp_break_if(&l->imp, TERM_CALL_OF(IMP_TRUTH, "kz_try_unlock", lock, found));
+        imp_break_if(&l->imp, INTRINSIC(TRY_UNLOCK, lock, found));
     }
 }
 
 static void combine_atomically(Lowering *l, Combination c, ArrayView first)
 {
-    ScalarOp op;
+    Intrinsic native = native_atomic(c.op, first.prim);
     if (c.places.count > 1 || first.shape.count > 0 || prim_bytes(first.prim) < 4)
         combine_under_lock(l, c, first);
-    else if (lambda_is_scalar_op(c.op, &op) && is_native(op, first.prim))
-        imp_do(&l->imp, atomic_call(l, format("atomic_%s", SCALAR_OP_NAMES[op]), first.prim, first,
-                                    c.values));
+    else if (native)
+        imp_do(&l->imp, atomic_call(l, native, first.prim, first, c.values));
     else
         combine_by_swapping(l, c);
 }
@@ -144,7 +141,7 @@ void thread_combine(Lowering *l, Combination c)
             continue;
         if (space_of(place) == SPACE_GLOBAL)
             return combine_atomically(l, c, place);
-        IMP_IF (&l->imp, &ON_CPU)
+        IMP_IF (&l->imp, ON_CPU)
             lower_combination(l, c);
         IMP_ELSE (&l->imp)
             combine_atomically(l, c, place);

@@ -26,7 +26,7 @@ static void gather(Lowering *l, int failures)
 
 static Term is_leader(void)
 {
-    return term_equal(&THREAD_IN_BLOCK, term_size(0));
+    return term_equal(THREAD_IN_BLOCK, term_size(0));
 }
 
 static void block_store(Lowering *l, ArrayView place, Term value)
@@ -66,9 +66,9 @@ static Points *block_open_points(Lowering *l, Terms shape)
 {
     BlockPoints *shared = NEW(BlockPoints, {.close = close_shared_points}, l->guard, scatter(l));
     Term point = term_counter("point"),
-         team = term_select(&ON_CPU, term_size(1), l->kernel->launch.block);
+         team = term_select(ON_CPU, term_size(1), l->kernel->launch.block);
     l->guard = imp_open(&l->imp, (ImpStm){STM_GUARD});
-    imp_open(&l->imp, (ImpStm){STM_FOR, point, &THREAD_IN_BLOCK, term_product(shape), team});
+    imp_open(&l->imp, (ImpStm){STM_FOR, point, THREAD_IN_BLOCK, term_product(shape), team});
     shared->points.indices = lower_unflatten(l, point, shape);
     return &shared->points;
 }
@@ -87,7 +87,7 @@ static void share_nest(Lowering *l, const Stm *stm)
         plan.grouping.size > 1
             ? imp_let(&l->imp, "run", term_select(grouped, term_size(plan.grouping.size), one))
             : one;
-    ThreadPosition position = {term_select(&ON_CPU, one, l->kernel->launch.block), &THREAD_IN_BLOCK,
+    ThreadPosition position = {term_select(ON_CPU, one, l->kernel->launch.block), THREAD_IN_BLOCK,
                                always, .part = term_size(0)};
     Vars totals = stm_totals(stm);
     FoldState state = {totals.count > 0 ? lower_neutral(l, nest) : (Terms){0},
@@ -175,15 +175,15 @@ void lower_segblock(Lowering *l, const Stm *stm)
     Terms shape = lower_operands(l, space_shape(nest->space));
     Term busiest = term_size(0), widest = widest_nest(l, nest->body, &busiest);
     Term points = imp_let(&l->imp, "points", term_bytes(1, shape));
-    Term block = PLAN(&l->imp, "row_block", busiest);
-    Term blocks = PLAN(&l->imp, "threads", points, term_size(INT32_MAX / 1024));
+    Term block = PLAN(&l->imp, ROW_BLOCK, busiest);
+    Term blocks = PLAN(&l->imp, THREADS, points, term_size(INT32_MAX / 1024));
     IN_KERNEL (l, "block",
                (Launch){term_mul(blocks, block), block, term_max(points, widest), stm}) {
         l->kernel->routine.exclusive = nest->accumulators.count == 0;
         l->kernel->own = (Terms){0}; /* a point's rows are open to all its threads */
         GUARDED (l) {
             agree_on_failure(l);
-            StridedRange range = range_of_member(l, points, &BLOCK, blocks, false);
+            StridedRange range = range_of_member(l, points, BLOCK, blocks, false);
             Term point = term_counter("point");
             IMP_FOR (&l->imp, point, range.first, range.end, range.stride) {
                 lower_bind_all(l, nest->space, kernel_unflatten(l, point, shape));

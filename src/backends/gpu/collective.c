@@ -12,12 +12,12 @@ Term warp_row(Lowering *l, ThreadPosition position)
     return imp_let(&l->imp, "row", term_min(position.team, term_size(current_target.warp_threads)));
 }
 
-Terms warp_shuffle(Lowering *l, const char *function, Terms values, Term lane, Term row)
+Terms warp_shuffle(Lowering *l, Intrinsic shuffle, Terms values, Term lane, Term row)
 {
     Terms others = {0};
     EACH (value, values)
-        PUSH(others,
-             imp_let(&l->imp, "other", TERM_CALL_OF(value->type, function, value, lane, row)));
+        PUSH(others, imp_let(&l->imp, "other",
+                             term_intrinsic(shuffle, value->type, LIST(Terms, value, lane, row))));
     return others;
 }
 
@@ -30,7 +30,7 @@ void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms run
     IMP_UNROLLED (&l->imp, step, __builtin_ctz(current_target.warp_threads)) {
         Term reach =
             imp_let(&l->imp, "reach", term_apply(SCALAR_SHL, LIST(Terms, term_size(1), step)));
-        Terms earlier = warp_shuffle(l, "kz_from_below", running, reach, row);
+        Terms earlier = warp_shuffle(l, INTRINSIC_FROM_BELOW, running, reach, row);
         PHASE (l, term_and(position.active, term_not(term_less(place, reach)))) {
             lower_fold_step(l, nest, earlier, running);
             terms_assign(l, running, earlier);
@@ -46,7 +46,7 @@ TeamScan team_share_rows(Lowering *l, const Nest *nest, ThreadPosition position,
     TeamScan scanned = {nest, kernel_shared_like(l, nest_neutral(nest), l->kernel->launch.block),
                         length};
     EACH_SLOT (view, scanned.values)
-        view->offset = term_sub(&THREAD_IN_BLOCK, position.lane);
+        view->offset = term_sub(THREAD_IN_BLOCK, position.lane);
     views_store(l, scanned.values, position.lane, values);
     kernel_barrier(l);
     return scanned;

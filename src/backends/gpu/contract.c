@@ -132,7 +132,7 @@ static bool recognise(TiledContraction *c)
 
 static Term roles(void)
 {
-    return term_select(&ON_CPU, term_size(TILE_THREADS), term_size(1));
+    return term_select(ON_CPU, term_size(TILE_THREADS), term_size(1));
 }
 
 /* Opens a loop over the threads that this one plays, and gives the number of the role. */
@@ -162,8 +162,8 @@ static Term open_share(Lowering *l, const TiledContraction *c, const Contraction
     Term count = share_count(c);
     imp_open(&l->imp, (ImpStm){STM_FOR, share, term_size(0), count, term_size(1),
                                .hint = HINT_UNROLLED_ON_GPU});
-    Term element = term_select(
-        &ON_CPU, share, term_add(&THREAD_IN_BLOCK, term_mul(share, term_size(TILE_THREADS))));
+    Term element = term_select(ON_CPU, share,
+                               term_add(THREAD_IN_BLOCK, term_mul(share, term_size(TILE_THREADS))));
     *(side->along_k ? step : offset) = imp_let(&l->imp, "along", term_mod(element, width));
     *(side->along_k ? offset : step) = imp_let(&l->imp, "across", term_div(element, width));
     return share;
@@ -198,10 +198,10 @@ static void deposit_slab(Lowering *l, const TiledContraction *c, const Contracti
  * fours, so that a warp reads shared memory 16 bytes to a thread and without conflict. */
 static Term square_offset(const TiledContraction *c, int side, Term role, Term member)
 {
-    Term thread = term_add(&THREAD_IN_BLOCK, role), four = term_size(c->reach < 4 ? c->reach : 4);
+    Term thread = term_add(THREAD_IN_BLOCK, role), four = term_size(c->reach < 4 ? c->reach : 4);
     Term place = (side == 0 ? term_div : term_mod)(thread, term_size(SIDE_THREADS));
     Term group = term_add(term_mul(term_div(member, four), term_size(SIDE_THREADS)), place);
-    return term_select(&ON_CPU, term_add(term_mul(place, term_size(c->reach)), member),
+    return term_select(ON_CPU, term_add(term_mul(place, term_size(c->reach)), member),
                        term_add(term_mul(group, four), term_mod(member, four)));
 }
 
@@ -281,7 +281,7 @@ static void open_side(Lowering *l, const TiledContraction *c, ContractionSide *s
 static void contract_square(Lowering *l, TiledContraction *c, Terms counts)
 {
     Vars space = exp_nest(&c->stm->exp)->space;
-    Terms tile = kernel_unflatten(l, &BLOCK, counts);
+    Terms tile = kernel_unflatten(l, BLOCK, counts);
     lower_bind_all(l, TAKE(space, space.count - 2), tile);
     for (int i = 0; i < 2; i++)
         open_side(l, c, &c->sides[i], tile.at[space.count - 2 + i]);
@@ -343,7 +343,7 @@ bool tile_contraction(Lowering *l, const Stm *stm)
            "a contraction: each thread keeps up to %d by %d results in registers", most, most);
     Terms shape = lower_operands(l, space_shape(exp_nest(&stm->exp)->space));
     c.length = lower_operand(l, c.inner_loop.counter->limit);
-    Term block = PLAN(&l->imp, "tile",
+    Term block = PLAN(&l->imp, TILE,
                       term_size((int64_t)staged_bytes(&c) * (SLAB_ELEMENTS + SLAB_ELEMENTS / 8)));
     Term shortest = term_min(shape.at[shape.count - 2], LAST(shape));
     IMP_IF (&l->imp, term_and(term_less(term_size(0), block),
@@ -351,7 +351,7 @@ bool tile_contraction(Lowering *l, const Stm *stm)
         if (may_be_large) {
             Term squares = term_bytes(1, square_counts(l, shape, LARGE));
             IMP_IF (&l->imp,
-                    term_and(TERM_CALL_OF(IMP_TRUTH, "kz_fills_device", &CONTEXT, squares),
+                    term_and(INTRINSIC(FILLS_DEVICE, squares),
                              term_less(term_size((int64_t)SIDE_THREADS * SMALL), shortest)))
                 launch_squares(l, c, shape, LARGE, block);
             imp_open_else(&l->imp);

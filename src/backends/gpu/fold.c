@@ -101,7 +101,7 @@ static void total_if_last(Lowering *l, Folding f, ThreadPosition position)
         view_at(kernel_shared(l, PRIM_BOOL, term_size(1)), LIST(Terms, term_size(0)));
     Term tickets = kernel_signal(l, SIGNAL_TICKET, position.segment);
     IMP_IF (&l->imp, leads(position))
-        view_store(l, is_last, TERM_CALL_OF(IMP_TRUTH, "kz_arrive", tickets, f.plan.parts));
+        view_store(l, is_last, INTRINSIC(ARRIVE, tickets, f.plan.parts));
     kernel_barrier(l);
     IMP_IF (&l->imp, view_load(l, is_last))
         total_partials(l, f, position);
@@ -109,7 +109,7 @@ static void total_if_last(Lowering *l, Folding f, ThreadPosition position)
 
 static void reduce_points(Lowering *l, Folding f, bool finishes)
 {
-    ThreadPosition position = team_position(l, f.plan, &THREAD);
+    ThreadPosition position = team_position(l, f.plan, THREAD);
     f.partials = finishes ? as_volatile(l, f.partials) : f.partials;
     TeamScan scanned = fold_points(l, f, position);
     PHASE (l, leads(position)) {
@@ -134,7 +134,7 @@ void lower_segred(Lowering *l, const Stm *stm)
         IMP_IF (&l->imp, f.several_parts) {
             TeamPlan second = plan_teams_for_parts(l, f.plan);
             IN_KERNEL (l, "reduce_parts", team_plan_launch(second))
-                total_partials(l, f, team_position(l, second, &THREAD));
+                total_partials(l, f, team_position(l, second, THREAD));
         }
     }
     folding_close(l, f);
@@ -145,13 +145,13 @@ void lower_segred(Lowering *l, const Stm *stm)
 /* Nothing precedes a team's first thread, which is free to find the team's total. */
 static void survey_points(Lowering *l, Folding f)
 {
-    ThreadPosition position = team_position(l, f.plan, &THREAD);
+    ThreadPosition position = team_position(l, f.plan, THREAD);
     TeamScan scanned = fold_points(l, f, position);
     PHASE (l, position.active) {
         Term is_first = term_equal(position.lane, term_size(0));
         Terms prefix = team_prefix(l, scanned, term_select(is_first, position.team, position.lane));
         IMP_IF (&l->imp, term_not(is_first))
-            views_store(l, f.prefixes, &THREAD, prefix);
+            views_store(l, f.prefixes, THREAD, prefix);
         IMP_IF (&l->imp, term_and(is_first, f.several_parts))
             views_store(l, f.partials, position.job, prefix);
     }
@@ -166,13 +166,13 @@ static void scan_partials(Lowering *l, Folding f, ThreadPosition position)
 
 static void scan_points(Lowering *l, Folding f)
 {
-    ThreadPosition position = team_position(l, f.plan, &THREAD);
+    ThreadPosition position = team_position(l, f.plan, THREAD);
     PHASE (l, position.active) {
         Terms running = lower_neutral(l, f.nest);
         IMP_IF (&l->imp, f.several_parts)
             terms_assign(l, running, views_load(l, f.partials, position.job));
         IMP_IF (&l->imp, term_less(term_size(0), position.lane))
-            lower_fold_step(l, f.nest, running, views_load(l, f.prefixes, &THREAD));
+            lower_fold_step(l, f.nest, running, views_load(l, f.prefixes, THREAD));
         team_bind_segment(l, f.nest, position);
         team_run(l, f.plan, position, (FoldState){running});
         Term one = term_size(1);
@@ -197,7 +197,7 @@ void lower_segscan(Lowering *l, const Stm *stm)
     IMP_IF (&l->imp, f.several_parts) {
         TeamPlan second = plan_teams_for_parts(l, f.plan);
         IN_KERNEL (l, "scan_parts", team_plan_launch(second))
-            scan_partials(l, f, team_position(l, second, &THREAD));
+            scan_partials(l, f, team_position(l, second, THREAD));
     }
     IN_KERNEL (l, "scan", launch)
         scan_points(l, f);

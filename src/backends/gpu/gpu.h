@@ -59,7 +59,10 @@ typedef struct KernelBuilder {
 } KernelBuilder;
 
 /* Constants in a kernel: whether the device is a CPU, and the thread's and block's numbers. */
-extern const struct Term ON_CPU, THREAD, THREAD_IN_BLOCK, BLOCK;
+#define ON_CPU INTRINSIC(ON_CPU)
+#define THREAD INTRINSIC(THREAD)
+#define THREAD_IN_BLOCK INTRINSIC(THREAD_IN_BLOCK)
+#define BLOCK INTRINSIC(BLOCK)
 
 /* Turns the lowering of host code into that of a thread, and back. */
 KernelBuilder *kernel_open(Lowering *l, const char *kind, Launch launch);
@@ -105,11 +108,11 @@ typedef struct {
 StridedRange range_of_member(Lowering *l, Term count, Term member, Term members, bool ordered);
 
 /* Adds a routine to the device's source. */
-void device_define(Device *device, const Routine *routine);
+void device_define(CodeGenerator *generator, const Routine *routine);
 
-/* Names what the function kz_plan_WHAT of runtime/launch.h gives. */
-Term host_plan(Imp *host, const char *what, Terms arguments);
-#define PLAN(host, what, ...) host_plan(host, what, LIST(Terms, __VA_ARGS__))
+/* Names what one of the intrinsics PLAN_WHAT gives. */
+Term host_plan(Imp *host, Term call);
+#define PLAN(host, WHAT, ...) host_plan(host, INTRINSIC(PLAN_##WHAT, __VA_ARGS__))
 
 /* The most threads that the nest's kernels may have. */
 Term nest_most_threads(const Lowering *l, const Nest *nest);
@@ -253,7 +256,7 @@ Terms team_prefix(Lowering *l, TeamScan scanned, Term count);
 /* If the target CAN_SHUFFLE. A row is a warp, or a team if that is smaller; all the warp must come.
  */
 Term warp_row(Lowering *l, ThreadPosition position);
-Terms warp_shuffle(Lowering *l, const char *function, Terms values, Term lane, Term row);
+Terms warp_shuffle(Lowering *l, Intrinsic shuffle, Terms values, Term lane, Term row);
 void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms running, Term row);
 
 /* ---- lookback.c, fold.c, histogram.c, block.c ---- */

@@ -8,7 +8,7 @@ static Term plan_staging(Lowering *l, TeamPlan plan, Fold fold, Terms shape)
 {
     Term points = term_select(term_equal(plan.team, plan.block), term_div(plan.width, plan.parts),
                               term_size(0));
-    return PLAN(&l->kernel->host.imp, "staging", term_product(shape),
+    return PLAN(&l->kernel->host.imp, STAGING, term_product(shape),
                 term_size(operands_bytes(fold.neutral)), l->kernel->shared_bytes, points);
 }
 
@@ -49,7 +49,7 @@ void lower_seghist(Lowering *l, const Stm *stm)
     const Nest *nest = exp_nest(&stm->exp);
     TeamPlan plan = plan_teams(l, stm, false);
     IN_KERNEL (l, "histogram", team_plan_launch(plan)) {
-        ThreadPosition position = team_position(l, plan, &THREAD);
+        ThreadPosition position = team_position(l, plan, THREAD);
         VEC(StagedHistogram) stages = {0};
         EACH (fold, nest->folds)
             PUSH(stages, stage_open(l, plan, position, fold));

@@ -16,15 +16,14 @@ static Term host_load(Lowering *l, ArrayView place)
 {
     remark(activity.location, "wait", "the host waits for the device, to read a number");
     Term stored = imp_zeroed(&l->imp, "read", imp_number(prim_stored(place.prim)));
-    lower_try(l, "kz_read",
-              LIST(Terms, term_reference(stored), place.region.block, byte_offset(place),
-                   byte_count(place)));
+    lower_try(l, INTRINSIC(READ, term_reference(stored), place.region.block, byte_offset(place),
+                           byte_count(place)));
     return term_from_stored(place.prim, stored);
 }
 
 static void host_write(Lowering *l, ArrayView to, Term from)
 {
-    lower_try(l, "kz_write", LIST(Terms, to.region.block, byte_offset(to), from, byte_count(to)));
+    lower_try(l, INTRINSIC(WRITE, to.region.block, byte_offset(to), from, byte_count(to)));
 }
 
 static void host_store(Lowering *l, ArrayView place, Term value)
@@ -35,9 +34,8 @@ static void host_store(Lowering *l, ArrayView place, Term value)
 static bool host_copy(Lowering *l, ArrayView to, ArrayView from)
 {
     if (to.strides.count == 0 && from.strides.count == 0) {
-        lower_try(l, "kz_copy",
-                  LIST(Terms, to.region.block, byte_offset(to), from.region.block,
-                       byte_offset(from), byte_count(to)));
+        lower_try(l, INTRINSIC(COPY, to.region.block, byte_offset(to), from.region.block,
+                               byte_offset(from), byte_count(to)));
     } else if (tile_copy(l, to, from)) {
         IMP_ELSE (&l->imp)
             view_copy_by_points(l, to, from);
@@ -49,19 +47,17 @@ static bool host_copy(Lowering *l, ArrayView to, ArrayView from)
 
 static void lower_tunable(Lowering *l, const Var *var, Tunable tunable)
 {
-    static const char *const SIZES[] = {"kz_device_sizes(kz)->residency",
-                                        "kz_device_sizes(kz)->shared_bytes",
-                                        "!kz_device_sizes(kz)->is_cpu"};
-    lower_bind(l, var,
-               (Storage){imp_let(&l->imp, var->name, term_symbol(IMP_SIZE, SIZES[tunable]))});
+    static const Intrinsic SIZES[] = {INTRINSIC_RESIDENCY, INTRINSIC_SHARED_BYTES,
+                                      INTRINSIC_HAS_GPU};
+    Term size = term_intrinsic(SIZES[tunable], (ImpType){0}, (Terms){0});
+    lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, size)});
 }
 
 static void lower_threshold(Lowering *l, const Var *var, const Threshold *threshold)
 {
     TuningParam param = {threshold->name,
                          threshold->kind == THRESHOLD_WIDTH ? "KZ_PARAM_WIDTH" : "KZ_PARAM_POINTS"};
-    Term test = TERM_CALL_OF(IMP_TRUTH, "kz_reaches", &CONTEXT, lower_param(l, param),
-                             lower_operand(l, threshold->size));
+    Term test = INTRINSIC(REACHES, lower_param(l, param), lower_operand(l, threshold->size));
     lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, test)});
 }
 

@@ -1,20 +1,16 @@
 /* The making of a kernel: its memory, its parameters, its text and its launch. */
 #include "backends/gpu/gpu.h"
+#include "backends/imp/check.h"
 #include "ir/tables/memory.h"
 #include "support/remarks.h"
 
-const struct Term ON_CPU = {TERM_SYMBOL, {IMP_NUMBER, PRIM_BOOL}, "KZ_CPU_DEVICE"},
-                  THREAD = {TERM_SYMBOL, {IMP_NUMBER, PRIM_I64}, "KZ_THREAD"},
-                  THREAD_IN_BLOCK = {TERM_SYMBOL, {IMP_NUMBER, PRIM_I64}, "KZ_THREAD_IN_BLOCK"},
-                  BLOCK = {TERM_SYMBOL, {IMP_NUMBER, PRIM_I64}, "KZ_BLOCK"};
+#include <string.h>
 
 /* ---- Planning ---- */
 
-Term host_plan(Imp *host, const char *what, Terms arguments)
+Term host_plan(Imp *host, Term call)
 {
-    return imp_let(
-        host, what,
-        term_call(IMP_SIZE, format("kz_plan_%s", what), CONCAT(LIST(Terms, &CONTEXT), arguments)));
+    return imp_let(host, call->text + strlen("kz_plan_"), call);
 }
 
 Term nest_most_threads(const Lowering *l, const Nest *nest)
@@ -73,22 +69,22 @@ KernelBuilder *kernel_open(Lowering *l, const char *kind, Launch launch)
     kernel_assume_small(k, launch.points);
     *l = (Lowering){l->generator,       l->machine->worker,      {&k->stms},
                     {&k->routine.body}, .storages = l->storages, .kernel = k};
-    k->none_failed = imp_let(&l->imp, "sound", term_symbol(IMP_TRUTH, "KZ_SOUND"));
+    k->none_failed = imp_let(&l->imp, "sound", INTRINSIC(NONE_FAILED));
     return k;
 }
 
 void kernel_barrier(Lowering *l)
 {
-    static const struct Term BARRIER = {TERM_CALL, .text = "kz_barrier"};
-    if (l->imp.into->count == 0 || LAST(*l->imp.into)->value != &BARRIER)
-        imp_do(&l->imp, &BARRIER);
+    Term last = l->imp.into->count > 0 ? LAST(*l->imp.into)->value : NULL;
+    if (!last || !term_is_intrinsic(last, INTRINSIC_BARRIER))
+        imp_do(&l->imp, INTRINSIC(BARRIER));
 }
 
 ArrayView kernel_shared(Lowering *l, Prim prim, Term count)
 {
     KernelBuilder *k = l->kernel;
     Term alignment = term_size(16);
-    Term address = TERM_CALL_OF(imp_address(SPACE_SHARED), "KZ_SHARED_AT", k->shared_bytes);
+    Term address = INTRINSIC(SHARED_AT, k->shared_bytes);
     Term lines = term_div_up(term_mul(count, term_size(prim_bytes(prim))), alignment);
     k->shared_bytes =
         imp_name(&k->host.imp, "shared", term_add(k->shared_bytes, term_mul(lines, alignment)));
@@ -122,9 +118,8 @@ Term kernel_signal(Lowering *l, Signal signal, Term key)
     enum { SIGNALS_OF_A_KIND = 65536 }; /* as in runtime/launch.h */
     KernelBuilder *k = l->kernel;
     if (!k->signals) {
-        lower_try(&k->host, "kz_need_signals", (Terms){0});
-        k->signals =
-            imp_let(&k->host.imp, "signals", term_symbol(IMP_HANDLE, "kz_constants(kz)[0].block"));
+        lower_try(&k->host, INTRINSIC(NEED_SIGNALS));
+        k->signals = imp_let(&k->host.imp, "signals", INTRINSIC(SIGNALS));
     }
     key = term_apply(SCALAR_AND, LIST(Terms, key, term_size(SIGNALS_OF_A_KIND - 1)));
     key = term_add(key, term_size((int64_t)signal * SIGNALS_OF_A_KIND));
@@ -135,9 +130,9 @@ Term kernel_divide(Lowering *l, Term dividend, Term divisor)
 {
     if (divisor->kind == TERM_CONSTANT)
         return term_div(dividend, divisor);
-    Term reciprocal = imp_let(&l->kernel->host.imp, "reciprocal",
-                              TERM_CALL_OF(IMP_SIZE, "kz_index_reciprocal", divisor));
-    return TERM_CALL_OF(IMP_SIZE, "kz_quotient", dividend, divisor, reciprocal);
+    Term reciprocal =
+        imp_let(&l->kernel->host.imp, "reciprocal", INTRINSIC(INDEX_RECIPROCAL, divisor));
+    return INTRINSIC(QUOTIENT, dividend, divisor, reciprocal);
 }
 
 Terms kernel_unflatten(Lowering *l, Term position, Terms shape)
@@ -159,9 +154,9 @@ StridedRange range_of_member(Lowering *l, Term count, Term member, Term members,
     Term first = term_mul(member, stretch);
     StridedRange range = {first, term_min(term_add(first, stretch), count), term_size(1)};
     if (!ordered)
-        range = (StridedRange){term_select(&ON_CPU, range.first, member),
-                               term_select(&ON_CPU, range.end, count),
-                               term_select(&ON_CPU, range.stride, members)};
+        range = (StridedRange){term_select(ON_CPU, range.first, member),
+                               term_select(ON_CPU, range.end, count),
+                               term_select(ON_CPU, range.stride, members)};
     range.first = imp_let(&l->imp, "first", range.first);
     range.end = imp_let(&l->imp, "end", range.end);
     return range;
@@ -185,16 +180,20 @@ static void note_f64(Term term, bool declared, void *device)
     ((Device *)device)->needs_f64 |= term->type.prim == PRIM_F64;
 }
 
-void device_define(Device *device, const Routine *routine)
+void device_define(CodeGenerator *generator, const Routine *routine)
 {
+    Device *device = generator->device;
+    if (generator->checks)
+        routine_check(routine);
     imp_each_term(routine->body, note_f64, device);
     instances_add(&device->instances, routine);
     print_routine(&device->source, device->dialect, routine);
 }
 
 /* Kernels that print alike are one. */
-static int kernel_number(Device *device, KernelBuilder *k)
+static int kernel_number(CodeGenerator *generator, KernelBuilder *k)
 {
+    Device *device = generator->device;
     int narrowest = 8;
     imp_each_term(k->routine.body, note_narrowest, &narrowest);
     Text text = {0};
@@ -208,7 +207,7 @@ static int kernel_number(Device *device, KernelBuilder *k)
     k->routine.name = format("kz_%s_%d", k->kind, number);
     Location location = k->launch.stm ? k->launch.stm->location : activity.location;
     PUSH(device->kernels, (KernelInfo){k->routine.name, location, k->failures > 0, narrowest});
-    device_define(device, &k->routine);
+    device_define(generator, &k->routine);
     return number;
 }
 
@@ -217,8 +216,7 @@ static void find_params(KernelBuilder *k)
     k->routine.params = imp_free_variables(CONCAT(k->routine.body, k->stms));
     EACH (param, k->routine.params)
         if (k->is_aligned && param->type.kind == IMP_BLOCK)
-            imp_assign(&(Imp){&k->routine.body}, param,
-                       TERM_CALL_OF(param->type, "KZ_ALIGNED", param));
+            imp_assign(&(Imp){&k->routine.body}, param, INTRINSIC(ALIGNED, param));
 }
 
 /* If the parameters may not fit in the room that the target has for them, the host puts the numbers
@@ -254,23 +252,21 @@ KernelBuilder *kernel_close(Lowering *l)
     find_params(k);
     Storage spilled = spill_numbers(l, &k->routine);
     APPEND(k->routine.body, k->stms);
-    int number = kernel_number(l->generator->device, k);
+    int number = kernel_number(l->generator, k);
     if (k->launch.stm)
         remark(k->launch.stm->location, "kernel", "runs in the kernel %s",
                l->generator->device->kernels.at[number].name);
     Terms arguments = {0};
     EACH (param, k->routine.params)
-        PUSH(arguments,
-             TERM_CALL_OF(param->type,
-                          param->type.kind == IMP_BLOCK ? "KZ_PASS_BLOCK" : "KZ_PASS_NUMBER",
-                          param));
+        PUSH(arguments, param->type.kind == IMP_BLOCK ? INTRINSIC(PASS_BLOCK, param)
+                                                      : INTRINSIC(PASS_NUMBER, param));
     Term reach = term_size(0);
     EACH (value, k->small)
-        reach = TERM_CALL_OF(IMP_SIZE, "kz_reach", reach, value);
-    lower_try(l, "kz_launch",
-              LIST(Terms, term_size(number), term_div_up(k->launch.threads, k->launch.block),
-                   k->launch.block, k->shared_bytes, reach, term_list("KzArgument", arguments),
-                   term_size(arguments.count)));
+        reach = INTRINSIC(REACH, reach, value);
+    lower_try(l,
+              INTRINSIC(LAUNCH, term_size(number), term_div_up(k->launch.threads, k->launch.block),
+                        k->launch.block, k->shared_bytes, reach, term_list("KzArgument", arguments),
+                        term_size(arguments.count)));
     storage_release(l, spilled);
     return NULL;
 }

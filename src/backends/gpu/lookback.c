@@ -113,8 +113,8 @@ static Terms scan_rounds(Lowering *l, const LookBackScan *s)
                 lower_fold_step(l, s->nest, running,
                                 views_load(l, fed, slot_of(s, round, term_add(member, one))));
         warp_scan(l, s->nest, s->position, running, s->row);
-        Terms below = warp_shuffle(l, "kz_from_below", running, one, s->row);
-        Terms last = warp_shuffle(l, "kz_from_lane", running, term_sub(s->row, one), s->row);
+        Terms below = warp_shuffle(l, INTRINSIC_FROM_BELOW, running, one, s->row);
+        Terms last = warp_shuffle(l, INTRINSIC_FROM_LANE, running, term_sub(s->row, one), s->row);
         views_store(l, s->before, round, total);
         PHASE (l, s->position.active) {
             IMP_IF (&l->imp, term_less(term_size(0), s->place)) {
@@ -151,9 +151,8 @@ static void publish(Lowering *l, const LookBackScan *s, State state, Terms value
     }
     IMP_IF (&l->imp, term_equal(s->place, term_size(0)))
         EACH_INDEX (i, halves)
-            imp_do(&l->imp,
-                   TERM_CALL_OF(IMP_STATUS, "kz_publish", board_word(s, s->position.job, i),
-                                term_size(state), halves.at[i]));
+            imp_do(&l->imp, INTRINSIC(PUBLISH, board_word(s, s->position.job, i), term_size(state),
+                                      halves.at[i]));
 }
 
 /* Waits until all of a job's words have the same state, and assigns that and the values. */
@@ -162,8 +161,7 @@ static void await(Lowering *l, const LookBackScan *s, Term job, Term state, Term
     IMP_FOREVER (&l->imp) {
         Terms words = {0};
         for (int i = 0; i < s->words; i++)
-            PUSH(words, imp_let(&l->imp, "word",
-                                TERM_CALL_OF(IMP_SIZE, "kz_poll", board_word(s, job, i))));
+            PUSH(words, imp_let(&l->imp, "word", INTRINSIC(POLL, board_word(s, job, i))));
         imp_assign(&l->imp, state, high_half(words.at[0]));
         Term ready = term_not(term_equal(state, term_size(STATE_EMPTY)));
         EACH (word, DROP(words, 1))
@@ -171,9 +169,7 @@ static void await(Lowering *l, const LookBackScan *s, Term job, Term state, Term
         const Term *word = words.at;
         EACH (value, values) {
             Prim prim = value->type.prim;
-            Term bits = prim_bytes(prim) == 8
-                            ? TERM_CALL_OF(IMP_SIZE, "kz_join_halves", word[0], word[1])
-                            : word[0];
+            Term bits = prim_bytes(prim) == 8 ? INTRINSIC(JOIN_HALVES, word[0], word[1]) : word[0];
             word += prim_bytes(prim) == 8 ? 2 : 1;
             imp_assign(&l->imp, value, term_from_bits(prim, bits));
         }
@@ -191,13 +187,14 @@ static Terms look_back(Lowering *l, const LookBackScan *s)
         Term state = imp_let(&l->imp, "state", term_size(STATE_PREFIX));
         IMP_IF (&l->imp, term_not(term_less(s->position.part, distance)))
             await(l, s, term_sub(s->position.job, distance), state, values);
-        Term nearest = imp_let(&l->imp, "nearest",
-                               TERM_CALL_OF(IMP_SIZE, "kz_last_lane_with",
-                                            term_equal(state, term_size(STATE_PREFIX))));
+        Term nearest =
+            imp_let(&l->imp, "nearest",
+                    INTRINSIC(LAST_LANE_WITH, term_equal(state, term_size(STATE_PREFIX))));
         IMP_IF (&l->imp, term_less(s->place, nearest))
             terms_assign(l, values, lower_operands(l, nest_neutral(s->nest)));
         warp_scan(l, s->nest, s->position, values, s->row);
-        values = warp_shuffle(l, "kz_from_lane", values, term_sub(s->row, term_size(1)), s->row);
+        values =
+            warp_shuffle(l, INTRINSIC_FROM_LANE, values, term_sub(s->row, term_size(1)), s->row);
         PHASE (l, s->position.active)
             lower_fold_step(l, s->nest, values, prefix);
         terms_assign(l, prefix, values);
@@ -236,15 +233,14 @@ static Terms earlier_parts(Lowering *l, const LookBackScan *s, TeamScan scanned)
 static void take_tile(Lowering *l, LookBackScan *s)
 {
     TeamPlan plan = s->plan;
-    Term thread = imp_let(&l->imp, "thread", &THREAD), zero = term_size(0), one = term_size(1);
+    Term thread = imp_let(&l->imp, "thread", THREAD), zero = term_size(0), one = term_size(1);
     ArrayView ticket = view_at(kernel_shared(l, PRIM_I64, one), LIST(Terms, zero));
     IMP_IF (&l->imp, s->several_parts) {
-        IMP_IF (&l->imp, term_equal(&THREAD_IN_BLOCK, zero))
-            view_store(l, ticket,
-                       TERM_CALL_OF(IMP_SIZE, "kz_take_ticket", board_word(s, plan.jobs, 0)));
+        IMP_IF (&l->imp, term_equal(THREAD_IN_BLOCK, zero))
+            view_store(l, ticket, INTRINSIC(TAKE_TICKET, board_word(s, plan.jobs, 0)));
         kernel_barrier(l);
         imp_assign(&l->imp, thread,
-                   term_add(term_mul(view_load(l, ticket), plan.block), &THREAD_IN_BLOCK));
+                   term_add(term_mul(view_load(l, ticket), plan.block), THREAD_IN_BLOCK));
     }
     s->position = team_position(l, plan, thread);
     s->row = warp_row(l, s->position);
@@ -314,9 +310,8 @@ static void divide_into_tiles(Lowering *l, LookBackScan *s, const Stm *stm)
         imp_let(&l->imp, "threads",
                 term_div_up(plan.width, term_size((int64_t)s->rounds * plan.grouping.size)));
     plan.block =
-        PLAN(&l->imp, "block", term_size(2 * (int64_t)operands_bytes(nest_neutral(s->nest))));
-    plan.team =
-        imp_let(&l->imp, "team", TERM_CALL_OF(IMP_SIZE, "kz_power_covering", threads, plan.block));
+        PLAN(&l->imp, BLOCK, term_size(2 * (int64_t)operands_bytes(nest_neutral(s->nest))));
+    plan.team = imp_let(&l->imp, "team", INTRINSIC(POWER_COVERING, threads, plan.block));
     plan.parts = imp_let(&l->imp, "parts", term_max(term_div_up(threads, plan.team), term_size(1)));
     plan.jobs = imp_name(&l->imp, "jobs", term_mul(plan.segments, plan.parts));
     s->plan = plan;

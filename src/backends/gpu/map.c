@@ -16,14 +16,14 @@ static JobBox open_jobs(Lowering *l, const char *kind, const Stm *stm, Terms sha
         PUSH(counts, imp_name(&l->imp, "count", term_div_up(shape.at[i], size.at[i])));
     Term jobs = imp_let(&l->imp, "jobs", term_bytes(1, counts));
     Term threads =
-        PLAN(&l->imp, "threads", jobs, nest_most_threads(l, stm ? exp_nest(&stm->exp) : NULL));
-    Term block = PLAN(&l->imp, "block", term_size(0));
+        PLAN(&l->imp, THREADS, jobs, nest_most_threads(l, stm ? exp_nest(&stm->exp) : NULL));
+    Term block = PLAN(&l->imp, BLOCK, term_size(0));
     KernelBuilder *k = kernel_open(l, kind, (Launch){threads, block, term_bytes(1, shape), stm});
 
     l->guard = imp_open(&l->imp, (ImpStm){STM_GUARD});
     imp_open(&l->imp,
-             (ImpStm){STM_IF, .value = term_and(term_less(&THREAD, threads), k->none_failed)});
-    StridedRange range = range_of_member(l, jobs, &THREAD, threads, false);
+             (ImpStm){STM_IF, .value = term_and(term_less(THREAD, threads), k->none_failed)});
+    StridedRange range = range_of_member(l, jobs, THREAD, threads, false);
     Term job = term_counter("job");
     imp_open(&l->imp, (ImpStm){STM_FOR, job, range.first, range.end, range.stride});
     JobBox box = {kernel_unflatten(l, job, counts)};
@@ -42,7 +42,7 @@ static Terms job_size(Lowering *l, Terms shape, Term group)
     Terms size = {0};
     while (size.count < shape.count - 1)
         PUSH(size, term_size(1));
-    PUSH(size, PLAN(&l->imp, "run", term_bytes(1, shape), LAST(shape), group));
+    PUSH(size, PLAN(&l->imp, RUN, term_bytes(1, shape), LAST(shape), group));
     return size;
 }
 
@@ -58,7 +58,7 @@ Points *gpu_open_points(Lowering *l, Terms shape)
 {
     JobBox box = open_jobs(l, "fill", NULL, shape, job_size(l, shape, term_size(1)));
     Term index = term_counter("i"), first = LAST(box.first);
-    Term end = term_select(&ON_CPU, LAST(box.end), term_add(first, term_size(1)));
+    Term end = term_select(ON_CPU, LAST(box.end), term_add(first, term_size(1)));
     imp_open(&l->imp, (ImpStm){STM_FOR, index, first, end, term_size(1)});
     LAST(box.first) = index;
     return NEW(Points, box.first, close_fill);
@@ -85,8 +85,8 @@ static void open_rows(Lowering *l, const Nest *nest, JobBox box, int rows, bool 
 
 static Term job_is_whole(JobBox box, int rows, int group)
 {
-    Term whole = term_and(term_not(&ON_CPU), term_less(term_size(group - 1),
-                                                       term_sub(LAST(box.end), LAST(box.first))));
+    Term whole = term_and(term_not(ON_CPU), term_less(term_size(group - 1),
+                                                      term_sub(LAST(box.end), LAST(box.first))));
     int across = box.first.count - 2;
     if (rows == 1)
         return whole;
@@ -120,8 +120,7 @@ static void launch_plainly(Lowering *l, const Stm *stm)
         }
         imp_open_else(&l->imp);
     } else {
-        LAST(box.end) =
-            term_select(&ON_CPU, LAST(box.end), term_add(LAST(box.first), term_size(1)));
+        LAST(box.end) = term_select(ON_CPU, LAST(box.end), term_add(LAST(box.first), term_size(1)));
     }
     open_rows(l, nest, box, rows, false);
     lower_run(l, stm, interior, LAST(box.first), LAST(box.end), (FoldState){0});

@@ -57,10 +57,10 @@ static Term divide_by_argument(Lowering *l, const Stm *stm, Term divisor)
         quotient = kernel_divide(l, value, divisor);
         return op == SCALAR_UDIV ? quotient : term_sub(value, term_mul(quotient, divisor));
     }
-    Term reciprocal = imp_let(host, "reciprocal", TERM_CALL_OF(IMP_SIZE, "kz_reciprocal", divisor));
-    Term bits = imp_let(host, "bits", TERM_CALL_OF(IMP_SIZE, "kz_bits_below", divisor));
-    quotient = is_signed ? TERM_CALL_OF(IMP_SIZE, "kz_div_by", value, divisor, reciprocal, bits)
-                         : TERM_CALL_OF(IMP_SIZE, "kz_udiv_by", value, reciprocal, bits);
+    Term reciprocal = imp_let(host, "reciprocal", INTRINSIC(RECIPROCAL, divisor));
+    Term bits = imp_let(host, "bits", INTRINSIC(BITS_BELOW, divisor));
+    quotient = is_signed ? INTRINSIC(DIV_BY, value, divisor, reciprocal, bits)
+                         : INTRINSIC(UDIV_BY, value, reciprocal, bits);
     if (op == SCALAR_DIV || op == SCALAR_UDIV)
         return quotient;
     return term_apply(SCALAR_SUB,

@@ -119,11 +119,11 @@ static void run_tiles(Lowering *l, const Stream *s, Terms running, Term alive)
     IMP_FOR (&l->imp, first, term_size(0), length, side) {
         Term count = imp_let(&l->imp, "count", term_min(side, term_sub(length, first)));
         kernel_barrier(l);
-        PHASE (l, term_and(alive, term_less(&THREAD_IN_BLOCK, count))) {
+        PHASE (l, term_and(alive, term_less(THREAD_IN_BLOCK, count))) {
             lower_bind(l, r.counter,
-                       (Storage){imp_let(&l->imp, "k", term_add(first, &THREAD_IN_BLOCK))});
+                       (Storage){imp_let(&l->imp, "k", term_add(first, THREAD_IN_BLOCK))});
             lower_stms(l, s->loading);
-            views_store(l, tile, &THREAD_IN_BLOCK, lower_operands(l, operands_of(s->loaded)));
+            views_store(l, tile, THREAD_IN_BLOCK, lower_operands(l, operands_of(s->loaded)));
         }
         kernel_barrier(l);
         PHASE (l, alive) {
@@ -143,7 +143,7 @@ static void stream_block(Lowering *l, const Stream *s, Terms shape, Term points)
 {
     const Nest *nest = exp_nest(&s->stm->exp);
     InnerLoop r = s->inner_loop;
-    Term point = imp_let(&l->imp, "point", term_min(&THREAD, term_sub(points, term_size(1))));
+    Term point = imp_let(&l->imp, "point", term_min(THREAD, term_sub(points, term_size(1))));
     Term alive = imp_zeroed(&l->imp, "alive", IMP_TRUTH);
     lower_bind_all(l, nest->space, kernel_unflatten(l, point, shape));
     run_prelude(l, s, alive);
@@ -153,7 +153,7 @@ static void stream_block(Lowering *l, const Stream *s, Terms shape, Term points)
     run_tiles(l, s, running, alive);
     lower_bind_all(l, r.stm->pattern, running);
     const Body *rest = NEW(Body, DROP(nest->body->stms, r.before.count + 1), nest->body->results);
-    PHASE (l, term_and(alive, term_less(&THREAD, points)))
+    PHASE (l, term_and(alive, term_less(THREAD, points)))
         lower_point(l, stm_with_body(s->stm, rest), (FoldState){0});
 }
 
@@ -168,7 +168,7 @@ bool tile_stream(Lowering *l, const Stm *stm)
     remark(s.inner_loop.stm->location, "tiled",
            "what every point reads goes through shared memory");
     Terms shape = lower_operands(l, space_shape(exp_nest(&stm->exp)->space));
-    Term block = PLAN(&l->imp, "tile",
+    Term block = PLAN(&l->imp, TILE,
                       term_size((int64_t)TILE_THREADS * operands_bytes(operands_of(s.loaded))));
     Term length = lower_operand(l, s.inner_loop.counter->limit);
     IMP_IF (&l->imp,

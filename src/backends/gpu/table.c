@@ -59,7 +59,7 @@ static Var *stage_table(Lowering *l, Var *array, Term count)
     ArrayView from = lower_view(l, operand_of(array)), to = kernel_shared(l, from.prim, count);
     Term position = term_counter("at");
     PHASE (l, term_truth(true))
-        IMP_FOR (&l->imp, position, &THREAD_IN_BLOCK, count, term_size(TILE_THREADS))
+        IMP_FOR (&l->imp, position, THREAD_IN_BLOCK, count, term_size(TILE_THREADS))
             views_store(
                 l, LIST(ArrayViews, to), position,
                 LIST(Terms, view_load(l, view_at(from, lower_unflatten(l, position, from.shape)))));
@@ -78,9 +78,9 @@ static void run_with_tables(Lowering *l, const Stm *stm, Vars tables, Terms coun
     EACH_INDEX (i, tables)
         copier_map(copier, tables.at[i], operand_of(stage_table(l, tables.at[i], counts.at[i])));
     kernel_barrier(l);
-    PHASE (l, term_less(&THREAD, points)) {
+    PHASE (l, term_less(THREAD, points)) {
         lower_bind_all(l, nest->space,
-                       kernel_unflatten(l, &THREAD, lower_operands(l, space_shape(nest->space))));
+                       kernel_unflatten(l, THREAD, lower_operands(l, space_shape(nest->space))));
         lower_point(l, stm_with_body(stm, copy_body(copier, nest->body)), (FoldState){0});
     }
 }
@@ -104,7 +104,7 @@ bool tile_table(Lowering *l, const Stm *stm)
                          term_add(term_mul(LAST(counts), term_size(prim_bytes(table->type.prim))),
                                   term_size(16)));
     }
-    Term block = PLAN(&l->imp, "tile", bytes);
+    Term block = PLAN(&l->imp, TILE, bytes);
     IMP_IF (&l->imp,
             term_and(term_less(term_size(1), block), term_less(bytes, term_size(MOST_BYTES)))) {
         Term points =

@@ -38,20 +38,20 @@ TeamPlan plan_teams(Lowering *l, const Stm *stm, bool ordered)
     plan.segments = imp_name(host, "segments", term_product(TAKE(shape, shape.count - 1)));
     plan.run = term_size(1);
     if (plan.grouping.size > 1)
-        plan.run = PLAN(host, "group", term_bytes(1, shape), plan.width,
+        plan.run = PLAN(host, GROUP, term_bytes(1, shape), plan.width,
                         term_select(grouping_is_aligned(l, plan.grouping),
                                     term_size(plan.grouping.size), plan.run));
     Term runs = term_div_up(plan.width, plan.run), light = term_truth(nest_is_light(nest));
     Term most = nest_most_threads(l, nest);
     plan.block =
-        PLAN(host, "block",
+        PLAN(host, BLOCK,
              term_size(nest_is_histogram(nest) ? 0 : 2 * operands_bytes(nest_neutral(nest))));
-    plan.team = plan.across ? term_size(1)
-                            : PLAN(host, "team", plan.block, plan.segments, runs, light, most);
+    plan.team =
+        plan.across ? term_size(1) : PLAN(host, TEAM, plan.block, plan.segments, runs, light, most);
     Term stretch = !ordered || plan.across ? term_size(0)
                                            : term_select(term_equal(plan.run, term_size(1)),
                                                          term_size(16), term_size(4));
-    plan.parts = PLAN(host, "parts", plan.team, plan.segments, runs, light, most, stretch);
+    plan.parts = PLAN(host, PARTS, plan.team, plan.segments, runs, light, most, stretch);
     plan.jobs = imp_name(host, "jobs", term_mul(plan.segments, plan.parts));
     return plan;
 }
@@ -66,7 +66,7 @@ TeamPlan plan_teams_for_parts(Lowering *l, TeamPlan first)
                      .parts = term_size(1),
                      .jobs = first.segments,
                      .ordered = first.ordered};
-    plan.team = PLAN(&l->imp, "team", plan.block, plan.segments, plan.width, term_truth(true),
+    plan.team = PLAN(&l->imp, TEAM, plan.block, plan.segments, plan.width, term_truth(true),
                      nest_most_threads(l, exp_nest(&plan.stm->exp)));
     return plan;
 }
@@ -128,8 +128,8 @@ ThreadPosition team_position(Lowering *l, TeamPlan plan, Term thread)
                               : LIST(Terms, plan.segments, plan.parts, plan.team);
     Terms place = kernel_unflatten(l, thread, shape);
     ThreadPosition position = {
-        imp_name(&l->imp, "team", term_select(&ON_CPU, term_size(1), plan.team)),
-        imp_name(&l->imp, "lane", term_select(&ON_CPU, term_size(0), place.at[2])),
+        imp_name(&l->imp, "team", term_select(ON_CPU, term_size(1), plan.team)),
+        imp_name(&l->imp, "lane", term_select(ON_CPU, term_size(0), place.at[2])),
         imp_let(&l->imp, "active", term_less(place.at[0], shape.at[0])),
         .segment = place.at[plan.across], .part = place.at[!plan.across]};
     position.job = imp_name(&l->imp, "job", team_plan_job(plan, position.segment, position.part));
@@ -151,16 +151,16 @@ void team_run(Lowering *l, TeamPlan plan, ThreadPosition position, FoldState sta
     StridedRange range = range_of_member(l, term_div_up(plan.width, plan.run), member,
                                          term_mul(plan.parts, position.team), plan.ordered);
     Term run = term_counter("run"), all = term_sub(range.end, range.first);
-    IMP_FOR (&l->imp, run, range.first, range.end, term_select(&ON_CPU, all, range.stride)) {
+    IMP_FOR (&l->imp, run, range.first, range.end, term_select(ON_CPU, all, range.stride)) {
         Term first = imp_name(&l->imp, "first", term_mul(run, plan.run));
         Term end = term_is(plan.run, 1) ? term_add(first, one)
                                         : term_min(term_add(first, plan.run), plan.width);
         end =
             imp_let(&l->imp, "end",
-                    term_select(&ON_CPU, term_min(term_mul(range.end, plan.run), plan.width), end));
+                    term_select(ON_CPU, term_min(term_mul(range.end, plan.run), plan.width), end));
         if (plan.grouping.size > 1) {
-            IMP_IF (&l->imp, term_and(term_not(&ON_CPU), term_equal(term_sub(end, first),
-                                                                    term_size(plan.grouping.size))))
+            IMP_IF (&l->imp, term_and(term_not(ON_CPU), term_equal(term_sub(end, first),
+                                                                   term_size(plan.grouping.size))))
                 group_run(l, plan.grouping, first, state);
             imp_open_else(&l->imp);
         }

@@ -3,9 +3,6 @@
 #include "ir/tables/memory.h"
 #include "support/remarks.h"
 
-static const struct Term FAILURE = {
-    TERM_SYMBOL, {IMP_ADDRESS, .space = SPACE_GLOBAL}, "kz_failure"};
-
 /* In a function, the status tells the caller to leave too. */
 static void note_failure(Lowering *l)
 {
@@ -18,9 +15,10 @@ static void note_failure(Lowering *l)
 
 void thread_report(Lowering *l, int failure, Terms values)
 {
-    IMP_IF (&l->imp, TERM_CALL_OF(IMP_TRUTH, "kz_claim", &FAILURE, term_size(failure)))
+    IMP_IF (&l->imp, INTRINSIC(CLAIM, INTRINSIC(FAILURE), term_size(failure)))
         EACH_INDEX (i, values)
-            imp_assign(&l->imp, term_element(PRIM_I64, &FAILURE, term_size(1 + i)), values.at[i]);
+            imp_assign(&l->imp, term_element(PRIM_I64, INTRINSIC(FAILURE), term_size(1 + i)),
+                       values.at[i]);
     note_failure(l);
 }
 
@@ -31,12 +29,12 @@ static const KernelBuilder *thread_function(CodeGenerator *g, const Function *fu
     KernelBuilder *frame = string_map_get(&device->functions, function->name);
     if (!frame) {
         frame =
-            NEW(KernelBuilder, .routine = {ROUTINE_FUNCTION,
+            NEW(KernelBuilder, .routine = {ROUTINE_DEVICE_FUNCTION,
                                            routine_name(function->name, device->functions.count)});
         string_map_put(&device->functions, function->name, frame);
         lower_function(&(Lowering){g, &machine_gpu_thread, .kernel = frame}, function,
                        &frame->routine);
-        device_define(device, &frame->routine);
+        device_define(g, &frame->routine);
     }
     return frame;
 }
@@ -44,8 +42,7 @@ static const KernelBuilder *thread_function(CodeGenerator *g, const Function *fu
 void thread_call(Lowering *l, const Function *callee, Terms arguments)
 {
     const KernelBuilder *frame = thread_function(l->generator, callee);
-    Term call =
-        term_call(IMP_STATUS, frame->routine.name, CONCAT(LIST(Terms, &FAILURE), arguments));
+    Term call = term_call(&frame->routine, arguments);
     if (frame->failures == 0)
         return imp_do(&l->imp, call);
     IMP_IF (&l->imp, call) {
@@ -58,12 +55,11 @@ void thread_call(Lowering *l, const Function *callee, Terms arguments)
 static void lower_share(Lowering *l, const Var *part, const Share *share)
 {
     Term threads = nest_most_threads(l, exp_nest(&l->kernel->launch.stm->exp));
-    Term apart = term_select(&ON_CPU, term_product(lower_operands(l, share->shape)), term_size(1));
+    Term apart = term_select(ON_CPU, term_product(lower_operands(l, share->shape)), term_size(1));
     Term first = term_element(prim_stored(share->prim), lower_operand(l, share->region),
-                              term_mul(&THREAD, apart));
-    Storage storage = {imp_let(&l->imp, part->name,
-                               TERM_CALL_OF(imp_address(SPACE_GLOBAL), "KZ_ADDRESS_OF", first))};
-    storage.pitch = imp_let(&l->imp, "pitch", term_select(&ON_CPU, term_size(1), threads));
+                              term_mul(THREAD, apart));
+    Storage storage = {imp_let(&l->imp, part->name, INTRINSIC(ADDRESS_OF, first))};
+    storage.pitch = imp_let(&l->imp, "pitch", term_select(ON_CPU, term_size(1), threads));
     PUSH(l->kernel->own, storage.value);
     lower_bind(l, part, storage);
 }

@@ -25,20 +25,19 @@ static Terms open_tile(Lowering *l, const TiledTranspose *t, Terms corner, int s
     Terms point = CLONE(corner);
     Term pass = term_counter("pass"), length = term_size(side), one = term_size(1);
     imp_open(imp, (ImpStm){STM_FOR, pass, term_size(0),
-                           term_select(&ON_CPU, length, term_size(side * side / TILE_THREADS)), one,
+                           term_select(ON_CPU, length, term_size(side * side / TILE_THREADS)), one,
                            .hint = HINT_UNROLLED_ON_GPU});
-    Term row = term_add(term_div(&THREAD_IN_BLOCK, length),
-                        term_mul(pass, term_size(TILE_THREADS / side)));
-    offsets.at[outer] = imp_let(imp, "row", term_select(&ON_CPU, pass, row));
+    Term row =
+        term_add(term_div(THREAD_IN_BLOCK, length), term_mul(pass, term_size(TILE_THREADS / side)));
+    offsets.at[outer] = imp_let(imp, "row", term_select(ON_CPU, pass, row));
     point.at[outer] = imp_let(imp, "i", term_add(corner.at[outer], offsets.at[outer]));
     imp_open(imp, (ImpStm){STM_IF, .value = term_less(point.at[outer], t->shape.at[outer])});
 
     Term column = term_counter("column"), room = term_sub(t->shape.at[inner], corner.at[inner]);
     imp_open(imp, (ImpStm){STM_FOR, column, term_size(0),
-                           term_select(&ON_CPU, term_min(length, room), one), one});
-    offsets.at[inner] =
-        imp_let(imp, "column", term_add(column, term_mod(&THREAD_IN_BLOCK, length)));
-    imp_open(imp, (ImpStm){STM_IF, .value = term_select(&ON_CPU, term_truth(true),
+                           term_select(ON_CPU, term_min(length, room), one), one});
+    offsets.at[inner] = imp_let(imp, "column", term_add(column, term_mod(THREAD_IN_BLOCK, length)));
+    imp_open(imp, (ImpStm){STM_IF, .value = term_select(ON_CPU, term_truth(true),
                                                         term_less(offsets.at[inner], room))});
     point.at[inner] = imp_let(imp, "j", term_add(corner.at[inner], offsets.at[inner]));
     return point;
@@ -48,7 +47,7 @@ static Terms open_tile(Lowering *l, const TiledTranspose *t, Terms corner, int s
 static void transpose_tile(Lowering *l, const TiledTranspose *t, Terms counts, int side)
 {
     int last = t->shape.count - 1;
-    Terms corner = kernel_unflatten(l, &BLOCK, counts), offsets = ZEROED(Terms, last + 1);
+    Terms corner = kernel_unflatten(l, BLOCK, counts), offsets = ZEROED(Terms, last + 1);
     EACH (tiled, LIST(Ints, t->across, last))
         corner.at[tiled] = imp_let(&l->imp, "corner", term_mul(corner.at[tiled], term_size(side)));
     Term pitch = term_size(side + 1);
@@ -72,7 +71,7 @@ static void launch_if_worthwhile(Lowering *l, const TiledTranspose *t)
     enum { SHORTEST_SIDE = 16 };
     int bytes = operands_bytes(t->staged), side = bytes <= 4 ? 64 : 32, last = t->shape.count - 1;
     Term shortest = term_min(t->shape.at[t->across], t->shape.at[last]);
-    Term block = PLAN(&l->imp, "tile", term_size((int64_t)bytes * side * (side + 1)));
+    Term block = PLAN(&l->imp, TILE, term_size((int64_t)bytes * side * (side + 1)));
     IMP_IF (&l->imp, term_and(term_less(term_size(0), block),
                               term_less(term_size(SHORTEST_SIDE - 1), shortest))) {
         Terms counts = CLONE(t->shape);

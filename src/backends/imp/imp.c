@@ -2,6 +2,8 @@
 
 #include "support/map.h"
 
+#include <string.h>
+
 const ImpType IMP_SIZE = {IMP_NUMBER, PRIM_I64}, IMP_TRUTH = {IMP_NUMBER, PRIM_BOOL},
               IMP_STATUS = {IMP_NUMBER, PRIM_I32}, IMP_HANDLE = {IMP_BLOCK, .space = SPACE_GLOBAL};
 
@@ -63,7 +65,12 @@ Term term_truth(bool value)
     return term_constant(scalar_of_integer(PRIM_BOOL, value));
 }
 
-Term term_symbol(ImpType type, const char *text)
+Term term_word(const char *text)
+{
+    return NEW(struct Term, TERM_SYMBOL, {IMP_WORD}, text);
+}
+
+Term term_field(ImpType type, const char *text)
 {
     return NEW(struct Term, TERM_SYMBOL, type, text);
 }
@@ -73,7 +80,7 @@ Term term_apply(ScalarOp op, Terms arguments)
     ImpType type = scalar_op_has(op, TRAIT_TEST) ? IMP_TRUTH : LAST(arguments)->type;
     Term term = NEW(struct Term, TERM_APPLY, type, .arguments = arguments, .op = op);
     bool rounds = type.prim == PRIM_F16 && op != SCALAR_SELECT;
-    return rounds ? TERM_CALL_OF(type, "kz_narrow_f16", term) : term;
+    return rounds ? INTRINSIC_AT(NARROW_F16, type, term) : term;
 }
 
 Term term_convert(Conversion how, Prim to, Term value)
@@ -84,11 +91,6 @@ Term term_convert(Conversion how, Prim to, Term value)
         return term_constant(scalar_convert(how, to, value->constant));
     return NEW(struct Term, TERM_CONVERT, imp_number(to), .arguments = LIST(Terms, value),
                .how = how);
-}
-
-Term term_call(ImpType type, const char *function, Terms arguments)
-{
-    return NEW(struct Term, TERM_CALL, type, function, arguments);
 }
 
 Term term_infix(ImpType type, Term a, const char *text, Term b)
@@ -104,14 +106,14 @@ Term term_element(Prim prim, Term address, Term position)
 
 Term term_reference(Term place)
 {
-    return NEW(struct Term, TERM_REFERENCE, imp_address(SPACE_PRIVATE),
-               .arguments = LIST(Terms, place));
+    Space space = place->kind == TERM_ELEMENT ? place->arguments.at[0]->type.space : SPACE_PRIVATE;
+    return NEW(struct Term, TERM_REFERENCE, imp_address(space), .arguments = LIST(Terms, place));
 }
 
 Term term_list(const char *c_type, Terms elements)
 {
     if (elements.count == 0)
-        return term_symbol(imp_address(SPACE_HOST), "NULL");
+        return INTRINSIC(NOWHERE);
     return NEW(struct Term, TERM_LIST, imp_address(SPACE_HOST), c_type, elements);
 }
 
@@ -194,12 +196,12 @@ Term term_div_up(Term a, Term b)
 
 Term term_min(Term a, Term b)
 {
-    return TERM_CALL_OF(IMP_SIZE, "kz_min_index", a, b);
+    return INTRINSIC(MIN_INDEX, a, b);
 }
 
 Term term_max(Term a, Term b)
 {
-    return TERM_CALL_OF(IMP_SIZE, "kz_max_index", a, b);
+    return INTRINSIC(MAX_INDEX, a, b);
 }
 
 Term term_product(Terms factors)
@@ -239,10 +241,74 @@ Term term_select(Term condition, Term a, Term b)
     return term_apply(SCALAR_SELECT, LIST(Terms, condition, a, b));
 }
 
+/* ---- Calls ---- */
+
+/* Null if the caller gives it. */
+static Term implied_argument(FormalKind kind, ImpType generic)
+{
+    int width = prim_bytes(generic.prim), bytes = width * generic.lanes;
+    switch (kind) {
+    case FORMAL_CONTEXT:
+        return INTRINSIC(CONTEXT);
+    case FORMAL_TYPE_NAME:
+        return term_word(vector_type_name(generic));
+    case FORMAL_SIGNED_NAME:
+        return term_word(prim_is_float(generic.prim) ? vector_type_name(generic)
+                                                     : format("kz_v%d_s%d", bytes, 8 * width));
+    case FORMAL_BYTES:
+        return term_size(bytes);
+    case FORMAL_LANE_BYTES:
+        return term_size(width);
+    default:
+        return NULL;
+    }
+}
+
+static const char *intrinsic_name(const char *template, ImpType generic, Terms arguments)
+{
+    const char *holes = strchr(template, '{');
+    if (!holes)
+        return template;
+    const char *type = strstr(holes, "{type}") ? format("%s_", PRIM_NAMES[generic.prim]) : "";
+    return format("%.*s%s%s", (int)(holes - template), template, type,
+                  SPACE_NAMES[arguments.at[0]->type.space]);
+}
+
+Term term_intrinsic(Intrinsic intrinsic, ImpType generic, Terms arguments)
+{
+    const IntrinsicInfo *info = &INTRINSIC_INFO[intrinsic];
+    Terms implied = {0};
+    for (Term next; (next = implied_argument(info->params[implied.count].kind, generic));)
+        PUSH(implied, next);
+    ImpType type = info->result.kind == FORMAL_GENERIC ? generic
+                   : info->result.kind == FORMAL_LANE  ? imp_number(generic.prim)
+                                                       : info->result.type;
+    return NEW(struct Term, TERM_INTRINSIC, type, intrinsic_name(info->name, generic, arguments),
+               CONCAT(implied, arguments), .intrinsic = intrinsic, .generic = generic);
+}
+
+bool term_is_intrinsic(Term term, Intrinsic intrinsic)
+{
+    return term->kind == TERM_INTRINSIC && term->intrinsic == intrinsic;
+}
+
+bool routine_is_on_device(const Routine *routine)
+{
+    return routine->kind == ROUTINE_KERNEL || routine->kind == ROUTINE_DEVICE_FUNCTION;
+}
+
+Term term_call(const Routine *callee, Terms arguments)
+{
+    Term first = routine_is_on_device(callee) ? INTRINSIC(FAILURE) : INTRINSIC(CONTEXT);
+    return NEW(struct Term, TERM_CALL, IMP_STATUS, callee->name,
+               CONCAT(LIST(Terms, first), arguments), .callee = callee);
+}
+
 /* ---- Statements ---- */
 
 ImpStm *imp_emit(Imp *imp, ImpStm stm)
 {
+    stm.location = activity.location;
     PUSH(*imp->into, duplicate(&stm, sizeof stm));
     return LAST(*imp->into);
 }

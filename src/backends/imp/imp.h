@@ -3,7 +3,9 @@
  * unit emits nothing. */
 #pragma once
 
+#include "backends/imp/intrinsic.h"
 #include "ir/ir.h"
+#include "ir/target.h"
 
 /* ---- Terms ---- */
 
@@ -12,6 +14,7 @@ typedef enum {
     IMP_VECTOR,  /* one register of `lanes` such numbers; on the host only */
     IMP_ADDRESS, /* of bytes in `space` */
     IMP_BLOCK,   /* a KzBlock on the host; in a kernel, its address */
+    IMP_WORD,    /* no value, but text for the C compiler: an enumerator, a string, a type */
 } ImpKind;
 
 typedef struct {
@@ -27,11 +30,12 @@ typedef struct {
 typedef enum {
     TERM_VARIABLE,
     TERM_CONSTANT,
-    TERM_SYMBOL,    /* `text`, which the runtime gives a meaning */
+    TERM_SYMBOL,    /* `text`: a word, or on the host a field of one of the runtime's structs */
     TERM_APPLY,     /* `op` */
     TERM_CONVERT,   /* `how` */
     TERM_INFIX,     /* C's own operator `text`, on sizes and positions, or on vectors */
-    TERM_CALL,      /* of `text` */
+    TERM_INTRINSIC, /* `intrinsic`, at the type `generic`; in C it is `text` */
+    TERM_CALL,      /* of `callee`, which is named `text` */
     TERM_ELEMENT,   /* an address, and a position among elements of this type */
     TERM_REFERENCE, /* to a variable or element */
     TERM_LIST,      /* an array of the C type `text`; on the host only */
@@ -54,6 +58,11 @@ struct Term {
         Scalar constant;
         ScalarOp op;
         Conversion how;
+        struct {
+            Intrinsic intrinsic;
+            ImpType generic;
+        };
+        const struct Routine *callee;
     };
 };
 
@@ -73,16 +82,14 @@ Term term_counter(const char *hint);
 Term term_constant(Scalar constant);
 Term term_size(int64_t value);
 Term term_truth(bool value);
-Term term_symbol(ImpType type, const char *text);
+Term term_word(const char *text);
+Term term_field(ImpType type, const char *text);
 Term term_apply(ScalarOp op, Terms arguments);
 Term term_convert(Conversion how, Prim to, Term value);
-Term term_call(ImpType type, const char *function, Terms arguments);
 Term term_infix(ImpType type, Term a, const char *text, Term b);
 Term term_element(Prim prim, Term address, Term position);
 Term term_reference(Term place);
 Term term_list(const char *c_type, Terms elements);
-
-#define TERM_CALL_OF(type, function, ...) term_call(type, function, LIST(Terms, __VA_ARGS__))
 
 bool term_is(Term term, int64_t value);
 bool term_is_erased(Term term);
@@ -112,6 +119,51 @@ Term term_equal(Term a, Term b);
 Term term_and(Term a, Term b);
 Term term_not(Term condition);
 Term term_select(Term condition, Term a, Term b);
+
+/* ---- Intrinsics ---- */
+
+/* What an intrinsic takes or gives. */
+typedef enum {
+    FORMAL_NONE,
+    FORMAL_FIXED,   /* `type` */
+    FORMAL_KIND,    /* anything of that type's kind */
+    FORMAL_GENERIC, /* the type at which it is used */
+    FORMAL_LANE,    /* one lane of that */
+    FORMAL_SLOT,    /* a reference to what holds a block */
+    FORMAL_PLACE,   /* an address in global or shared memory */
+    FORMAL_ANY,
+    FORMAL_MORE,       /* any number more like the one before */
+    FORMAL_NOT_CALLED, /* it is a variable */
+    /* These come first, and the builder makes their arguments: */
+    FORMAL_CONTEXT,
+    FORMAL_TYPE_NAME,
+    FORMAL_SIGNED_NAME,
+    FORMAL_BYTES,
+    FORMAL_LANE_BYTES,
+} FormalKind;
+
+typedef struct {
+    FormalKind kind;
+    ImpType type;
+} Formal;
+
+typedef struct {
+    const char *name;
+    unsigned routines;        /* a bit for each RoutineKind in which it may be used */
+    Capability needs;         /* or 0 */
+    Formal result, params[9]; /* ended by FORMAL_NONE */
+} IntrinsicInfo;
+
+extern const IntrinsicInfo INTRINSIC_INFO[];
+
+/* The arguments leave out the context, and those that only spell the generic type. */
+Term term_intrinsic(Intrinsic intrinsic, ImpType generic, Terms arguments);
+bool term_is_intrinsic(Term term, Intrinsic intrinsic);
+
+#define INTRINSIC(NAME, ...) \
+    term_intrinsic(INTRINSIC_##NAME, (ImpType){0}, LIST(Terms, __VA_ARGS__))
+#define INTRINSIC_AT(NAME, generic, ...) \
+    term_intrinsic(INTRINSIC_##NAME, generic, LIST(Terms, __VA_ARGS__))
 
 /* ---- Statements ---- */
 
@@ -151,6 +203,7 @@ struct ImpStm {
     bool left;      /* of a guard: something leaves it */
     LoopHint hint;  /* of a `for` */
     ImpStms *outer; /* while it is open: the list that it is in */
+    Location location;
 };
 
 /* Appends to a list of statements. */
@@ -200,10 +253,11 @@ typedef enum {
     ROUTINE_ENTRY,    /* a KzEntryFunction */
     ROUTINE_TASK,     /* a KzTask */
     ROUTINE_KERNEL,
+    ROUTINE_DEVICE_FUNCTION, /* like a function, but threads call it */
 } RoutineKind;
 
 /* The runtime's own parameters, such as the context, come before `params`. */
-typedef struct {
+typedef struct Routine {
     RoutineKind kind;
     const char *name;
     Terms params;
@@ -213,6 +267,11 @@ typedef struct {
 } Routine;
 
 typedef VEC(const Routine *) Routines;
+
+bool routine_is_on_device(const Routine *routine);
+
+/* Gives a status. There is an argument for each of `params`: for an output, a reference. */
+Term term_call(const Routine *callee, Terms arguments);
 
 /* Calls `action` on every term, subterms included, in order of appearance. */
 void imp_each_term(ImpStms stms, void (*action)(Term term, bool declared, void *context),

@@ -36,44 +36,14 @@ ImpType mask_type(ImpType piece, int count)
 
 /* ---- Terms ---- */
 
-static Term type_term(ImpType type)
-{
-    return term_symbol(type, vector_type_name(type));
-}
-
-Term term_typed(ImpType type, const char *macro, Terms arguments)
-{
-    return term_call(type, macro, CONCAT(LIST(Terms, type_term(type)), arguments));
-}
-
-static Terms sizes_of(ImpType type)
-{
-    int width = prim_bytes(type.prim);
-    return LIST(Terms, term_size((int64_t)width * type.lanes), term_size(width));
-}
-
-Term term_sized(ImpType type, const char *macro, Terms arguments)
-{
-    return term_call(type, macro,
-                     CONCAT(CONCAT(sizes_of(type), LIST(Terms, type_term(type))), arguments));
-}
-
 Term term_as(ImpType type, Term piece)
 {
-    return term_typed(type, "KZ_AS", LIST(Terms, piece));
-}
-
-static Term signed_type_term(ImpType type)
-{
-    int width = prim_bytes(type.prim);
-    return prim_is_float(type.prim)
-               ? type_term(type)
-               : term_symbol(type, format("kz_v%d_s%d", width * type.lanes, 8 * width));
+    return INTRINSIC_AT(AS, type, piece);
 }
 
 Term term_signed(Term piece)
 {
-    return TERM_CALL_OF(piece->type, "KZ_AS", signed_type_term(piece->type), piece);
+    return INTRINSIC_AT(AS_SIGNED, piece->type, piece);
 }
 
 /* ---- Rearranging ---- */
@@ -88,7 +58,7 @@ Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions)
         PUSH(arguments, term_size(positions.at[i]));
     }
     type.lanes = (short)positions.count;
-    return is_a ? a : imp_let(imp, "moved", term_typed(type, "KZ_SHUFFLE", arguments));
+    return is_a ? a : imp_let(imp, "moved", term_intrinsic(INTRINSIC_SHUFFLE, type, arguments));
 }
 
 Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions)
@@ -147,16 +117,14 @@ static Lanes halve(Imp *imp, Lanes value)
 static Term cast_piece(ImpType to, Term piece, bool is_signed)
 {
     int width = prim_bytes(piece->type.prim), bytes = width * piece->type.lanes;
-    Term cast =
-        is_signed
-            ? term_as(to, TERM_CALL_OF(to, "KZ_CONVERT", signed_type_term(to), term_signed(piece)))
-            : term_typed(to, "KZ_CONVERT", LIST(Terms, piece));
+    Term cast = is_signed ? term_as(to, INTRINSIC_AT(CONVERT_SIGNED, to, term_signed(piece)))
+                          : INTRINSIC_AT(CONVERT, to, piece);
     if (!prim_is_integer(piece->type.prim) || !prim_is_integer(to.prim) ||
         prim_bytes(to.prim) < width)
         return cast;
-    Term how = term_symbol(IMP_STATUS, format("\"%cx%c\"", is_signed ? 's' : 'z', " bw d"[width]));
-    piece = bytes < 16 ? TERM_CALL_OF(piece->type, "KZ_PADDED", piece) : piece;
-    return term_sized(to, "KZ_EXTEND", LIST(Terms, how, piece, cast));
+    Term how = term_word(format("\"%cx%c\"", is_signed ? 's' : 'z', " bw d"[width]));
+    piece = bytes < 16 ? INTRINSIC_AT(PADDED, piece->type, piece) : piece;
+    return INTRINSIC_AT(EXTEND, to, how, piece, cast);
 }
 
 Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed)
@@ -176,7 +144,7 @@ Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed)
     return regroup(imp, result, whole.lanes);
 }
 
-Term term_with_type(Term piece, ImpType type)
+static Term with_type(Term piece, ImpType type)
 {
     struct Term *same = duplicate(piece, sizeof *piece);
     same->type = type;
@@ -188,12 +156,12 @@ Lanes lanes_as(Imp *imp, Lanes value, ImpType piece, int count)
     Lanes result = {0};
     if (lanes_count(value) > 0) {
         EACH (part, lanes_cast(imp, value, piece.prim, true))
-            PUSH(result, part->type.is_mask == piece.is_mask ? part : term_with_type(part, piece));
+            PUSH(result, part->type.is_mask == piece.is_mask ? part : with_type(part, piece));
         return result;
     }
     Term number =
         piece.is_mask ? term_select(value.at[0], term_size(-1), term_size(0)) : value.at[0];
-    Term spread = imp_let(imp, "all", term_typed(piece, "KZ_SPLAT", LIST(Terms, number)));
+    Term spread = imp_let(imp, "all", INTRINSIC_AT(SPLAT, piece, number));
     while (result.count * piece.lanes < count)
         PUSH(result, spread);
     return result;
@@ -210,8 +178,8 @@ Lanes lanes_listed(Imp *imp, Prim prim, Terms numbers)
     ImpType type = piece_type(prim, numbers.count);
     Lanes result = {0};
     for (; numbers.count > 0; numbers = DROP(numbers, type.lanes))
-        PUSH(result,
-             imp_let(imp, "each", term_typed(type, "KZ_VECTOR", TAKE(numbers, type.lanes))));
+        PUSH(result, imp_let(imp, "each",
+                             term_intrinsic(INTRINSIC_VECTOR, type, TAKE(numbers, type.lanes))));
     return result;
 }
 
@@ -228,9 +196,8 @@ Term lanes_at(Lanes value, int position)
     ImpType type = value.at[0]->type;
     if (type.lanes == 0)
         return value.at[0];
-    Term lane =
-        TERM_CALL_OF(imp_number(type.prim), "KZ_LANE", term_signed(value.at[position / type.lanes]),
-                     term_size(position % type.lanes));
+    Term lane = INTRINSIC_AT(LANE, type, term_signed(value.at[position / type.lanes]),
+                             term_size(position % type.lanes));
     return term_convert(CONVERT_SIGNED, lanes_prim(value), lane);
 }
 
@@ -241,5 +208,5 @@ Term lanes_any(Imp *imp, Lanes mask)
         return either;
     EACH (piece, DROP(mask, 1))
         either = imp_let(imp, "either", term_infix(either->type, either, "|", piece));
-    return term_call(IMP_TRUTH, "KZ_ANY", CONCAT(sizes_of(either->type), LIST(Terms, either)));
+    return INTRINSIC_AT(ANY, either->type, either);
 }

@@ -45,14 +45,9 @@ Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions);
 
 /* Likewise from two pieces, whose lanes are numbered in turn. */
 Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions);
-Term term_with_type(Term piece, ImpType type);
 
 Term lanes_at(Lanes value, int position);
 Term lanes_any(Imp *imp, Lanes mask);
-
-/* Macros of runtime/vector.h, whose arguments begin with V; or with B, W and V. */
-Term term_typed(ImpType type, const char *macro, Terms arguments);
-Term term_sized(ImpType type, const char *macro, Terms arguments);
 
 /* The same bits as a vector of another type; and as one of signed integers. */
 Term term_as(ImpType type, Term piece);

@@ -3,16 +3,11 @@
 
 #include <math.h>
 
-static Term symbol(const char *text)
-{
-    return term_symbol(IMP_STATUS, text);
-}
-
 static Term splat(ImpType type, double value)
 {
     Scalar number = prim_is_float(type.prim) ? scalar_of_real(type.prim, value)
                                              : scalar_of_integer(PRIM_I64, (int64_t)value);
-    return term_typed(type, "KZ_SPLAT", LIST(Terms, term_constant(number)));
+    return INTRINSIC_AT(SPLAT, type, term_constant(number));
 }
 
 static Term infix(Term a, const char *text, Term b)
@@ -34,7 +29,7 @@ static Term compare(Term a, const char *test, Term b, bool is_signed)
 
 static Term blend(Imp *imp, Term mask, Term a, Term b)
 {
-    return term_typed(a->type, "KZ_BLEND", LIST(Terms, imp_name(imp, "mask", mask), a, b));
+    return INTRINSIC_AT(BLEND, a->type, imp_name(imp, "mask", mask), a, b);
 }
 
 /* ---- One piece ---- */
@@ -46,8 +41,8 @@ static Term by_lanes(ScalarOp op, Terms x)
                                                   : format("int%d_t", 8 * prim_bytes(type.prim));
     Terms lanes = {0};
     EACH (piece, x)
-        PUSH(lanes, TERM_CALL_OF(imp_number(type.prim), "KZ_IN", symbol(c_type), piece));
-    return term_typed(type, "KZ_BY_LANES", LIST(Terms, term_apply(op, lanes)));
+        PUSH(lanes, INTRINSIC_AT(IN_LANE, type, term_word(c_type), piece));
+    return INTRINSIC_AT(BY_LANES, type, term_apply(op, lanes));
 }
 
 static Term extreme(Imp *imp, ScalarOp op, Term a, Term b)
@@ -56,12 +51,12 @@ static Term extreme(Imp *imp, ScalarOp op, Term a, Term b)
          is_signed = op == SCALAR_MIN || op == SCALAR_MAX;
     bool is_real = prim_is_float(a->type.prim);
     Term plainly = blend(imp, compare(a, least ? "<" : ">", b, is_signed), a, b);
-    Term which = symbol(format("\"%s%s\"", least ? "min" : "max",
-                               is_real     ? ""
-                               : is_signed ? "s"
-                                           : "u"));
-    Term chosen = term_sized(a->type, is_real ? "KZ_REAL_EXTREME" : "KZ_EXTREME",
-                             LIST(Terms, which, a, b, plainly));
+    Term which = term_word(format("\"%s%s\"", least ? "min" : "max",
+                                  is_real     ? ""
+                                  : is_signed ? "s"
+                                              : "u"));
+    Term chosen = term_intrinsic(is_real ? INTRINSIC_REAL_EXTREME : INTRINSIC_EXTREME, a->type,
+                                 LIST(Terms, which, a, b, plainly));
     return is_real ? blend(imp, compare(b, "!=", b, true), a, imp_let(imp, "chosen", chosen))
                    : chosen;
 }
@@ -113,7 +108,7 @@ static Term integer_piece(Imp *imp, ScalarOp op, Terms arguments)
     case SCALAR_LSHR:
         return shift(imp, op, x[0], x[1]);
     case SCALAR_POPC:
-        return term_sized(x[0]->type, "KZ_COUNT_BITS", LIST(Terms, x[0], by_lanes(op, arguments)));
+        return INTRINSIC_AT(COUNT_BITS, x[0]->type, x[0], by_lanes(op, arguments));
     default:
         return each_lane(imp, op, arguments);
     }
@@ -134,11 +129,11 @@ static Term real_piece(Imp *imp, ScalarOp op, Terms arguments)
     case SCALAR_COPYSIGN:
         return blend(imp, sign, x[1], x[0]);
     case SCALAR_SQRT:
-        return term_sized(type, "KZ_SQRT", LIST(Terms, x[0], plainly));
+        return INTRINSIC_AT(SQRT, type, x[0], plainly);
     case SCALAR_FMA:
-        return term_sized(type, "KZ_FMA", CONCAT(arguments, LIST(Terms, plainly)));
+        return term_intrinsic(INTRINSIC_FMA, type, CONCAT(arguments, LIST(Terms, plainly)));
     case SCALAR_MAD:
-        return term_sized(type, "KZ_MAD", arguments);
+        return term_intrinsic(INTRINSIC_MAD, type, arguments);
     case SCALAR_SUMMAND:
         return term_apply(op, arguments);
     case SCALAR_ROUND:
@@ -146,7 +141,7 @@ static Term real_piece(Imp *imp, ScalarOp op, Terms arguments)
     case SCALAR_CEIL:
     case SCALAR_TRUNC: {
         int mode = op == SCALAR_ROUND ? 8 : op == SCALAR_FLOOR ? 9 : op == SCALAR_CEIL ? 10 : 11;
-        return term_sized(type, "KZ_ROUND", LIST(Terms, term_size(mode), x[0], plainly));
+        return INTRINSIC_AT(ROUND, type, term_size(mode), x[0], plainly);
     }
     default:
         return scalar_op_is_elementary(op, type.prim) ? term_apply(op, arguments) : plainly;

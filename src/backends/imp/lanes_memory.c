@@ -20,9 +20,8 @@ Lanes lanes_load(Imp *imp, Prim prim, int count, Term first, Lanes mask)
     for (int i = 0; i * type.lanes < count; i++) {
         Term place = address_after(first, term_size((int64_t)i * type.lanes));
         PUSH(result, imp_let(imp, "loaded",
-                             is_all(mask) ? term_typed(type, "KZ_LOAD", LIST(Terms, place))
-                                          : term_sized(type, "KZ_LOAD_WHERE",
-                                                       LIST(Terms, place, masks.at[i]))));
+                             is_all(mask) ? INTRINSIC_AT(LOAD, type, place)
+                                          : INTRINSIC_AT(LOAD_WHERE, type, place, masks.at[i])));
     }
     return lanes_convert(imp, CONVERT_BITS, prim, result);
 }
@@ -33,7 +32,7 @@ static Term load_strided_piece(Imp *imp, ImpType type, Term first, int start, in
     for (int part = 0, span = (type.lanes - 1) * stride + 1; part * type.lanes < span; part++) {
         int from = part * type.lanes < span - type.lanes ? part * type.lanes : span - type.lanes;
         Term place = address_after(first, term_size(start + from));
-        Term loaded = imp_let(imp, "loaded", term_typed(type, "KZ_LOAD", LIST(Terms, place)));
+        Term loaded = imp_let(imp, "loaded", INTRINSIC_AT(LOAD, type, place));
         Ints positions = {0};
         for (int wanted = -from; positions.count < type.lanes; wanted += stride) {
             bool is_here = wanted >= 0 && wanted < type.lanes;
@@ -67,9 +66,9 @@ void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask)
     Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count);
     EACH_INDEX (i, value) {
         Term place = address_after(first, term_size((int64_t)i * type.lanes));
-        imp_do(imp, is_all(mask) ? term_typed(type, "KZ_STORE", LIST(Terms, place, value.at[i]))
-                                 : term_sized(type, "KZ_STORE_WHERE",
-                                              LIST(Terms, place, value.at[i], masks.at[i])));
+        imp_do(imp, is_all(mask)
+                        ? INTRINSIC_AT(STORE, type, place, value.at[i])
+                        : INTRINSIC_AT(STORE_WHERE, type, place, value.at[i], masks.at[i]));
     }
 }
 
@@ -80,12 +79,12 @@ void lanes_store_packed(Imp *imp, Lanes value, int count, Term first, Lanes mask
     Lanes masks = lanes_as(imp, mask, mask_type(type, count), count);
     Term stored = term_size(0);
     EACH_INDEX (i, value) {
-        Term more = term_sized(type, "KZ_PACK",
-                               LIST(Terms, address_after(first, stored), value.at[i], masks.at[i]));
-        more = term_add(stored, term_with_type(more, IMP_SIZE));
+        Term more =
+            INTRINSIC_AT(PACK, type, address_after(first, stored), value.at[i], masks.at[i]);
+        more = term_add(stored, more);
         if (i < value.count - 1)
             stored = imp_let(imp, "stored", more);
         else
-            imp_do(imp, TERM_CALL_OF(IMP_STATUS, "(void)", more));
+            imp_do(imp, INTRINSIC(DISCARD, more));
     }
 }

@@ -86,6 +86,7 @@ typedef struct {
 typedef struct {
     const Program *program;
     const Machine *host;
+    bool checks; /* each routine, as it is finished */
     struct Device *device;
     StringMap functions; /* by name */
     StringMap lowered;   /* the host's Routines, likewise */
@@ -128,8 +129,6 @@ struct Lowering {
 
 /* ---- storage.c ---- */
 
-extern const struct Term CONTEXT;
-
 Storage lower_storage(const Lowering *l, Operand operand);
 Term lower_operand(const Lowering *l, Operand operand);
 Storages lower_storages(const Lowering *l, Operands operands);
@@ -165,7 +164,7 @@ void storage_release(Lowering *l, Storage storage);
 Term term_bytes(int element_bytes, Terms shape);
 
 /* A call into the runtime, or to a host function, that may fail. */
-void lower_try(Lowering *l, const char *function, Terms arguments);
+void lower_try(Lowering *l, Term call);
 
 /* ---- view.c ---- */
 
@@ -319,6 +318,9 @@ void lower_serial(Lowering *l, const Stm *stm);
 /* Opens a guard whose failure, like its success, leads to the release of every slot. */
 void routine_open(Lowering *l, Routine *routine);
 void routine_close(Lowering *l, Routine *routine);
+
+/* Takes a finished routine of the host's. */
+void generator_add(CodeGenerator *generator, const Routine *routine);
 
 /* A C identifier that only this number gives. */
 const char *routine_name(const char *hint, int number);

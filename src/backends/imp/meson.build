@@ -1,5 +1,7 @@
 sources += files(
+  'check.c',
   'imp.c',
+  'intrinsic.c',
   'lanes.c',
   'lanes_arithmetic.c',
   'lanes_memory.c',

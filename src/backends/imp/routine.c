@@ -1,4 +1,5 @@
 /* Functions, entry points and constants as routines. */
+#include "backends/imp/check.h"
 #include "backends/imp/lower.h"
 #include "ir/tables/memory.h"
 
@@ -54,6 +55,13 @@ void routine_close(Lowering *l, Routine *routine)
     APPEND(routine->body, *l->imp.into);
 }
 
+void generator_add(CodeGenerator *generator, const Routine *routine)
+{
+    if (generator->checks)
+        routine_check(routine);
+    PUSH(generator->routines, routine);
+}
+
 /* ---- Constants ---- */
 
 /* The numbers and regions by which code reaches these variables. */
@@ -71,9 +79,9 @@ static Vars with_storages(Vars vars)
 static Storage leaf_storage(const char *leaf, Type type)
 {
     if (type.kind == KIND_REGION)
-        return (Storage){.block = term_symbol(IMP_HANDLE, format("%s.block", leaf))};
+        return (Storage){.block = term_field(IMP_HANDLE, format("%s.block", leaf))};
     return (Storage){
-        term_symbol(imp_number(type.prim), format("%s.scalar.as_%s", leaf, PRIM_NAMES[type.prim]))};
+        term_field(imp_number(type.prim), format("%s.scalar.as_%s", leaf, PRIM_NAMES[type.prim]))};
 }
 
 static Storage constant_storage(const CodeGenerator *g, const Var *var)
@@ -83,7 +91,7 @@ static Storage constant_storage(const CodeGenerator *g, const Var *var)
     const int *number = id_map_get(&g->constant_numbers, var->id);
     Storage storage = leaf_storage(format("kz_constants(kz)[%d]", *number), type);
     return storage.block ? storage
-                         : (Storage){term_symbol(imp_number(var->type.prim), storage.value->text)};
+                         : (Storage){term_field(imp_number(var->type.prim), storage.value->text)};
 }
 
 static void bind_copy(Lowering *l, const Var *var, Storage storage)
@@ -111,7 +119,7 @@ static void lower_constants(CodeGenerator *g, Vars kept)
     frame_open(&l, routine, &body);
     lower_body_into(&l, &body, targets);
     routine_close(&l, routine);
-    PUSH(g->routines, routine);
+    generator_add(g, routine);
 }
 
 /* ---- Functions ---- */
@@ -170,25 +178,24 @@ void host_call(Lowering *l, const Function *callee, Terms arguments)
         routine = NEW(Routine, ROUTINE_FUNCTION, routine_name(callee->name, g->lowered.count));
         string_map_put(&g->lowered, callee->name, routine);
         lower_function(&(Lowering){g, g->host}, callee, routine);
-        PUSH(g->routines, routine);
+        generator_add(g, routine);
     } else if (LAST(routine->body)->kind != STM_RETURN) {
-        lower_try(l, "kz_require_stack", (Terms){0});
+        lower_try(l, INTRINSIC(REQUIRE_STACK));
     }
-    lower_try(l, routine->name, arguments);
+    lower_try(l, term_call(routine, arguments));
 }
 
 void host_report(Lowering *l, int failure, Terms values)
 {
     imp_assign(&l->imp, l->status,
-               TERM_CALL_OF(IMP_STATUS, "kz_fail", &CONTEXT, term_size(failure),
-                            term_list("int64_t", values)));
+               INTRINSIC(FAIL, term_size(failure), term_list("int64_t", values)));
 }
 
 /* ---- Entry points ---- */
 
 static Term leaf_extent(const char *leaf, int dimension)
 {
-    return term_symbol(IMP_SIZE, format("%s.shape[%d]", leaf, dimension));
+    return term_field(IMP_SIZE, format("%s.shape[%d]", leaf, dimension));
 }
 
 /* A number crosses the boundary as arrays hold it, but a bool as a bool. */
@@ -229,10 +236,10 @@ static void give_leaf(Lowering *l, const char *leaf, Operand value)
     EACH_INDEX (dimension, array.shape)
         imp_assign(&l->imp, leaf_extent(leaf, dimension), array.shape.at[dimension]);
     if (prim != PRIM_UNIT)
-        lower_try(l, "kz_give",
-                  LIST(Terms, term_reference(leaf_storage(leaf, type_region(SPACE_HOST)).block),
-                       array.region.block, term_mul(array.offset, term_size(prim_bytes(prim))),
-                       term_bytes(prim_bytes(prim), array.shape)));
+        lower_try(l,
+                  INTRINSIC(GIVE, term_reference(leaf_storage(leaf, type_region(SPACE_HOST)).block),
+                            array.region.block, term_mul(array.offset, term_size(prim_bytes(prim))),
+                            term_bytes(prim_bytes(prim), array.shape)));
 }
 
 static void lower_entry(CodeGenerator *g, const Function *function, int number)
@@ -249,7 +256,7 @@ static void lower_entry(CodeGenerator *g, const Function *function, int number)
     EACH_INDEX (i, leaves)
         give_leaf(&l, format("results[%d]", i), operand_of(leaves.at[i]));
     routine_close(&l, routine);
-    PUSH(g->routines, routine);
+    generator_add(g, routine);
     activity.function = NULL;
 }
 

@@ -58,9 +58,8 @@ static void lower_trace(Lowering *l, const Traced *traced)
     text_quote(&label, traced->label);
     Term element = term_size(kz_element_named(traced->element, strlen(traced->element)));
     Term extents = term_list("int64_t", shape.count ? shape : LIST(Terms, term_size(0)));
-    lower_try(l, "kz_trace",
-              LIST(Terms, term_symbol(IMP_HANDLE, label.bytes), element, term_size(shape.count),
-                   extents, copy.block));
+    lower_try(l, INTRINSIC(TRACE, term_word(label.bytes), element, term_size(shape.count), extents,
+                           copy.block));
     storage_release(l, copy);
 }
 
@@ -205,8 +204,7 @@ static void lower_op(Lowering *l, const Stm *stm)
     const Setting *setting = exp_as_op(&stm->exp, &op_setting);
     if (setting)
         define(l, stm,
-               TERM_CALL_OF(IMP_SIZE, "kz_setting", &CONTEXT,
-                            lower_param(l, (TuningParam){setting->name, "KZ_PARAM_USER"})));
+               INTRINSIC(SETTING, lower_param(l, (TuningParam){setting->name, "KZ_PARAM_USER"})));
     else if (alloc && (l->machine->is_host || alloc->space == SPACE_PRIVATE))
         lower_alloc(l, stm->pattern.at[0], alloc);
     else

@@ -2,8 +2,6 @@
 #include "backends/imp/lower.h"
 #include "ir/text.h"
 
-const struct Term CONTEXT = {TERM_SYMBOL, {IMP_ADDRESS}, "kz"};
-
 static bool has_storage(Type type)
 {
     return type.kind == KIND_NUMBER || type.kind == KIND_VECTOR || type.kind == KIND_REGION;
@@ -81,7 +79,7 @@ static Storage storage_of_block(Lowering *l, const char *hint, Term block, Term 
 
 static Term address_of(Term block)
 {
-    return TERM_CALL_OF(imp_address(SPACE_HOST), "kz_address", block);
+    return INTRINSIC(ADDRESS, block);
 }
 
 Storage storage_borrow(Lowering *l, const char *hint, Term block)
@@ -93,7 +91,7 @@ Storage storage_borrow(Lowering *l, const char *hint, Term block)
 static Storage storage_with_slot(Lowering *l, const char *hint)
 {
     PUSH(l->slots, imp_zeroed(&l->prologue, hint, IMP_HANDLE));
-    return storage_of_block(l, hint, LAST(l->slots), term_symbol(imp_address(SPACE_HOST), "NULL"));
+    return storage_of_block(l, hint, LAST(l->slots), INTRINSIC(NOWHERE));
 }
 
 static Storage storage_of_pieces(Lowering *l, const char *hint, Type type)
@@ -141,8 +139,7 @@ void storage_refresh(Lowering *l, Storage storage)
 static void storage_assign(Lowering *l, Storage target, Storage value)
 {
     if (target.block && target.block != value.block)
-        imp_do(&l->imp, TERM_CALL_OF(IMP_STATUS, "kz_assign", &CONTEXT,
-                                     term_reference(target.block), value.block));
+        imp_do(&l->imp, INTRINSIC(ASSIGN, term_reference(target.block), value.block));
     if (target.value && target.value != target.block)
         imp_assign(&l->imp, target.value, value.value);
     if (target.pitch)
@@ -213,10 +210,9 @@ void terms_assign(Lowering *l, Terms targets, Terms values)
 
 /* ---- Blocks ---- */
 
-void lower_try(Lowering *l, const char *function, Terms arguments)
+void lower_try(Lowering *l, Term call)
 {
-    imp_assign(&l->imp, l->status,
-               term_call(IMP_STATUS, function, CONCAT(LIST(Terms, &CONTEXT), arguments)));
+    imp_assign(&l->imp, l->status, call);
     IMP_IF (&l->imp, l->status)
         imp_leave(&l->imp, l->guard);
 }
@@ -225,15 +221,16 @@ Term term_bytes(int element_bytes, Terms shape)
 {
     Term bytes = term_size(element_bytes);
     EACH (extent, shape)
-        bytes = TERM_CALL_OF(IMP_SIZE, "kz_times", bytes, extent);
+        bytes = INTRINSIC(TIMES, bytes, extent);
     return bytes;
 }
 
 Storage storage_allocate(Lowering *l, const char *hint, Prim prim, Terms shape)
 {
     Storage storage = storage_with_slot(l, hint);
-    lower_try(l, l->loop_depth > 0 ? "kz_reserve" : "kz_allocate",
-              LIST(Terms, term_reference(storage.block), term_bytes(prim_bytes(prim), shape)));
+    Term slot = term_reference(storage.block), bytes = term_bytes(prim_bytes(prim), shape);
+    lower_try(l, l->loop_depth > 0 ? INTRINSIC(RESERVE, slot, bytes)
+                                   : INTRINSIC(ALLOCATE, slot, bytes));
     storage_refresh(l, storage);
     return storage;
 }
@@ -241,6 +238,5 @@ Storage storage_allocate(Lowering *l, const char *hint, Prim prim, Terms shape)
 void storage_release(Lowering *l, Storage storage)
 {
     if (storage.block)
-        imp_do(&l->imp,
-               TERM_CALL_OF(IMP_STATUS, "kz_release", &CONTEXT, term_reference(storage.block)));
+        imp_do(&l->imp, INTRINSIC(RELEASE, term_reference(storage.block)));
 }

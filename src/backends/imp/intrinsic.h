@@ -1,0 +1,145 @@
+/* Intrinsics: the functions, macros and variables of the runtime that generated code may name. Each
+ * is declared here once. Calls are built from its row (imp.h), and checked against it (check.h).
+ *
+ *     X(NAME, its name in C, where it may be used, its result, its parameters...)
+ *
+ * The words in the rows are defined in intrinsic.c. A generic intrinsic is used at some type T. In
+ * a name, {type} stands for T, and {space} for the space that the first argument points into. */
+#pragma once
+
+#define INTRINSICS(X)                                                                       \
+    /* Sizes, addresses and hints: generated.h, scalar.h and device/common.h. */            \
+    X(MIN_INDEX, "kz_min_index", ANYWHERE, SIZE, SIZE, SIZE)                                \
+    X(MAX_INDEX, "kz_max_index", ANYWHERE, SIZE, SIZE, SIZE)                                \
+    X(TIMES, "kz_times", HOST, SIZE, SIZE, SIZE)                                            \
+    X(NARROW_F16, "kz_narrow_f16", ANYWHERE, T, T)                                          \
+    X(UNLIKELY, "KZ_UNLIKELY", ANYWHERE, TRUTH, TRUTH)                                      \
+    X(DISCARD, "(void)", ANYWHERE, VOID, ANY)                                               \
+    X(AS_BYTES, "(char *)", HOST, HOST_ADDRESS, POINTER)                                    \
+    X(NOWHERE, "NULL", HOST, HOST_ADDRESS, NOT_CALLED)                                      \
+    /* The context and its memory: program.h and generated.h. */                            \
+    X(CONTEXT, "kz", HOST, HOST_ADDRESS, NOT_CALLED)                                        \
+    X(ADDRESS, "kz_address", HOST, HOST_ADDRESS, HANDLE)                                    \
+    X(ALLOCATE, "kz_allocate", HOST, STATUS, KZ, SLOT, SIZE)                                \
+    X(RESERVE, "kz_reserve", HOST, STATUS, KZ, SLOT, SIZE)                                  \
+    X(ASSIGN, "kz_assign", HOST, VOID, KZ, SLOT, HANDLE)                                    \
+    X(RELEASE, "kz_release", HOST, VOID, KZ, SLOT)                                          \
+    X(GIVE, "kz_give", HOST, STATUS, KZ, SLOT, HANDLE, SIZE, SIZE)                          \
+    X(READ, "kz_read", HOST, STATUS, KZ, POINTER, HANDLE, SIZE, SIZE)                       \
+    X(WRITE, "kz_write", HOST, STATUS, KZ, HANDLE, SIZE, POINTER, SIZE)                     \
+    X(COPY, "kz_copy", HOST, STATUS, KZ, HANDLE, SIZE, HANDLE, SIZE, SIZE)                  \
+    X(MOVE, "kz_move", HOST, VOID, POINTER, POINTER, SIZE)                                  \
+    X(TRANSPOSE, "kz_transpose", HOST, VOID, POINTER, SIZE, POINTER, SIZE, SIZE, SIZE, INT) \
+    X(FAIL, "kz_fail", HOST, STATUS, KZ, INT, POINTER)                                      \
+    X(TRACE, "kz_trace", HOST, STATUS, KZ, WORD, INT, INT, POINTER, HANDLE)                 \
+    X(REQUIRE_STACK, "kz_require_stack", HOST, STATUS, KZ)                                  \
+    X(SETTING, "kz_setting", HOST, SIZE, KZ, INT)                                           \
+    X(REACHES, "kz_reaches", HOST, TRUTH, KZ, INT, SIZE)                                    \
+    /* Vectors of the type T: vector.h. Many end with the same result, computed plainly. */ \
+    X(AS, "KZ_AS", HOST, T, T_NAME, VECTOR)                                                 \
+    X(AS_SIGNED, "KZ_AS", HOST, T, T_SIGNED_NAME, T)                                        \
+    X(CONVERT, "KZ_CONVERT", HOST, T, T_NAME, VECTOR)                                       \
+    X(CONVERT_SIGNED, "KZ_CONVERT", HOST, T, T_SIGNED_NAME, VECTOR)                         \
+    X(EXTEND, "KZ_EXTEND", HOST, T, T_IN_FULL, WORD, VECTOR, T)                             \
+    X(PADDED, "KZ_PADDED", HOST, T, T)                                                      \
+    X(VECTOR, "KZ_VECTOR", HOST, T, T_NAME, LANE, MORE)                                     \
+    X(SPLAT, "KZ_SPLAT", HOST, T, T_NAME, NUMBER)                                           \
+    X(LANE, "KZ_LANE", HOST, LANE, T, INT)                                                  \
+    X(SHUFFLE, "KZ_SHUFFLE", HOST, T, T_NAME, VECTOR, VECTOR, INT, MORE)                    \
+    X(BLEND, "KZ_BLEND", HOST, T, T_NAME, VECTOR, T, T)                                     \
+    X(ANY, "KZ_ANY", HOST, TRUTH, T_SIZES, T)                                               \
+    X(LOAD, "KZ_LOAD", HOST, T, T_NAME, POINTER)                                            \
+    X(STORE, "KZ_STORE", HOST, VOID, T_NAME, POINTER, T)                                    \
+    X(LOAD_WHERE, "KZ_LOAD_WHERE", HOST, T, T_IN_FULL, POINTER, VECTOR)                     \
+    X(STORE_WHERE, "KZ_STORE_WHERE", HOST, VOID, T_IN_FULL, POINTER, T, VECTOR)             \
+    X(PACK, "KZ_PACK", HOST, SIZE, T_IN_FULL, POINTER, T, VECTOR)                           \
+    X(BY_LANES, "KZ_BY_LANES", HOST, T, T_NAME, LANE)                                       \
+    X(IN_LANE, "KZ_IN", HOST, LANE, WORD, T)                                                \
+    X(EXTREME, "KZ_EXTREME", HOST, T, T_IN_FULL, WORD, T, T, T)                             \
+    X(REAL_EXTREME, "KZ_REAL_EXTREME", HOST, T, T_IN_FULL, WORD, T, T, T)                   \
+    X(COUNT_BITS, "KZ_COUNT_BITS", HOST, T, T_IN_FULL, T, T)                                \
+    X(SQRT, "KZ_SQRT", HOST, T, T_IN_FULL, T, T)                                            \
+    X(ROUND, "KZ_ROUND", HOST, T, T_IN_FULL, INT, T, T)                                     \
+    X(FMA, "KZ_FMA", HOST, T, T_IN_FULL, T, T, T, T)                                        \
+    X(MAD, "KZ_MAD", HOST, T, T_IN_FULL, T, T, T)                                           \
+    /* Forks: parts.h and threads.h. */                                                     \
+    X(CHUNKS, "kz_chunks", HOST, SIZE, SIZE, REAL)                                          \
+    X(PART_START, "kz_part_start", HOST, SIZE, SIZE, SIZE, SIZE, SIZE)                      \
+    X(FIXED_PARTS, "kz_fixed_parts", HOST, SIZE, SIZE, REAL, SIZE, SIZE)                    \
+    X(THREADS, "kz_threads", HOST, SIZE, KZ)                                                \
+    X(PARTS, "kz_parts", HOST, SIZE, KZ, WORD, SIZE, REAL)                                  \
+    X(CAPTURE, "KZ_CAPTURE", HOST, WORD, WORD, ANY)                                         \
+    X(FORK, "kz_fork", HOST, STATUS, KZ, WORD, WORD, POINTER, SIZE)                         \
+    X(PART, "part", TASK, SIZE, NOT_CALLED)                                                 \
+    X(AWAIT_TURN, "kz_await_turn", TASK, STATUS, KZ, SIZE)                                  \
+    X(END_TURN, "kz_end_turn", TASK, VOID, KZ, SIZE)                                        \
+    X(LOCK, "kz_lock", TASK, VOID, KZ, POINTER)                                             \
+    X(UNLOCK, "kz_unlock", TASK, VOID, KZ, POINTER)                                         \
+    X(TASK_READ, "KZ_ATOMIC_READ", TASK, VOID, POINTER, POINTER)                            \
+    X(TASK_SWAP, "KZ_ATOMIC_SWAP", TASK, TRUTH, POINTER, POINTER, POINTER)                  \
+    X(TASK_ADD, "KZ_ATOMIC_ADD", TASK, VOID, POINTER, NUMBER)                               \
+    /* Launches: program.h and launch.h. */                                                 \
+    X(RESIDENCY, "kz_device_sizes(kz)->residency", HOST, SIZE, NOT_CALLED)                  \
+    X(SHARED_BYTES, "kz_device_sizes(kz)->shared_bytes", HOST, SIZE, NOT_CALLED)            \
+    X(HAS_GPU, "!kz_device_sizes(kz)->is_cpu", HOST, SIZE, NOT_CALLED)                      \
+    X(FILLS_DEVICE, "kz_fills_device", HOST, TRUTH, KZ, SIZE)                               \
+    X(PLAN_BLOCK, "kz_plan_block", HOST, SIZE, KZ, SIZE)                                    \
+    X(PLAN_TILE, "kz_plan_tile", HOST, SIZE, KZ, SIZE)                                      \
+    X(PLAN_ROW_BLOCK, "kz_plan_row_block", HOST, SIZE, KZ, SIZE)                            \
+    X(PLAN_GROUP, "kz_plan_group", HOST, SIZE, KZ, SIZE, SIZE, SIZE)                        \
+    X(PLAN_RUN, "kz_plan_run", HOST, SIZE, KZ, SIZE, SIZE, SIZE)                            \
+    X(PLAN_THREADS, "kz_plan_threads", HOST, SIZE, KZ, SIZE, SIZE)                          \
+    X(PLAN_TEAM, "kz_plan_team", HOST, SIZE, KZ, SIZE, SIZE, SIZE, TRUTH, SIZE)             \
+    X(PLAN_PARTS, "kz_plan_parts", HOST, SIZE, KZ, SIZE, SIZE, SIZE, TRUTH, SIZE, SIZE)     \
+    X(PLAN_STAGING, "kz_plan_staging", HOST, SIZE, KZ, SIZE, SIZE, SIZE, SIZE)              \
+    X(POWER_COVERING, "kz_power_covering", HOST, SIZE, SIZE, SIZE)                          \
+    X(REACH, "kz_reach", HOST, SIZE, SIZE, SIZE)                                            \
+    X(BITS_BELOW, "kz_bits_below", HOST, SIZE, SIZE)                                        \
+    X(RECIPROCAL, "kz_reciprocal", HOST, SIZE, SIZE)                                        \
+    X(INDEX_RECIPROCAL, "kz_index_reciprocal", HOST, SIZE, SIZE)                            \
+    X(NEED_SIGNALS, "kz_need_signals", HOST, STATUS, KZ)                                    \
+    X(SIGNALS, "kz_constants(kz)[0].block", HOST, HANDLE, NOT_CALLED)                       \
+    X(PASS_NUMBER, "KZ_PASS_NUMBER", HOST, WORD, NUMBER)                                    \
+    X(PASS_BLOCK, "KZ_PASS_BLOCK", HOST, WORD, HANDLE)                                      \
+    X(LAUNCH, "kz_launch", HOST, STATUS, KZ, INT, SIZE, SIZE, SIZE, SIZE, POINTER, INT)     \
+    /* Kernels: device/. */                                                                 \
+    X(ON_CPU, "KZ_CPU_DEVICE", DEVICE, TRUTH, NOT_CALLED)                                   \
+    X(THREAD, "KZ_THREAD", KERNEL, SIZE, NOT_CALLED)                                        \
+    X(THREAD_IN_BLOCK, "KZ_THREAD_IN_BLOCK", KERNEL, SIZE, NOT_CALLED)                      \
+    X(BLOCK, "KZ_BLOCK", KERNEL, SIZE, NOT_CALLED)                                          \
+    X(NONE_FAILED, "KZ_SOUND", KERNEL, TRUTH, NOT_CALLED)                                   \
+    X(FAILURE, "kz_failure", DEVICE, GLOBAL, NOT_CALLED)                                    \
+    X(CLAIM, "kz_claim", DEVICE, TRUTH, GLOBAL, INT)                                        \
+    X(SHARED_AT, "KZ_SHARED_AT", KERNEL, SHARED, SIZE)                                      \
+    X(ADDRESS_OF, "KZ_ADDRESS_OF", KERNEL, GLOBAL, NUMBER)                                  \
+    X(ALIGNED, "KZ_ALIGNED", KERNEL, HANDLE, HANDLE)                                        \
+    X(QUOTIENT, "kz_quotient", DEVICE, SIZE, SIZE, SIZE, SIZE)                              \
+    X(DIV_BY, "kz_div_by", DEVICE, SIZE, SIZE, SIZE, SIZE, SIZE)                            \
+    X(UDIV_BY, "kz_udiv_by", DEVICE, SIZE, SIZE, SIZE, SIZE)                                \
+    X(BARRIER, "kz_barrier", KERNEL, VOID, VOID)                                            \
+    X(FENCE, "kz_fence", KERNEL, VOID, VOID)                                                \
+    X(ATOMIC_ADD, "kz_atomic_add_{type}_{space}", KERNEL, VOID, PLACE, T)                   \
+    X(ATOMIC_MIN, "kz_atomic_min_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
+    X(ATOMIC_MAX, "kz_atomic_max_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
+    X(ATOMIC_UMIN, "kz_atomic_umin_i32_{space}", KERNEL, VOID, PLACE, INT)                  \
+    X(ATOMIC_UMAX, "kz_atomic_umax_i32_{space}", KERNEL, VOID, PLACE, INT)                  \
+    X(ATOMIC_AND, "kz_atomic_and_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
+    X(ATOMIC_OR, "kz_atomic_or_i32_{space}", KERNEL, VOID, PLACE, INT)                      \
+    X(ATOMIC_XOR, "kz_atomic_xor_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
+    X(SWAP, "kz_swap_{type}_{space}", KERNEL, T, PLACE, T, T)                               \
+    X(PEEK, "kz_peek_{space}", KERNEL, SIZE, PLACE, INT)                                    \
+    X(POKE, "kz_poke_{space}", KERNEL, VOID, PLACE, INT, SIZE)                              \
+    X(TRY_LOCK, "kz_try_lock", KERNEL, INT, GLOBAL)                                         \
+    X(TRY_UNLOCK, "kz_try_unlock", KERNEL, TRUTH, GLOBAL, INT)                              \
+    /* What only some targets have. */                                                      \
+    X(FROM_BELOW, "kz_from_below", KERNEL_IF(CAN_SHUFFLE), T, T, SIZE, SIZE)                \
+    X(FROM_LANE, "kz_from_lane", KERNEL_IF(CAN_SHUFFLE), T, T, SIZE, SIZE)                  \
+    X(LAST_LANE_WITH, "kz_last_lane_with", KERNEL_IF(CAN_SHUFFLE), SIZE, TRUTH)             \
+    X(ARRIVE, "kz_arrive", KERNEL_IF(CAN_FENCE_DEVICE), TRUTH, GLOBAL, SIZE)                \
+    X(TAKE_TICKET, "kz_take_ticket", KERNEL_IF(CAN_AWAIT_BLOCKS), SIZE, GLOBAL)             \
+    X(PUBLISH, "kz_publish", KERNEL_IF(CAN_AWAIT_BLOCKS), VOID, GLOBAL, SIZE, SIZE)         \
+    X(POLL, "kz_poll", KERNEL_IF(CAN_AWAIT_BLOCKS), SIZE, GLOBAL)                           \
+    X(JOIN_HALVES, "kz_join_halves", KERNEL_IF(CAN_AWAIT_BLOCKS), SIZE, SIZE, SIZE)
+
+#define INTRINSIC_ENUMERATOR(NAME, ...) INTRINSIC_##NAME,
+typedef enum { INTRINSIC_NONE, INTRINSICS(INTRINSIC_ENUMERATOR) } Intrinsic;
