@@ -1,5 +1,12 @@
-/* Moves an assertion out of a nest or a counted loop if every iteration would make it alike, so
- * that the body cannot fail and is easier to fuse, distribute and vectorise. Outside, it also
+/* Loop-invariant code motion for assertions:
+ *
+ *     map i < n {                      let ok = assert (n <= 0 || k < m)
+ *         let ok = assert (k < m)  =>  map i < n {
+ *         xs[k] given ok                   xs[k] given ok
+ *     }                                }
+ *
+ * This is legal if every iteration of the nest or counted loop makes the same assertion. The body
+ * then cannot fail, and is easier to fuse, distribute and vectorise. The moved assertion also
  * passes if there are no iterations. That makes it a weaker fact, so this follows remove-checks. */
 #include "ir/copy.h"
 #include "ir/nest.h"

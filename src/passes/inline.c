@@ -1,6 +1,11 @@
-/* Inlining. Every call is replaced by its callee's body, except where the callee is recursive,
- * `#[noinline]`, or so large and so often called that copies would swamp the program. That last
- * excuse holds only of scalar work: parallelism and allocation must be visible to later passes.
+/* Inlining. Every call is replaced by its callee's body:
+ *
+ *     function f(x) { yield (x * x) }
+ *     let y = call f(a)  =>  let y = a * a
+ *
+ * The exceptions are callees that are recursive, `#[noinline]`, or so large and so often called
+ * that copies would swamp the program. The last must do only scalar work: parallelism and
+ * allocation have to be visible to later passes.
  *
  * Calls are expanded from the entry points down, so the work is linear in the result. The message
  * of an assertion gains a line for each call that it is expanded through. */

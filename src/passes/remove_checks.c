@@ -1,9 +1,14 @@
-/* What ranges are for: removing assertions that cannot fail, deciding comparisons, and choosing
- * cheaper division. It leaves dead code for the simplifier.
+/* Bounds-check elimination by symbolic range analysis (ir/tables/ranges.h). It also decides
+ * comparisons, and chooses cheaper division. Dead code is left for the simplifier.
+ *
+ *     map i < n {                                map i < n {
+ *         let ok = assert (0 <= i && i < n)  =>      xs[i]
+ *         xs[i] given ok                         }
+ *     }
  *
  * A proof that rests on an earlier assertion passes that assertion's certificate on, so that it
- * stays alive and stays first. A proof that rests on a loop's running at all is allowed only for
- * an index or a division: the first is never hoisted unguarded, and the second is harmless. */
+ * stays alive and stays first. A proof that rests on a loop's running at all is allowed only for an
+ * index or a division: the first is never hoisted unguarded, and the second is harmless. */
 #include "ir/copy.h"
 #include "ir/query.h"
 #include "ir/tables/prove.h"

@@ -1,4 +1,10 @@
-/* The terms that make, read and write arrays. */
+/* Lowers the terms that make, read and write arrays. Each access holds the certificate of its
+ * check:
+ *
+ *     xs[i]  =>  let ok = assert (0 <= i && i < n)
+ *                let x = index xs[i] given (ok)
+ *
+ * An array of records is an array for each field, so one term may give several statements. */
 #include "frontend/lower/lower.h"
 #include "ir/tables/aliases.h"
 

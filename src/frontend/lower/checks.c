@@ -1,5 +1,10 @@
-/* What can fail at run time. A check is an assertion, and lives only as long as some statement
- * holds its certificate. The pass keep-assertions sees to that for the source's own. */
+/* What can fail at run time. A check is an assertion, whose certificate guards what relies on it:
+ *
+ *     x / y  =>  let ok = assert (y != 0)
+ *                let q = div(x, y) given (ok)
+ *
+ * It lives only as long as some statement holds the certificate. The pass keep-assertions sees to
+ * that for the source's own. */
 #include "frontend/lower/lower.h"
 
 #include <string.h>

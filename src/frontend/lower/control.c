@@ -1,5 +1,10 @@
-/* Branches and loops. A choice that is decided while compiling lowers only what it chooses, which
- * is how a sum can hold functions. */
+/* Lowers branches and loops. A sum is a tag followed by the payloads of all its constructors:
+ *
+ *     match s case #some y -> y  =>  branch tag case 1 { yield (payload) }
+ *             case #none -> 0                   case _ { yield (0) }
+ *
+ * A choice that is decided while compiling lowers only what it chooses, which is how a sum can hold
+ * functions. */
 #include "frontend/lower/lower.h"
 
 /* The arms of a branch, and the structure that their results share. */

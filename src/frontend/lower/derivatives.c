@@ -1,4 +1,8 @@
-/* The intrinsics that become derivatives. */
+/* The intrinsics that become derivatives. The function is unfolded into a lambda of an Op, which
+ * passes/ad expands later:
+ *
+ *     jvp2 (\v -> v * v) x dx  =>  let y, dy = jvp at (x) along (dx) of (v) { mul(v, v) }
+ */
 #include "frontend/lower/lower.h"
 #include "ir/derivative.h"
 

@@ -1,4 +1,10 @@
-/* Entry points, which are the roots of lowering. */
+/* Entry points, which are the roots of lowering. Each takes a size for every dimension of its
+ * arguments, and asserts what their types say of those:
+ *
+ *     entry f [n] (xs: [n]i32) (ys: [n]i32)  =>  function f(n, m, xs: [n]i32, ys: [m]i32) {
+ *                                                    let ok = assert (m == n)
+ *                                                    let ys' = coerce ys to [n] given (ok)
+ */
 #include "frontend/lower/interface.h"
 #include "frontend/lower/lower.h"
 #include "ir/nest.h"

@@ -1,5 +1,11 @@
 /* Names and applications. A closure gathers arguments until it has all that its definition names,
- * and is then either unfolded in place or called as an IR function. */
+ * and is then either unfolded in place or called as an IR function:
+ *
+ *     let twice f x = f (f x)  =>  let t = add(a, k)
+ *     in twice (+ k) a             let u = add(t, k)
+ *
+ * This does the work of defunctionalisation. It always can, since the language allows no function
+ * in an array, a branch's result or a loop's state. */
 #include "frontend/lower/lower.h"
 
 /* ---- Constants ---- */

@@ -1,6 +1,11 @@
-/* Top-level functions as IR functions. A first-order one has an instance for each choice of types,
- * sizes apart. A recursive one that takes functions is specialised to them at each outside call,
- * and takes what they capture as parameters. */
+/* Monomorphisation: top-level functions as IR functions. A first-order one has an instance for each
+ * choice of types, sizes apart:
+ *
+ *     def first 't (xs: []t) = xs[0]      =>  function first(n, xs: [n]i32) -> (i32)
+ *     ... first ints ... first pairs ...      function first'(n, as: [n]f32, bs: [n]f32) -> ...
+ *
+ * A recursive one that takes functions is specialised to them at each outside call, and takes what
+ * they capture as parameters (lambda lifting). */
 #include "frontend/lower/lower.h"
 #include "ir/copy.h"
 

@@ -1,4 +1,9 @@
-/* The intrinsics on arrays that are plain operations of the IR, applied to each leaf. */
+/* The intrinsics on arrays that are plain operations of the IR, applied to each leaf. An array of
+ * records is stored as a structure of arrays:
+ *
+ *     concat ps qs, of pairs  =>  let firsts = concat(ps.0, qs.0)
+ *                                 let seconds = concat(ps.1, qs.1)
+ */
 #include "frontend/lower/lower.h"
 
 /* For those whose variant is the kind of an expression with one operand. */

@@ -1,4 +1,8 @@
-/* The built-in operators, and the intrinsics on numbers. */
+/* The built-in operators, and the intrinsics on numbers. The type at the use picks the operation:
+ *
+ *     x / y, of u32     =>  udiv(x, y), behind a check of y
+ *     (a, b) == (c, d)  =>  and(eq(a, c), eq(b, d))
+ */
 #include "frontend/lower/lower.h"
 
 static Primitive operand_primitive(BuiltinCall use)

@@ -1,7 +1,10 @@
 /* Between the source's rules of aliasing and the IR's. The source sees an array of records, or a
  * value of an abstract type, as one thing, and lets an abstract constant pass for a fresh value.
- * The IR sees leaves, which may overlap each other or a constant. A copy settles each such case,
- * and the simplifier removes it if nothing is written. */
+ * The IR sees leaves, which may overlap each other or a constant. Each such leaf is copied:
+ *
+ *     consuming a value whose leaves are (a, a)  =>  consuming (a, copy a)
+ *
+ * The simplifier removes the copy if nothing is written. */
 #include "frontend/lower/lower.h"
 #include "ir/tables/aliases.h"
 

@@ -1,4 +1,10 @@
-/* The intrinsics that become nests. */
+/* The intrinsics that become nests. A nest has no input arrays, so its body indexes them:
+ *
+ *     map f xs         =>  screma for (i < n) { f xs[i] }
+ *     reduce op ne xs  =>  screma fold (ne) by op for (i < n) { xs[i] }
+ *     scatter a is vs  =>  open a, a screma that writes vs[i] at is[i], and close
+ *     filter p xs      =>  one scan that counts and writes, and a slice of what it wrote
+ */
 #include "frontend/lower/lower.h"
 #include "ir/nest.h"
 

@@ -1,4 +1,9 @@
-/* Patterns, and the evaluation of terms. */
+/* Lowers patterns and terms by partial evaluation. Records and functions exist only while
+ * compiling, and computing with numbers and arrays emits statements in A-normal form:
+ *
+ *     let p = {x = a + 1, y = b}  =>  let t = add(a, 1)
+ *     in p.x * p.y                    let u = mul(t, b)
+ */
 #include "frontend/lower/lower.h"
 #include "ir/tunable.h"
 

@@ -1,5 +1,12 @@
-/* Where values flow. One walk names every edge along which a derivative can pass; activity is what
- * those edges reach, and an accumulator's root is where its own lead back to. */
+/* Activity analysis: which variables vary with the point that is being differentiated at.
+ *
+ *     vjp at (x) of {
+ *         let a = k * 2        not active: no code is spent on its derivative
+ *         let b = a * x        active
+ *         let c = b < 1 }      not active: a comparison has the derivative zero
+ *
+ * One walk names every edge along which a derivative can pass. Activity is what those edges reach,
+ * and an accumulator's root is where its own lead back to. */
 #include "passes/ad/ad.h"
 
 OperandSlots exp_moved_slots(Exp *exp)

@@ -1,4 +1,9 @@
-/* The adjoints that a backward sweep has gathered so far. */
+/* The adjoints that a backward sweep has gathered so far. With x' for the adjoint of x:
+ *
+ *     let y = a[i]  =>  a'[i] += y'
+ *
+ * That is an update in place, or an accumulation inside a nest. A view has no adjoint of its own:
+ * what is added to it goes to the array behind it. An adjoint that is still zero is not made. */
 #include "ir/tables/aliases.h"
 #include "passes/ad/reverse.h"
 

@@ -1,5 +1,10 @@
-/* The pass. Derivatives are expanded from the inside out, one level of nesting in each round, so
- * that each mode sees plain, optimised code. A program without any is only looked through. */
+/* Automatic differentiation by source transformation: each `jvp` and `vjp` becomes ordinary code.
+ *
+ *     let y, dy = jvp at (x) along (dx) of { x * x }  =>  let y = x * x
+ *                                                         let dy = dx * x + x * dx
+ *
+ * Derivatives are expanded from the inside out, one level of nesting in each round, so that each
+ * mode sees plain, optimised code. A program without any is only looked through. */
 #include "passes/ad/differentiate.h"
 
 #include "ir/tables/aliases.h"

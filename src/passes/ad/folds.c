@@ -1,5 +1,13 @@
-/* The way back through reductions, scans and histograms. A nest is restated as maps and lone folds,
- * which only read arrays, and fusion later joins what the way back has no need to keep apart. */
+/* The way back through reductions, scans and histograms. With x' for the adjoint of x:
+ *
+ *     y = reduce (+) xs  =>  xs'[i] += y'
+ *     y = reduce (*) xs  =>  xs'[i] += y' * the product of the others (product.c)
+ *     y = reduce max xs  =>  xs'[k] += y', for the first k at which xs[k] == y
+ *     ys = scan (+) xs   =>  xs' += scan (+) ys', from the right
+ *
+ * Any other operator gets a scan from the right over its pullbacks, which needs only associativity.
+ * A nest is first restated as maps and lone folds, which only read arrays. Fusion later joins what
+ * the way back has no need to keep apart. */
 #include "passes/ad/reverse.h"
 #include "passes/rules.h"
 

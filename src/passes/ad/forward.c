@@ -1,5 +1,11 @@
-/* Forward mode. The code keeps its structure: wherever values are bound or passed, each active one
- * is followed by its tangent. So a tangent is consumed just where its value is. */
+/* Forward mode, as with dual numbers. The code keeps its structure: wherever values are bound or
+ * passed, each active one is followed by its tangent.
+ *
+ *     let y = sin x                        =>  let y, dy = sin x, cos x * dx
+ *     loop a for i < n { a with [i] = y }  =>  loop (a, da) for i < n {
+ *                                                  (a with [i] = y, da with [i] = dy) }
+ *
+ * So a tangent is consumed just where its value is, and updates stay in place. */
 #include "passes/ad/ad.h"
 
 typedef struct {

@@ -1,4 +1,10 @@
-/* The maps, sums and histograms that take the place of a nest's accumulations. */
+/* Scatter to gather: the maps, sums and histograms that take the place of a nest's accumulations.
+ *
+ *     map i < n, j < m { acc[j] += t i j }  =>  map j < m { a[j] + reduce (+) i < n { t i j } }
+ *     map i < n { acc[i + 1] += t i }       =>  map e { a[e] + (if 0 <= e - 1 < n then t (e - 1)) }
+ *     map i < n { acc[is[i]] += t i }       =>  hist (+) into a, i < n { (is[i], t i) }
+ *
+ * Here a is the accumulator's array. This is legal since the terms may be added in any order. */
 #include "passes/ad/sites.h"
 
 /* The terms of a site, for one element of its arrays. */

@@ -1,7 +1,10 @@
-/* What a map keeps on the way forward. Going back through it computes its body again, and the dear
- * part of that is the reductions, as in `tanh (dot w x)`. Their totals are single numbers, so the
- * map gives them as further arrays, which the way back reads. It must still go back through each
- * reduction, but has no use for its value. An array that is not read is dead code. */
+/* What a map saves on the way forward. Going back through it computes its body again, and the dear
+ * part of that is the reductions. Their totals are single numbers, so the map gives them too:
+ *
+ *     ys = map i { tanh (dot w[i] x) }  =>  ys, ts = map i { let t = dot w[i] x in (tanh t, t) }
+ *
+ * The way back reads ts[i]. It must still go back through each reduction, but has no use for its
+ * value. An array that is not read is dead code. */
 #include "passes/ad/reverse.h"
 #include "passes/rules.h"
 

@@ -1,5 +1,8 @@
-/* Whether a site's terms are linear in an array, so that their sum is the term of the array's sum.
- */
+/* Whether a site's terms are linear in an array, so that their sum is the term of the array's sum:
+ *
+ *     sum i { w * g[i] }  =>  w * sum i { g[i] }
+ *
+ * Nothing else in the term may depend on the counters that are summed. */
 #include "passes/ad/sites.h"
 
 typedef enum { DEGREE_CONSTANT, DEGREE_LINEAR, DEGREE_OTHER } Degree;

@@ -1,7 +1,10 @@
-/* The way back through a loop: a second loop, which sweeps the iterations last to first.
+/* The way back through a loop: a second loop, which sweeps the iterations last to first. On the way
+ * forward each iteration saves its parameters (a checkpoint) on tapes, arrays with a row for each:
  *
- * On the way forward each iteration saves its parameters on tapes, arrays with a row for each. An
- * array that the body only updates in place is not saved whole: the tapes get what each update
+ *     loop x for i < n { f x }  =>  loop (x, tape) for i < n { (f x, tape with [i] = x) }
+ *                                   loop x' for i < n { vjp f tape[n - 1 - i] x' }
+ *
+ * An array that the body only updates in place is not saved whole: the tapes get what each update
  * overwrites, and the way back undoes the updates one by one (loops.h has the other ways). A tape
  * that is never read is dead code, so a linear recurrence saves nothing. */
 #include "passes/ad/loops.h"

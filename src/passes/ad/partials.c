@@ -1,6 +1,9 @@
 /* The derivatives of the scalar operations. Each is a number, so one rule serves both modes. Where
  * an operation chooses between its arguments the seed is selected, and a tie goes to the first.
  *
+ *     y = a * b    =>  seed * b in a, and seed * a in b
+ *     y = max a b  =>  select(y == a, seed, 0) in a
+ *
  * The seed is multiplied and divided so that zero wins (zeros.c). It meets the factors of a
  * derivative one at a time, since their product may be out of range while the result is not. A rule
  * may be differentiated in its turn, so each of its forms must be right all around the point. */

@@ -1,6 +1,11 @@
-/* Takes the sites out of each nest, and makes it give what they need instead. Inner nests come
- * first, in a round of their own, so that the outer see simplified code. A nest settles only the
- * accumulators that are opened beside it, as no other thread has those. */
+/* Takes the accumulations that can be gathered (sites.h) out of each nest, and makes it give what
+ * their terms need instead:
+ *
+ *     map i < n, j < m { acc[j] += y'[i] * w[i, j] }  =>  map i < n, j < m { }
+ *                                                         the sums of gather.c
+ *
+ * Only accumulators that are opened beside the nest are treated, as no other thread has those.
+ * Inner nests come first, in a round of their own, so that the outer see simplified code. */
 #include "passes/ad/sites.h"
 
 #include "ir/origin.h"

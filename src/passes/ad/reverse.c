@@ -1,7 +1,16 @@
-/* The two sweeps, and the way back through everything but loops and folds.
+/* Reverse mode: the two sweeps, and the way back through everything but loops and folds. With x'
+ * for the adjoint of x:
  *
- * Once overwrites are restated, accumulators are only added to. So the adjoint of an accumulator is
- * a plain array, the same for all its successors, which each accumulation reads. */
+ *     let y = sin x      let y = sin x        forwards
+ *     let z = y * w  =>  let z = y * w
+ *                        y' += z' * w         backwards
+ *                        w' += y * z'
+ *                        x' += cos x * y'
+ *
+ * Inner scopes are computed again on the way back, in place of a tape, as in Schenck and others,
+ * "AD for an Array Language with Nested Parallelism" (SC 2022). Once overwrites are restated
+ * (scatter.c), accumulators are only added to. So the adjoint of an accumulator is a plain array,
+ * the same for all its successors, which each accumulation reads. */
 #include "passes/ad/reverse.h"
 
 #include "ir/tables/aliases.h"

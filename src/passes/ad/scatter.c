@@ -1,4 +1,11 @@
-/* Restatements for reverse mode of what writes to places that the data choose. */
+/* Reverse mode for writes to places that the data choose. They are restated as operations that have
+ * rules already:
+ *
+ *     acc[is[j]] = vs[j]  =>  tickets[is[j]] = j
+ *                             acc[is[j]] = 0
+ *                             acc[is[j]] += vs[j], if tickets[is[j]] == j
+ *     hist op is vs       =>  sort by bin, a segmented scan with op, and the last of each bin
+ */
 #include "passes/ad/reverse.h"
 
 /* ---- Overwrites ----

@@ -1,4 +1,12 @@
-/* Which accumulations of a nest can be gathered, and what it takes. */
+/* Which accumulations of a nest can be gathered (sites.h), and what it takes. Each index is
+ * classified by how it depends on the counters:
+ *
+ *     acc[k] += v                  fixed: a reduction
+ *     acc[i + 1] += v              affine: element e gets the term of i = e - 1
+ *     acc[(i + 1) % n] += v        wrapped, or likewise clamped
+ *     acc[is[i]] += v              data: a histogram
+ *
+ * No two indices of an accumulation may share a counter, so that each can be inverted alone. */
 #include "passes/ad/sites.h"
 #include "ir/tables/wise.h"
 

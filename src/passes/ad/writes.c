@@ -1,7 +1,10 @@
-/* A loop that reads much of an array and writes little keeps only the elements that it writes. One
- * run records in *journals* where each iteration writes. Then the loop that tapes saves those
- * elements before the iteration, and the way back scatters them into the array again. All are
- * values from the start of the iteration, so the order of the writes does not matter.
+/* A loop that reads much of an array and writes little saves only the elements that it writes:
+ *
+ *     loop a { scatter a is (f a) }  =>  forwards:   tape[i] = a[journal[i]], then the body
+ *                                        backwards:  a = scatter a journal[i] tape[i]
+ *
+ * One earlier run records in *journals* where each iteration writes. All that is saved are values
+ * from the start of the iteration, so the order of the writes does not matter.
  *
  * A journal has the shape [iterations][writes][rank]. It holds each index plus one, so that a write
  * which was not reached is out of bounds. */

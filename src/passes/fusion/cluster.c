@@ -1,5 +1,9 @@
 /* Which of a body's nests to merge, decided on its dependency graph in linear time.
  *
+ *     a = map i { f xs[i] }
+ *     s = reduce (+) i { a[i] }  =>  {a, s}, then {b}: b needs all of s
+ *     b = map i { a[i] / s }
+ *
  * Every nest gets a slot on a time line that repeats four phases: histograms, reductions, scans,
  * and what comes after those scans. A map fits any phase. A nest that reads another's arrays in
  * step with it may share its slot; any other dependency puts the two in different stages. Nests of

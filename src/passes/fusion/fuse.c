@@ -1,3 +1,9 @@
+/* Fusion: nests are joined, so that the arrays between them are never stored.
+ *
+ *     let ys = map i < n { f xs[i] }      =>  let s = reduce (+) j < n { f xs[j] }
+ *     let s = reduce (+) j < n { ys[j] }
+ *
+ * This file alternates the two ways to do so, pull.c and merge.c, with the simplifier. */
 #include "ir/tables/wise.h"
 #include "passes/fusion/fusion.h"
 #include "passes/pass.h"

@@ -1,5 +1,11 @@
-/* Merging: builds one nest from each cluster of a clustering. The members' bodies run one after
- * another at each point, and a read of a member's array takes the row that was just computed. All
+/* Loop fusion, vertical and horizontal: builds one nest from each cluster that cluster.c has found.
+ *
+ *     let ys = map i < n { f xs[i] }            let s, ys = reduce (+) and map i < n {
+ *     let s = reduce (+) j < n { g ys[j] }  =>      let y = f xs[i]
+ *                                                   yield (g y, y) }
+ *
+ * The members have one width, and read each other's arrays only at the counter. So their bodies can
+ * run one after another at each point, and such a read takes the row that was just computed. All
  * their results remain, for the simplifier to drop those that nothing else needs. */
 #include "ir/copy.h"
 #include "ir/query.h"

@@ -1,6 +1,12 @@
-/* Pulling: a map whose arrays are only ever read by element is replaced by its body at each read.
- * This is how fusion passes through transposes, reshapes, slices and gathers. It is done if no
- * element would be computed twice, or if computing one costs about as much as fetching it. */
+/* Producer-consumer fusion by inlining, as with pull arrays. A map whose arrays are only ever read
+ * by element is replaced by its body at each read:
+ *
+ *     let ys = map i < n { f xs[i] }          =>  let zs = map j < n { g (f xs[n - 1 - j]) }
+ *     let zs = map j < n { g ys[n - 1 - j] }
+ *
+ * Any indices will do, so fusion passes through transposes, reshapes, slices and gathers. It is
+ * legal if what the map reads is not consumed before those reads. It is done if no element would be
+ * computed twice, or if computing one costs about as much as fetching it. */
 #include "ir/copy.h"
 #include "ir/tables/wise.h"
 #include "passes/fusion/fusion.h"

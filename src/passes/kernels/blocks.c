@@ -1,8 +1,14 @@
 /* Makes each `segblock` ready for explicit memory, or drops the version of the program that it is.
+ * A row that the block reads more than once is copied into shared memory:
  *
- * What a block makes lies in shared memory, and OpenCL has no pointer that can point into two
- * spaces. So whatever goes through one of its loops or branches is first copied in. So is a row
- * that it reads more than once. Its single threads may make only small arrays. */
+ *     segblock i < n {                              segblock i < n {
+ *         let s = reduce (+) j < m { a[i, j] }          let row = copy a[i]
+ *         map j < m { a[i, j] / s } }           =>      let s = reduce (+) j < m { row[j] }
+ *                                                       map j < m { row[j] / s } }
+ *
+ * Whatever goes through one of its loops or branches is copied in too, since what a block makes
+ * lies in shared memory, and OpenCL has no pointer that can point into two spaces. Its single
+ * threads may make only small arrays. */
 #include "ir/origin.h"
 #include "ir/query.h"
 #include "ir/slice.h"

@@ -1,9 +1,15 @@
-/* Distribution: moves maps inwards, past the statements of their body, so that each parallel
- * statement becomes kernels over the maps' points and its own.
+/* Map distribution (loop fission) and interchange. Maps move inwards, past the statements of their
+ * body, so that each parallel statement becomes kernels over the maps' points and its own:
  *
- * That stores whatever passes between statements, and is only worth it while the maps alone leave
- * the device idle, or would have each thread go through a long row. So a map that is not perfectly
- * nested is emitted in up to three versions, and its sizes choose among them at run time. */
+ *     map i < n {                                   let ss = segred (+) i < n, j < m { a[i, j] }
+ *         let s = reduce (+) j < m { a[i, j] }  =>  segmap i < n, j < m { a[i, j] / ss[i] }
+ *         map j < m { a[i, j] / s } }
+ *
+ * A map's points are independent, so this is legal wherever what passes between the statements can
+ * be stored for all points at once (plan.c). Storing it pays only while the maps alone leave the
+ * device idle, or would have each thread go through a long row. So a map that is not perfectly
+ * nested is emitted in up to three versions, and its sizes choose among them at run time. This is
+ * incremental flattening (Henriksen and others, PPoPP 2019). */
 #include "ir/query.h"
 #include "passes/kernels/forms.h"
 #include "passes/kernels/level.h"

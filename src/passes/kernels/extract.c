@@ -1,3 +1,12 @@
+/* Kernel extraction: decides which nests run in parallel. On a CPU each outermost nest becomes a
+ * kernel, and those inside it become serial:
+ *
+ *     screma i < n {                      =>  segmap i < n {
+ *         screma (+) j < m { a[i, j] } }          serial (+) j < m { a[i, j] } }
+ *
+ * On a GPU the inner nests may become kernels too (distribute.c). A fold whose operator no kernel
+ * can run becomes a loop of maps, and a histogram of that kind a loop on the host. A loop is right
+ * for any nest, so it is also what becomes of one whose extraction is refused. */
 #include "passes/kernels/extract.h"
 
 #include "ir/tables/aliases.h"

@@ -1,3 +1,11 @@
+/* Other forms of a nest, for where it cannot run as it is. The first two suit any nest, and the
+ * last any reduction or scan:
+ *
+ *     reduce op ne i < n { f i }  =>  loop s = ne for i < n { op s (f i) }
+ *                                 =>  let ys = map i < n { f i } in reduce op ne j < n { ys[j] }
+ *                                 =>  a loop of log n maps, in which row j takes in row j - 2^k
+ *
+ * The second is loop fission, and the third is the scan of Hillis and Steele. */
 #include "passes/kernels/forms.h"
 
 #include "ir/copy.h"

@@ -1,6 +1,13 @@
-/* Choice of layout. Where each thread goes through its own row again and again, the rows are first
- * copied so that neighbouring threads' elements are neighbours in memory. To go through a row once
- * costs no more than that copy would. A CPU, which wants rows as they are, skips it. */
+/* Memory coalescing by transposition. Where each thread goes through its own row again and again,
+ * the rows are first copied so that neighbouring threads' elements are neighbours in memory:
+ *
+ *     segmap i < n {                          let b = transpose (copy (transpose a))
+ *         loop t < k {                    =>  segmap i < n {
+ *             loop j < m { a[i, j] } } }          loop t < k { loop j < m { b[i, j] } } }
+ *
+ * Only the layout changes. To go through a row once costs no more than the copy would, so such rows
+ * are left. A device that is a CPU wants rows as they are, and skips the copy when the program
+ * runs. */
 #include "ir/query.h"
 #include "ir/tables/access.h"
 #include "passes/kernels/forms.h"

@@ -1,3 +1,11 @@
+/* Builds one kernel of a distributed map. Its space is the counters of all the maps around. It
+ * begins by getting each free variable that varies among them, as that variable's recipe says:
+ *
+ *     row: repeat `a[i]`            segmap i < n, j < m {
+ *     s: stored in ss           =>      let row = a[i]
+ *     map j < m { row[j] / s }          let s = ss[i]
+ *                                       row[j] / s }
+ */
 #include "passes/kernels/level.h"
 
 #include "ir/origin.h"

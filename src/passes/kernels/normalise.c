@@ -1,4 +1,12 @@
-/* Prepares a program for distribution, which looks for parallelism in nests alone. */
+/* Prepares a program for distribution, which looks for parallelism in nests alone. Inside a nest,
+ * whatever fills an array becomes a map:
+ *
+ *     replicate m x  =>  map j < m { x }
+ *     iota m         =>  map j < m { j }
+ *     concat a b     =>  map j < p + q { if j < p then a[j] else b[j - p] }
+ *
+ * So do copies, reshapes that must copy, and rows that a map gives as mere views. Calls there are
+ * inlined, unless they recurse or a thread can make them. */
 #include "ir/origin.h"
 #include "ir/query.h"
 #include "ir/tables/aliases.h"

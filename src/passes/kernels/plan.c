@@ -1,3 +1,16 @@
+/* Gives each statement in the body of some maps its role in distribution (plan.h):
+ *
+ *     map i < n {
+ *         let c = k * k                            invariant: runs once, on the host
+ *         let row = a[i]                           cheap: repeated in each kernel
+ *         let s = reduce (+) j < m { row[j] }      parallel: gets kernels of its own
+ *         let t = loop ... s ... }                 sequential: runs in a thread
+ *
+ * A loop or branch with parallelism inside is interchanged with the maps, if all their points take
+ * the same way through it and its values have the same shapes at all of them:
+ *
+ *     map i < n { loop x for t < k { f x } }  =>  loop xs for t < k { map i < n { f xs[i] } }
+ */
 #include "passes/kernels/plan.h"
 
 #include "ir/origin.h"

@@ -1,5 +1,12 @@
-/* Nests whose width varies between the points of the maps around them. All their points, end to
- * end, are numbered by one flat counter, and a fold over them becomes a segmented scan. */
+/* Flattening of irregular nests, whose width varies between the points of the maps around them. All
+ * their points, end to end, are numbered by one flat counter:
+ *
+ *     map i < n {                        let offsets, total = exclusive scan (+) ws
+ *         map j < ws[i] { f i j } }  =>  let owners = map k < total { last i with offsets[i] <= k }
+ *                                        map k < total { f owners[k] (k - offsets[owners[k]]) }
+ *
+ * A fold over them becomes a segmented scan, as in Blelloch's NESL. Only the length of an array may
+ * vary, and not the shape of its rows. */
 #include "passes/kernels/forms.h"
 #include "passes/kernels/level.h"
 #include "support/remarks.h"

@@ -1,6 +1,12 @@
 /* Keeps numbers on the device. To read a fold's total, or an element, is to wait for every kernel
- * so far. If only later kernels need the number it stays in an array of one element, and each of
- * them repeats whatever arithmetic the host would have done on it. */
+ * so far. So it stays in an array of one element:
+ *
+ *     let s = segred (+) j < n { xs[j] }      let ss = segred (+) i < 1, j < n { xs[j] }
+ *     let r = 1 / s                       =>  segmap j < n { xs[j] * (1 / ss[0]) }
+ *     segmap j < n { xs[j] * r }
+ *
+ * This is done if only later kernels need the number: not a size, a branch or a result of the host.
+ * Each of them repeats whatever arithmetic the host would have done on it. */
 #include "ir/query.h"
 #include "ir/tables/access.h"
 #include "passes/kernels/forms.h"

@@ -1,4 +1,11 @@
-/* What one thread of a GPU can do, and what it should. */
+/* What one thread of a GPU can do, and what it should. A thread cannot allocate, so the host must
+ * be able to compute the size of every array that it makes.
+ *
+ * A sequential loop over the elements of arrays would make the host wait for the device at each
+ * one. If a thread can run it, and it moves no large array, it becomes a kernel of one point:
+ *
+ *     loop a for i < n { a with [i + 1] = f a[i] }  =>  segmap _ < 1 { loop a for i < n { ... } }
+ */
 #include "ir/origin.h"
 #include "ir/query.h"
 #include "ir/tables/aliases.h"

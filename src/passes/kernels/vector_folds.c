@@ -1,5 +1,15 @@
-/* Folds and accumulations whose operator works on rows element by element, such as `map2 (+)`.
- * They become folds over the elements, which need no arrays for their intermediate values. */
+/* Folds and accumulations whose operator works on rows element by element, such as `map2 (+)`. They
+ * become folds over the elements, which need no arrays for their intermediate values.
+ *
+ * `interchange-folds` swaps the fold with the map in its operator, which gives a GPU more threads:
+ *
+ *     reduce (map2 op) i < n { a[i] }  =>  map j < m { reduce op i < n { a[i, j] } }
+ *
+ * `accumulate-rows` does the like for accumulations and histograms, on every back end:
+ *
+ *     accumulate acc[k] = row by (map2 op)  =>  map j < m { accumulate acc[k, j] = row[j] by op }
+ *
+ * Both are legal if the operator is one map, which reads its operands only at its counter. */
 #include "ir/copy.h"
 #include "ir/query.h"
 #include "passes/kernels/forms.h"

@@ -1,9 +1,13 @@
-/* Explicit memory: gives every array a place.
+/* Explicit memory: gives every array a place, which is a region, an offset and strides (an LMAD).
+ *
+ *     let a = map i < n { map j < m {...} }      let r = alloc [n, m]
+ *     let b = a[k]                           =>  let a @ r = map i < n { map j < m {...} }
+ *                                                let b @ r + k * m = a[k]
  *
  * A fresh array gets a region of its own, unless it is to become a row of a nest's result: then it
- * is made right there. A view shares its source's region. Arrays enter and leave functions, and
- * as a rule go round loops (loop_layout.h), in dense form, so that what is inside is compiled for
- * one layout. */
+ * is made right there. A view shares its source's region. Arrays enter and leave functions, and as
+ * a rule go round loops (loop_layout.h), in dense form, so that what is inside is compiled for one
+ * layout. */
 #include "ir/copy.h"
 #include "ir/nest.h"
 #include "ir/origin.h"

@@ -1,6 +1,11 @@
 /* Double buffering. Once an allocation inside a loop stands for one fixed piece of memory, an
  * iteration would overwrite what the one before has handed it. So such a parameter is first copied
- * to a second buffer, and a result that may lie in one of those is copied out of it.
+ * to a second buffer, and a result that may lie in one of those is copied out of it:
+ *
+ *     loop xs for t < k {            loop xs for t < k {
+ *         let ys @ A = map f xs  =>      let old @ B = copy xs
+ *         yield (ys) }                   let ys @ A = map f old
+ *                                        yield (ys) }
  *
  * Fixed memory is what `expand` gives threads on a device, and small arrays anywhere. This pass
  * follows allocation directly, while each parameter that moves still has a region of its own. */

@@ -1,6 +1,12 @@
-/* Expansion. A device's threads cannot allocate, so each allocation inside a kernel becomes a
- * share of one that the host makes for all threads. Kernel extraction has seen to it that the
- * host can compute the sizes. */
+/* Array expansion. A device's threads cannot allocate, so each allocation inside a kernel becomes a
+ * share of one that the host makes for all threads:
+ *
+ *     segmap i < n {             let all = alloc [threads, m]
+ *         let r = alloc [m]  =>  segmap i < n {
+ *         ... }                      let r = share all [m]
+ *                                    ... }
+ *
+ * The host must be able to compute the sizes, which kernel extraction has seen to. */
 #include "ir/copy.h"
 #include "ir/nest.h"
 #include "ir/text.h"

@@ -1,5 +1,11 @@
 /* Lets the version of a map that has a block for each point be chosen only if the arrays that the
- * block makes fit in the device's shared memory. */
+ * block makes fit in the device's shared memory:
+ *
+ *     if c                                 if c && bytes(m) <= shared_bytes
+ *     then segblock { alloc [m] ... }  =>  then segblock { alloc [m] ... }
+ *     else ...                             else ...
+ *
+ * The other arm computes the same, so a stricter condition is always legal. */
 #include "ir/copy.h"
 #include "ir/nest.h"
 #include "ir/query.h"

@@ -1,6 +1,10 @@
-/* Moves small arrays into private memory: registers or the stack. Regions that meet in a loop or
- * branch form a class, which moves as a whole or not at all, since OpenCL has no pointer that can
- * point into two spaces. This pass follows double buffering directly. */
+/* Moves small arrays into private memory, which is registers or the stack:
+ *
+ *     let r = alloc global f32 [3]  =>  let r = alloc private f32 [3]
+ *
+ * The size must be a small constant, and the region must not enter or leave its function. Regions
+ * that meet in a loop or branch form a class, which moves as a whole or not at all, since OpenCL
+ * has no pointer that can point into two spaces. This pass follows double buffering directly. */
 #include "ir/copy.h"
 #include "ir/nest.h"
 #include "ir/query.h"

@@ -1,4 +1,11 @@
-/* Views, copies, updates and the other operations on whole arrays. */
+/* Rules for views, copies, updates and the other operations on whole arrays, such as:
+ *
+ *     transpose (transpose a)  =>  a
+ *     a with [i] = a[i]        =>  a
+ *     copy a                   =>  a
+ *
+ * The elements are the same on both sides. The danger is aliasing: a copy may go only if nothing
+ * else can reach its source, or if neither array is ever consumed. */
 #include "ir/nest.h"
 #include "ir/tables/wise.h"
 #include "passes/simplify/simplify.h"

@@ -1,4 +1,11 @@
-/* Branches and loops. */
+/* Rules for branches and loops: constant branches, if-conversion, invariant results and unrolling.
+ *
+ *     if true then x else y                 =>  x
+ *     if c then x + 1 else y                =>  select(c, x + 1, y)
+ *     loop (x, k) for i < n { (f x k, k) }  =>  loop x for i < n { f x k }
+ *
+ * A select computes both arms, so they must be cheap, and safe whichever way the branch would
+ * go. */
 #include "ir/copy.h"
 #include "ir/tables/wise.h"
 #include "passes/simplify/simplify.h"

@@ -1,6 +1,12 @@
-/* Indexing. A view of a view becomes one view, and an element is taken from where it came from, so
- * that arrays which are only indexed are never made. Only single elements are taken from behind a
- * fresh array: a row would come to alias something else. */
+/* Rules for indexing. A view of a view becomes one view, and an element is taken from where it came
+ * from, so that arrays which are only indexed are never made:
+ *
+ *     transpose(a)[i, j]  =>  a[j, i]
+ *     iota(n)[i]          =>  i
+ *     copy(a)[i]          =>  a[i]
+ *
+ * The array that is now read must not have been consumed since. Only single elements are taken from
+ * behind a fresh array: a row would come to alias something else. */
 #include "ir/nest.h"
 #include "ir/tables/wise.h"
 #include "passes/simplify/simplify.h"

@@ -1,3 +1,8 @@
+/* Dead code inside a compound statement: a result that nothing uses goes with all that serves it
+ * alone (live_groups.h).
+ *
+ *     let x, _ = loop (x, y) for i < n { (f x, g x y) }  =>  let x = loop x for i < n { f x }
+ */
 #include "passes/simplify/live_groups.h"
 
 #include "ir/nest.h"

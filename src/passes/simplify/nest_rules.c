@@ -1,5 +1,11 @@
-/* Parallel nests. The rules that turn a nest into a basic operation are for `soacs` alone, since
- * kernel extraction goes the other way. */
+/* Rules for parallel nests, such as:
+ *
+ *     map i < n { x }                         =>  replicate n x
+ *     map i < n { a[i] }                      =>  copy a
+ *     a scan of which only the total is used  =>  a reduction
+ *
+ * Here x and a must not depend on the point. The rules that turn a nest into a basic operation are
+ * for `soacs` alone, since kernel extraction goes the other way. */
 #include "ir/copy.h"
 #include "ir/nest.h"
 #include "ir/tables/wise.h"

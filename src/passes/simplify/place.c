@@ -1,4 +1,13 @@
-/* Where a simplified statement ends up: merged with an equal one, or hoisted. */
+/* Where a simplified statement ends up: merged with an equal one (common subexpression
+ * elimination), or hoisted (loop-invariant code motion).
+ *
+ *     let a = x * y              let a = x * y
+ *     loop for i < n {       =>  let b = a + 1
+ *         let b = x * y + 1      loop for i < n {
+ *         ... b ... }                ... b ... }
+ *
+ * An array is shared among readers or iterations only if none of them consumes it. A statement goes
+ * no further out than its operands and certificates, and long work waits for guarded_hoist.c. */
 #include "ir/tables/wise.h"
 #include "passes/rules.h"
 #include "passes/simplify/simplifier.h"

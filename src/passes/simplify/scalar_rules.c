@@ -1,5 +1,11 @@
-/* Scalar algebra, beyond the identities that the builder folds. Integers wrap, so they form a ring.
- * Vectors are left alone. */
+/* Algebraic simplification and strength reduction, beyond the identities that the builder folds:
+ *
+ *     (x + y) - y       =>  x
+ *     x % 8             =>  x & 7
+ *     select(!c, x, y)  =>  select(c, y, x)
+ *
+ * Integers wrap, so they form a ring and may be reassociated. A rule for floats must give the same
+ * bits. Vectors are left alone. */
 #include "passes/simplify/simplify.h"
 
 #include <math.h>

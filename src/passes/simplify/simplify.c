@@ -1,4 +1,9 @@
-/* The driver. It names no Op and no owned table. */
+/* The simplifier's driver (simplify.h): rewrite rules, common subexpressions, hoisting and dead
+ * code in one walk, repeated to a fixed point. It names no Op and no owned table.
+ *
+ *     let is = iota n                  let c = k * k
+ *     map i < n { is[i] + k * k }  =>  map i < n { i + c }
+ */
 #include "ir/tables/wise.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
