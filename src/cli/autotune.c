@@ -20,7 +20,7 @@ typedef struct {
     int64_t least, most;
 } ThresholdRange;
 
-typedef VEC(ThresholdRange) Spans;
+typedef VEC(ThresholdRange) ThresholdRanges;
 
 static const ThresholdRange ANY_VALUE = {0, INT64_MAX};
 enum { UNSET = -1 };
@@ -34,8 +34,8 @@ typedef struct {
 
 typedef struct {
     const TestCase *test;
-    Spans spans; /* for each knob that was known then */
-    double time; /* of the fastest run, since noise only adds; infinite if it failed */
+    ThresholdRanges spans; /* for each knob that was known then */
+    double time;           /* of the fastest run, since noise only adds; infinite if it failed */
 } Sample;
 
 typedef struct {

@@ -17,12 +17,12 @@ typedef struct {
     double microseconds;
 } ProfileRow;
 
-typedef VEC(ProfileRow) Costs;
+typedef VEC(ProfileRow) ProfileRows;
 
 typedef struct {
     const char *title;
     const json_t *report;
-    Costs kernels, lines; /* the dearest first */
+    ProfileRows kernels, lines; /* the dearest first */
     double total;
 } Profile;
 
@@ -55,7 +55,7 @@ static ProfileRow cost_of(const json_t *kernel)
     return cost;
 }
 
-static ProfileRow *cost_on_line(Costs lines, const char *path, int line)
+static ProfileRow *cost_on_line(ProfileRows lines, const char *path, int line)
 {
     EACH_SLOT (cost, lines)
         if (cost->line == line && string_equal(cost->path, path))
@@ -71,7 +71,7 @@ static int compare_costs(const void *first, const void *second)
     return strcmp(a->location, b->location) ?: strcmp(a->name, b->name);
 }
 
-static Costs dearest_first(Costs costs)
+static ProfileRows dearest_first(ProfileRows costs)
 {
     if (costs.count > 0)
         qsort(costs.at, (size_t)costs.count, sizeof(ProfileRow), compare_costs);

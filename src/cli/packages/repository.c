@@ -74,12 +74,12 @@ static int compare_versions(const void *a, const void *b)
     return version_compare(*(const SemanticVersion *)a, *(const SemanticVersion *)b);
 }
 
-Versions package_versions(const char *path)
+SemanticVersions package_versions(const char *path)
 {
     Strings question =
         LIST(Strings, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/tags/v*");
     Text tags = ask(path, question, (Text){0}, "has no list of tags");
-    Versions versions = {0};
+    SemanticVersions versions = {0};
     EACH (tag, string_lines(text_string(&tags))) {
         SemanticVersion version = version_parse(tag + 1);
         if (version.text && package_path_admits(path, version))
@@ -92,7 +92,7 @@ Versions package_versions(const char *path)
 
 SemanticVersion package_newest(const char *path)
 {
-    Versions versions = package_versions(path);
+    SemanticVersions versions = package_versions(path);
     for (int i = versions.count - 1; i >= 0; i--)
         if (!*versions.at[i].prerelease)
             return versions.at[i];

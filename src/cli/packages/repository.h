@@ -4,7 +4,7 @@
 
 #include "cli/packages/manifest.h"
 
-typedef VEC(SemanticVersion) Versions;
+typedef VEC(SemanticVersion) SemanticVersions;
 
 /* Whether to show each git command on standard error. */
 extern bool repository_verbose;
@@ -13,7 +13,7 @@ extern bool repository_verbose;
 const char *staging_path(const char *name);
 
 /* The tagged versions that the path admits, oldest first. */
-Versions package_versions(const char *path);
+SemanticVersions package_versions(const char *path);
 
 /* The newest release, or else the newest prerelease, or else a version for the latest commit. */
 SemanticVersion package_newest(const char *path);

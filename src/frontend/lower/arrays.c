@@ -153,9 +153,9 @@ const Staged *lower_range(AstLowering *l, Frame *frame, AstTerm *term)
 typedef struct {
     bool ranged;
     Operand start, end, stride;
-} Written;
+} WrittenSubscript;
 
-typedef VEC(Written) Writtens;
+typedef VEC(WrittenSubscript) WrittenSubscripts;
 
 /* A selection from the outer dimensions of each leaf. */
 typedef struct {
@@ -168,9 +168,9 @@ static bool is_given(Operand part)
     return operand_prim(part) != PRIM_UNIT;
 }
 
-static Writtens lower_subscripts(AstLowering *l, Frame *frame, const AstTerm *index)
+static WrittenSubscripts lower_subscripts(AstLowering *l, Frame *frame, const AstTerm *index)
 {
-    Writtens subscripts = {0};
+    WrittenSubscripts subscripts = {0};
     EACH (term, DROP(index->parts, 1)) {
         bool ranged = term->kind == TERM_SLICE;
         AstTerms parts = ranged ? term->parts : LIST(AstTerms, term);
@@ -201,7 +201,7 @@ static Operand emit_range_fits(Builder *b, Subscript range, Operand end, Operand
 }
 
 /* Also says whether the range is valid. An empty one is, wherever it lies. */
-static Subscript emit_range(Builder *b, Written written, Operand size, Operand *valid)
+static Subscript emit_range(Builder *b, WrittenSubscript written, Operand size, Operand *valid)
 {
     Operand zero = operand_size(0), one = operand_size(1);
     Operand stride = is_given(written.stride) ? written.stride : one;
@@ -229,7 +229,7 @@ static Subscript emit_range(Builder *b, Written written, Operand size, Operand *
     return range;
 }
 
-static Message bounds_message(Writtens subscripts, Operands shape)
+static Message bounds_message(WrittenSubscripts subscripts, Operands shape)
 {
     Message message = {0};
     EACH (written, subscripts) {
@@ -247,12 +247,12 @@ static Message bounds_message(Writtens subscripts, Operands shape)
 
 /* Adds subscripts for the dimensions after those that are selected from already. */
 static void select_more(AstLowering *l, Selection *selection, const Staged *array,
-                        Writtens subscripts)
+                        WrittenSubscripts subscripts)
 {
     Operands shape = DROP(operand_shape(staged_first_leaf(array)), selection->slice.count);
     Operand all = operand_bool(true);
     EACH_INDEX (i, subscripts) {
-        Written written = subscripts.at[i];
+        WrittenSubscript written = subscripts.at[i];
         Operand valid = operand_bool(true);
         if (!written.ranged && l->checks != CHECKS_DROPPED)
             valid = emit_in_bounds(l->b, written.start, shape.at[i]);
@@ -329,7 +329,7 @@ static const Staged *write_selection(AstLowering *l, const Staged *target, Selec
 /* One step of a path: a field, or else subscripts. */
 typedef struct {
     int field;
-    Writtens subscripts;
+    WrittenSubscripts subscripts;
 } PathPart;
 
 typedef VEC(PathPart) PathParts;

@@ -22,16 +22,16 @@ typedef struct {
     Tys parts;
 } ValueForm;
 
-typedef VEC(ValueForm) Forms;
+typedef VEC(ValueForm) ValueForms;
 
 /* None, if patterns cannot list them all. */
-static Forms forms_of(Ty *ty)
+static ValueForms forms_of(Ty *ty)
 {
-    Forms forms = {0};
+    ValueForms forms = {0};
     if (ty_is_primitive(ty, PRIMITIVE_BOOL))
-        return LIST(Forms, {ty, "false"}, {ty, "true"});
+        return LIST(ValueForms, {ty, "false"}, {ty, "true"});
     if (ty->kind == TY_RECORD)
-        return LIST(Forms, {ty, NULL, ty->parts});
+        return LIST(ValueForms, {ty, NULL, ty->parts});
     if (ty->kind == TY_SUM)
         EACH_INDEX (i, ty->parts)
             PUSH(forms, {ty, ty->labels.at[i], ty_body(ty->parts.at[i])->parts});
@@ -113,10 +113,11 @@ static bool find_gap(Matrix rows, Tys types, Strings *example)
             return false;
     if (types.count == 0)
         return true;
-    Forms forms = is_mentioned(rows, (ValueForm){0}) ? forms_of(ty_body(types.at[0])) : (Forms){0};
+    ValueForms forms =
+        is_mentioned(rows, (ValueForm){0}) ? forms_of(ty_body(types.at[0])) : (ValueForms){0};
     EACH (form, forms)
         if (!is_mentioned(rows, form))
-            forms = LIST(Forms, form);
+            forms = LIST(ValueForms, form);
     if (forms.count == 0 && find_gap(specialise(rows, (ValueForm){0}), DROP(types, 1), example)) {
         *example = CONCAT(LIST(Strings, "_"), *example);
         return true;

@@ -146,10 +146,10 @@ typedef struct {
     Sweep *sweep;
     LoneFold lone;
     Operand values, result, adjoint;
-} Binning;
+} FoldAdjoint;
 
 /* What the arrays hold for the bin of the element at the tabulation's point. */
-static Operands emit_at_bin(const Binning *g, Tabulation each, Operands arrays)
+static Operands emit_at_bin(const FoldAdjoint *g, Tabulation each, Operands arrays)
 {
     Builder *b = g->sweep->builder;
     Operands bin = emit_index_each(b, TAKE(g->lone.inputs, g->lone.fold.rank), each.indices);
@@ -157,7 +157,8 @@ static Operands emit_at_bin(const Binning *g, Tabulation each, Operands arrays)
 }
 
 /* Folds other values into the same bins. */
-static Operands emit_rebinned(const Binning *g, Fold fold, Operands destinations, Operands values)
+static Operands emit_rebinned(const FoldAdjoint *g, Fold fold, Operands destinations,
+                              Operands values)
 {
     fold.rank = g->lone.fold.rank;
     fold.destinations = destinations;
@@ -171,7 +172,7 @@ static void add_tabulated(Sweep *s, Operand target, Tabulation each, Operand ele
     adjoint_add(s, target, (Adjoint){tabulated.at[0], true});
 }
 
-static void reverse_sum(const Binning *g)
+static void reverse_sum(const FoldAdjoint *g)
 {
     Sweep *s = g->sweep;
     Fold fold = g->lone.fold;
@@ -188,7 +189,7 @@ static Operands emit_factors(Builder *b, Operand array)
 }
 
 /* The adjoint of a factor is that of its bin, times the bin's product without it. */
-static void reverse_product(const Binning *g)
+static void reverse_product(const FoldAdjoint *g)
 {
     Builder *b = g->sweep->builder;
     Fold fold = g->lone.fold;
@@ -213,7 +214,7 @@ static void reverse_product(const Binning *g)
 }
 
 /* Each bin's adjoint goes to the first that has its value: the destination, or else an element. */
-static void reverse_extreme_bins(const Binning *g)
+static void reverse_extreme_bins(const FoldAdjoint *g)
 {
     Builder *b = g->sweep->builder;
     Operand destination = g->lone.fold.destinations.at[0], nobody = operand_size(INT64_MAX);
@@ -414,7 +415,7 @@ void reverse_fold(Sweep *s, const Stm *stm)
     if (lone.scans || (!histogram && !try_special_rule(kind, stm)))
         return reverse_scan(s, lone, stm);
     Var *result = stm->pattern.at[0];
-    Binning g = {s, lone, LAST(lone.inputs), operand_of(result), adjoint_value(s, result)};
+    FoldAdjoint g = {s, lone, LAST(lone.inputs), operand_of(result), adjoint_value(s, result)};
     (kind == FOLD_SUM       ? reverse_sum
      : kind == FOLD_PRODUCT ? reverse_product
                             : reverse_extreme_bins)(&g);

@@ -129,7 +129,7 @@ typedef struct {
     Operand counter, condition;
 } Contributor;
 
-typedef VEC(Contributor) Candidates;
+typedef VEC(Contributor) Contributors;
 
 static Operand emit_signed_sum(Builder *b, Operand base, int sign, Operand term)
 {
@@ -164,13 +164,13 @@ static Contributor candidate_if(Builder *b, Contributor candidate, Operand condi
 }
 
 /* The points that a shift takes over an edge all add to the element at that edge. */
-static Candidates emit_edge_candidates(Builder *b, AffineIndex form, Operand position)
+static Contributors emit_edge_candidates(Builder *b, AffineIndex form, Operand position)
 {
     int shift = (int)form.shift.constant;
     Operand last = emit_binary(b, SCALAR_SUB, form.counter->limit, operand_size(1));
     Operand edge = shift < 0 ? operand_size(0) : last;
     Operand there = emit_binary(b, SCALAR_EQ, position, edge);
-    Candidates candidates = {0};
+    Contributors candidates = {0};
     for (int step = 0; step < (shift < 0 ? -shift : shift); step++) {
         Operand counter = emit_signed_sum(b, edge, -shift, operand_size(step));
         PUSH(candidates, step ? candidate_if(b, candidate_at(b, form.counter, counter), there)
@@ -180,14 +180,14 @@ static Candidates emit_edge_candidates(Builder *b, AffineIndex form, Operand pos
 }
 
 /* Values of the axis's counter, no two of them equal. */
-static Candidates emit_candidates(Builder *b, IndexPattern axis, Operand position)
+static Contributors emit_candidates(Builder *b, IndexPattern axis, Operand position)
 {
-    Candidates candidates = {0};
+    Contributors candidates = {0};
     EACH (form, axis.forms) {
         Operand counter = emit_unshifted(b, form, position);
         if (axis.kind == AXIS_WRAPPED)
-            return LIST(Candidates, {emit_binary(b, SCALAR_MOD, counter, form.counter->limit),
-                                     operand_bool(true)});
+            return LIST(Contributors, {emit_binary(b, SCALAR_MOD, counter, form.counter->limit),
+                                       operand_bool(true)});
         Contributor next = candidate_at(b, form.counter, counter);
         EACH (earlier, candidates) {
             Operand same = emit_binary(b, SCALAR_EQ, earlier.counter, counter);

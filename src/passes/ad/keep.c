@@ -135,7 +135,7 @@ const Stm *emit_keeping_map(Sweep *s, const Stm *stm)
     var_set_add_all(&k.outside, stm_free_vars(stm));
     find_totals(&k, stm, s->in_nest);
     if (k.totals.count == 0 || !rule_try(RULE_SAVE_TOTALS, stm)) {
-        emit_sparing(s->builder, stm);
+        emit_without_consuming(s->builder, stm);
         return NULL;
     }
     Stm *keeping = duplicate(rebuilt(&k, stm, keep_stm), sizeof(Stm));
@@ -147,17 +147,17 @@ const Stm *emit_keeping_map(Sweep *s, const Stm *stm)
 }
 
 /* To keep saves nothing if it is all that the way forward would run for. */
-const Stm *passage_choose(Sweep *s, Demand *demand, Passage passage)
+const Stm *swept_stm_choose(Sweep *s, Demand *demand, SweptStm swept)
 {
-    if (!passage.recalling)
-        return passage.stm;
+    if (!swept.recalling)
+        return swept.stm;
     Stms stms = s->builder->stms;
     for (; demand->back < stms.count; demand->back++)
         var_set_add_all(&demand->read, stm_free_vars(stms.at[demand->back]));
-    while (demand->forward > passage.end) {
+    while (demand->forward > swept.end) {
         const Stm *later = stms.at[--demand->forward];
         if (var_set_has_any(&demand->read, later->pattern))
             var_set_add_all(&demand->read, stm_free_vars(later));
     }
-    return var_set_has_any(&demand->read, passage.stm->pattern) ? passage.recalling : passage.stm;
+    return var_set_has_any(&demand->read, swept.stm->pattern) ? swept.recalling : swept.stm;
 }

@@ -48,35 +48,34 @@ Operand loop_add_param(Loop *loop, Operand initial)
     return operand_of(LAST(loop->params));
 }
 
-Loop loop_rehearsed(Copier *copier, const Loop *loop)
+Loop loop_for_dry_run(Copier *copier, const Loop *loop)
 {
-    Loop rehearsal = loop_renamed(copier, loop);
-    EACH_SLOT (initial, rehearsal.initial)
+    Loop dry_run = loop_renamed(copier, loop);
+    EACH_SLOT (initial, dry_run.initial)
         if (operand_is_accumulator(*initial))
             *initial = emit_sink(copier->builder, operand_type(*initial));
-    return rehearsal;
+    return dry_run;
 }
 
-Operands emit_spared_loop(Builder *b, Loop loop, int count)
+Operands emit_loop_without_consuming(Builder *b, Loop loop, int count)
 {
     const Stm *stm = stm_detached(b, (Exp){EXP_LOOP, .loop = loop});
-    emit_sparing(b, stm);
+    emit_without_consuming(b, stm);
     return TAKE_LAST(operands_of(stm->pattern), count);
 }
 
 /* Runs the loop for nothing but its number of iterations, and the largest value of each size. */
-static Operands emit_rehearsal(Builder *b, const Loop *loop, Vars sizes)
+static Operands emit_dry_run(Builder *b, const Loop *loop, Vars sizes)
 {
     Copier *copier = copier_new(b);
-    Loop rehearsal = loop_rehearsed(copier, loop);
+    Loop dry_run = loop_for_dry_run(copier, loop);
     Stms outer = body_open(b);
-    Operand done = loop_add_param(&rehearsal, operand_size(0));
+    Operand done = loop_add_param(&dry_run, operand_size(0));
     Operands measures = LIST(Operands, emit_binary(b, SCALAR_ADD, done, operand_size(1)));
     EACH (size, copy_operands(copier, operands_of(sizes)))
-        PUSH(measures,
-             emit_binary(b, SCALAR_MAX, loop_add_param(&rehearsal, operand_size(0)), size));
-    rehearsal.body = body_close(b, outer, CONCAT(copy_inline(copier, loop->body), measures));
-    return emit_spared_loop(b, rehearsal, measures.count);
+        PUSH(measures, emit_binary(b, SCALAR_MAX, loop_add_param(&dry_run, operand_size(0)), size));
+    dry_run.body = body_close(b, outer, CONCAT(copy_inline(copier, loop->body), measures));
+    return emit_loop_without_consuming(b, dry_run, measures.count);
 }
 
 /* A tape needs its length in advance. */
@@ -86,13 +85,13 @@ const Body *restate_loop(Sweep *s, const Stm *stm)
     Loop counted = stm->exp.loop;
     if (!counted.condition)
         return NULL;
-    counted.counter = var_counter("i", emit_rehearsal(b, &counted, (Vars){0}).at[0]);
+    counted.counter = var_counter("i", emit_dry_run(b, &counted, (Vars){0}).at[0]);
     counted.condition = NULL;
     Stms outer = body_open(b);
     return body_close(b, outer, emit(b, (Exp){EXP_LOOP, .loop = counted}));
 }
 
-const Limit *loop_limit(const Sweep *s, const Loop *loop)
+const TrimmedLimit *loop_limit(const Sweep *s, const Loop *loop)
 {
     const Var *limit = loop->counter->limit.var;
     return limit ? id_map_get(s->limits, limit->id) : NULL;
@@ -100,14 +99,14 @@ const Limit *loop_limit(const Sweep *s, const Loop *loop)
 
 static Operand padded_limit(const Sweep *s, const Loop *loop)
 {
-    const Limit *known = loop_limit(s, loop);
+    const TrimmedLimit *known = loop_limit(s, loop);
     return known ? known->padded : loop->counter->limit;
 }
 
 Operands emit_limited_loop(Sweep *s, const Loop *loop, Operand limit, bool untaped)
 {
     if (limit.var)
-        id_map_put(s->limits, limit.var->id, NEW(Limit, padded_limit(s, loop), untaped));
+        id_map_put(s->limits, limit.var->id, NEW(TrimmedLimit, padded_limit(s, loop), untaped));
     Copier *copier = copier_new(s->builder);
     Loop copy = loop_renamed(copier, loop);
     copy.counter->limit = limit;
@@ -260,7 +259,7 @@ Saved emit_taping_loop(Sweep *s, const Stm *stm)
     r.length = emit_tape_length(s, loop);
     Vars sizes = loop_sizes(loop);
     int first = b->stms.count;
-    Operands largest = sizes.count ? DROP(emit_rehearsal(b, loop, sizes), 1) : (Operands){0};
+    Operands largest = sizes.count ? DROP(emit_dry_run(b, loop, sizes), 1) : (Operands){0};
     EACH_INDEX (i, sizes)
         copier_map(r.room, copy_operand(copier, operand_of(sizes.at[i])).var, largest.at[i]);
     Journals journals = emit_journals(s, stm);
@@ -278,7 +277,7 @@ Saved emit_taping_loop(Sweep *s, const Stm *stm)
         var->notes = NULL;
     emit_stm(b, NEW(Stm, CONCAT(stm->pattern, tapes), {EXP_LOOP, .loop = taping},
                     .attributes = stm->attributes, .location = stm->location));
-    emit_sparing(b, body_close(b, outer, (Operands){0})->stms.at[0]);
+    emit_without_consuming(b, body_close(b, outer, (Operands){0})->stms.at[0]);
     certify_from(b, first, stm->certificates);
     return (Saved){operands_of(tapes), journals};
 }
@@ -298,7 +297,7 @@ typedef struct {
     Copier *copier; /* from the forward loop's binders to their values in this iteration */
     Loop back;
     Operands next;
-} Return;
+} BackwardLoop;
 
 static Operand emit_replay(Builder *b, Operand tape, Operand iteration, Operands shape)
 {
@@ -306,14 +305,14 @@ static Operand emit_replay(Builder *b, Operand tape, Operand iteration, Operands
 }
 
 /* A parameter of the way back that has the type of one of the way forward. */
-static Operand carry(Return *r, Copier *shapes, const Var *model, Operand initial)
+static Operand carry(BackwardLoop *r, Copier *shapes, const Var *model, Operand initial)
 {
     PUSH(r->back.params, var_new(model->name, copy_type(shapes, model->type)));
     PUSH(r->back.initial, initial);
     return operand_of(LAST(r->back.params));
 }
 
-static Var *result_of(const Return *r, const Var *param)
+static Var *result_of(const BackwardLoop *r, const Var *param)
 {
     int position = 0;
     while (r->loop->params.at[position] != param)
@@ -321,13 +320,13 @@ static Var *result_of(const Return *r, const Var *param)
     return r->stm->pattern.at[position];
 }
 
-static Operand next_of(const Return *r, const Var *param)
+static Operand next_of(const BackwardLoop *r, const Var *param)
 {
     return r->loop->body->results.at[var_position(result_of(r, param))];
 }
 
 /* Takes the restored arrays from the end of an iteration to its start. */
-static void undo_updates(Return *r, Copier *undoing, Stms updates, Operands tapes,
+static void undo_updates(BackwardLoop *r, Copier *undoing, Stms updates, Operands tapes,
                          Operand iteration)
 {
     if (updates.count == 0)
@@ -347,7 +346,7 @@ static void undo_updates(Return *r, Copier *undoing, Stms updates, Operands tape
 }
 
 /* Binds the counter and the parameters to what they were. The restored arrays go round first. */
-static void recall_iteration(Return *r, Operands restored)
+static void recall_iteration(BackwardLoop *r, Operands restored)
 {
     Builder *b = r->outer->builder;
     Operand last = emit_binary(b, SCALAR_SUB, r->back.counter->limit, operand_size(1));
@@ -382,7 +381,7 @@ static void recall_iteration(Return *r, Operands restored)
 
 /* Adds the parameters for the loop's own state: the restored arrays, the sizes, and the adjoints
  * that are carried. Returns the last of these as seeds. */
-static Seeds carry_state(Return *r)
+static Seeds carry_state(BackwardLoop *r)
 {
     Builder *b = r->outer->builder;
     Copier *shapes = copier_new(NULL);
@@ -404,7 +403,7 @@ static Seeds carry_state(Return *r)
 
 /* Gives the next values of what carry_state added. Returns false if an adjoint that was not carried
  * should have been, as it now will be. */
-static bool advance_state(Return *r)
+static bool advance_state(BackwardLoop *r)
 {
     bool enough = true;
     APPEND(r->next, copy_operands(r->copier, operands_of(loop_sizes(r->loop))));
@@ -419,7 +418,7 @@ static bool advance_state(Return *r)
 }
 
 /* Emits the loop, with parameters for the adjoints of those holders that its body adds to. */
-static void finish_return(Return *r, Stms outer, Vars holders, Seeds entering)
+static void finish_backward_loop(BackwardLoop *r, Stms outer, Vars holders, Seeds entering)
 {
     Builder *b = r->outer->builder;
     int state = r->back.params.count;
@@ -445,7 +444,7 @@ static void finish_return(Return *r, Stms outer, Vars holders, Seeds entering)
 }
 
 /* Emits nothing unless it succeeds. */
-static bool try_return(Return *r)
+static bool try_backward_loop(BackwardLoop *r)
 {
     Builder *b = r->outer->builder;
     int first = b->stms.count;
@@ -468,16 +467,16 @@ static bool try_return(Return *r)
         b->stms = TAKE(outer, first);
         return false;
     }
-    finish_return(r, outer, holders, entering);
+    finish_backward_loop(r, outer, holders, entering);
     return true;
 }
 
 /* An adjoint that is always zero is not carried. */
 void reverse_loop(Sweep *s, const Stm *stm, Saved saved)
 {
-    Return r = {s, stm, &stm->exp.loop, plan_checkpoint(stm, saved.journals), saved.tapes};
+    BackwardLoop r = {s, stm, &stm->exp.loop, plan_checkpoint(stm, saved.journals), saved.tapes};
     EACH (result, stm->pattern)
         PUSH(r.carried, !is_accumulator(result) && adjoint_find(s, result));
-    while (!try_return(&r))
+    while (!try_backward_loop(&r))
         continue;
 }

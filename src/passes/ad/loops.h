@@ -12,22 +12,22 @@
 
 /* Copies of the loop, with no body yet. The second leaves the accumulators from outside alone. */
 Loop loop_renamed(Copier *copier, const Loop *loop);
-Loop loop_rehearsed(Copier *copier, const Loop *loop);
+Loop loop_for_dry_run(Copier *copier, const Loop *loop);
 
 /* Gives the new parameter. */
 Operand loop_add_param(Loop *loop, Operand initial);
 
 /* Emits the loop so that it consumes no array, and gives its last results. */
-Operands emit_spared_loop(Builder *builder, Loop loop, int count);
+Operands emit_loop_without_consuming(Builder *builder, Loop loop, int count);
 
 /* What is known of a `for` loop that a restatement has made, under its limit. */
 typedef struct {
     Operand padded; /* the limit that it had at first */
     bool untaped;   /* it reads too much for reads.c */
-} Limit;
+} TrimmedLimit;
 
 /* Null of any other loop. */
-const Limit *loop_limit(const Sweep *s, const Loop *loop);
+const TrimmedLimit *loop_limit(const Sweep *s, const Loop *loop);
 
 /* Emits the loop with a new limit, which is no larger. */
 Operands emit_limited_loop(Sweep *s, const Loop *loop, Operand limit, bool untaped);
@@ -37,7 +37,7 @@ Operand emit_tape_length(const Sweep *s, const Loop *loop);
 /* Whether only plain updates lead from the parameter to its next value. */
 bool loop_is_undoable(const Stm *stm, int position);
 
-/* ---- traffic.c ---- */
+/* ---- array_uses.c ---- */
 
 /* A statement in a loop that reads or writes a part of an array. */
 typedef struct {
@@ -56,22 +56,22 @@ typedef struct {
     VarSet versions;
     ElementUses reads, writes;
     bool read_otherwise, written_otherwise;
-} Traffic;
+} ArrayUses;
 
-/* A copy of a loop's statement, in no body, in the form that loop_traffic takes. */
+/* A copy of a loop's statement, in no body, in the form that loop_array_uses takes. */
 const Stm *loop_normalised(Builder *builder, const Stm *stm);
 
 /* The positions of the parameters that are arrays, and are changed in place. */
 Ints loop_changed_arrays(const Loop *loop);
 
-Traffic loop_traffic(const Loop *loop, int position);
+ArrayUses loop_array_uses(const Loop *loop, int position);
 
 /* Of an access's tape. That of a `while` loop is unit. */
 Operands access_extents(const ElementUse *access);
 
 /* Whether one iteration's entries take less room than the array. */
-typedef enum { ROOM_LESS, ROOM_UNKNOWN, ROOM_MORE } Room;
-Room accesses_room(ElementUses accesses, const Var *array);
+typedef enum { TAPE_SMALLER, TAPE_UNKNOWN, TAPE_LARGER } TapeSize;
+TapeSize accesses_tape_size(ElementUses accesses, const Var *array);
 
 /* ---- tapes.c ---- */
 

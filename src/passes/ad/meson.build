@@ -2,6 +2,7 @@ sources += files(
   'activity.c',
   'adjoint.c',
   'algebra.c',
+  'array_uses.c',
   'differentiate.c',
   'folds.c',
   'forward.c',
@@ -18,7 +19,6 @@ sources += files(
   'scatter.c',
   'sites.c',
   'tapes.c',
-  'traffic.c',
   'writes.c',
   'zeros.c',
 )

@@ -81,16 +81,16 @@ static bool as_bound(const Stm *stm, Guard guard, Operand *bound)
 static Operand emit_busy_steps(Builder *b, const Loop *loop, Guard guard)
 {
     Copier *copier = copier_new(b);
-    Loop rehearsal = loop_rehearsed(copier, loop);
-    Operand counter = operand_of(rehearsal.counter);
-    Operand steps = loop_add_param(&rehearsal, constant_like(counter, 0));
+    Loop dry_run = loop_for_dry_run(copier, loop);
+    Operand counter = operand_of(dry_run.counter);
+    Operand steps = loop_add_param(&dry_run, constant_like(counter, 0));
     Stms outer = body_open(b);
     Operands next = copy_inline(copier, loop->body);
     Operand reached = emit_plus(b, counter, constant_like(counter, 1));
     PUSH(next, emit_select(b, copy_operand(copier, guard.condition), guard.busy ? reached : steps,
                            guard.busy ? steps : reached));
-    rehearsal.body = body_close(b, outer, next);
-    return emit_spared_loop(b, rehearsal, 1).at[0];
+    dry_run.body = body_close(b, outer, next);
+    return emit_loop_without_consuming(b, dry_run, 1).at[0];
 }
 
 const Body *restate_padded(Sweep *s, const Stm *stm)

@@ -20,10 +20,10 @@ typedef struct {
     bool unsure;
 } Replay;
 
-static bool is_handed_on(const Loop *loop, const Traffic *traffic)
+static bool is_handed_on(const Loop *loop, const ArrayUses *uses)
 {
     EACH (next, loop->body->results)
-        if (var_set_has(&traffic->versions, next.var))
+        if (var_set_has(&uses->versions, next.var))
             return true;
     return false;
 }
@@ -35,17 +35,16 @@ static void choose_reads(Replay *r, const Stm *stm)
     VarSet chosen = {0};
     EACH (i, loop_changed_arrays(loop)) {
         Var *array = loop->params.at[i];
-        Traffic traffic = loop_traffic(loop, i);
+        ArrayUses uses = loop_array_uses(loop, i);
         bool undoable = loop_is_undoable(stm, i);
-        EACH (read, traffic.reads)
+        EACH (read, uses.reads)
             undoable = undoable && read->stm->exp.index.array.var == array;
-        Room room = accesses_room(traffic.reads, array);
-        if (undoable || traffic.read_otherwise || room == ROOM_MORE ||
-            !is_handed_on(loop, &traffic))
+        TapeSize room = accesses_tape_size(uses.reads, array);
+        if (undoable || uses.read_otherwise || room == TAPE_LARGER || !is_handed_on(loop, &uses))
             continue;
-        r->unsure |= room == ROOM_UNKNOWN;
+        r->unsure |= room == TAPE_UNKNOWN;
         PUSH(r->arrays, loop->initial.at[i]);
-        EACH (read, traffic.reads)
+        EACH (read, uses.reads)
             if (var_set_add(&chosen, read->stm->pattern.at[0]))
                 PUSH(r->reads, read);
     }
@@ -101,7 +100,7 @@ const Body *restate_reads(Sweep *s, const Stm *stm)
 {
     Builder *b = s->builder;
     const Loop *loop = &stm->exp.loop;
-    const Limit *known = loop_limit(s, loop);
+    const TrimmedLimit *known = loop_limit(s, loop);
     if ((known && known->untaped) || loop_changed_arrays(loop).count == 0)
         return NULL;
     const Stm *normal = loop_normalised(b, stm);

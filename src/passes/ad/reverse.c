@@ -40,7 +40,7 @@ const Stm *stm_detached(Builder *b, Exp exp)
     return body_close(b, outer, (Operands){0})->stms.at[0];
 }
 
-void emit_sparing(Builder *b, const Stm *stm)
+void emit_without_consuming(Builder *b, const Stm *stm)
 {
     VarSet consumed = {0};
     var_set_add_all(&consumed, stm_consumed(stm));
@@ -78,7 +78,7 @@ static Operands advance(Sweep *s, const Stm *stm)
     Builder *b = s->builder;
     activity_spread(s->active, (Stms){&stm, 1});
     if (!var_set_has_any(s->active, stm->pattern)) {
-        emit_sparing(b, stm);
+        emit_without_consuming(b, stm);
         return operands_of(stm->pattern);
     }
     int first = b->stms.count;
@@ -91,15 +91,15 @@ static Operands advance(Sweep *s, const Stm *stm)
         certify_from(b, 0, stm->certificates);
         return advance_body(s, copier_new(b), body_close(b, outer, results));
     }
-    Passage passage = {stm};
+    SweptStm swept = {stm};
     if (stm->exp.kind == EXP_LOOP)
-        passage.saved = emit_taping_loop(s, stm);
+        swept.saved = emit_taping_loop(s, stm);
     else if (exp_nest(&stm->exp) && nest_is_map(exp_nest(&stm->exp)))
-        passage.recalling = emit_keeping_map(s, stm);
+        swept.recalling = emit_keeping_map(s, stm);
     else
-        emit_sparing(b, stm);
-    passage.end = b->stms.count;
-    PUSH(s->passed, passage);
+        emit_without_consuming(b, stm);
+    swept.end = b->stms.count;
+    PUSH(s->passed, swept);
     return operands_of(stm->pattern);
 }
 
@@ -438,17 +438,17 @@ static void pass_accumulators(Sweep *s, const Stm *stm)
     }
 }
 
-static void retreat(Sweep *s, const Stm *stm, Passage passage)
+static void retreat(Sweep *s, const Stm *stm, SweptStm swept)
 {
     const Exp *exp = &stm->exp;
-    if (passage.cleared.count > 0)
-        return reverse_clearing(s, stm, passage.cleared);
+    if (swept.cleared.count > 0)
+        return reverse_clearing(s, stm, swept.cleared);
     if (exp->kind == EXP_ACCUMULATE)
         reverse_accumulate(s, &exp->accumulate, stm->pattern);
     else if (exp->kind == EXP_BRANCH)
         reverse_branch(s, stm);
     else if (exp->kind == EXP_LOOP)
-        reverse_loop(s, stm, passage.saved);
+        reverse_loop(s, stm, swept.saved);
     else if (exp->kind == EXP_CALL)
         reverse_call(s, &exp->call, stm->pattern);
     else if (exp_nest(exp))
@@ -487,14 +487,14 @@ Operands sweep_body(Sweep *s, Copier *copier, const Body *body, Seeds seeds)
         if (seeds.at[i])
             adjoint_add(s, results.at[i], *seeds.at[i]);
     while (s->passed.count > 0) {
-        Passage passage = POP(s->passed);
-        if (!has_adjoint(s, passage.cleared.count ? passage.cleared : passage.stm->pattern))
+        SweptStm swept = POP(s->passed);
+        if (!has_adjoint(s, swept.cleared.count ? swept.cleared : swept.stm->pattern))
             continue;
-        activity.location = b->location = passage.stm->location;
-        b->attributes = passage.stm->attributes;
+        activity.location = b->location = swept.stm->location;
+        b->attributes = swept.stm->attributes;
         int first = b->stms.count;
-        retreat(s, passage_choose(s, &demand, passage), passage);
-        certify_from(b, first, passage.stm->certificates);
+        retreat(s, swept_stm_choose(s, &demand, swept), swept);
+        certify_from(b, first, swept.stm->certificates);
     }
     b->location = outer.location;
     b->attributes = outer.attributes;

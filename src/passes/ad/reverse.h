@@ -33,7 +33,7 @@ typedef struct {
     const Stm *recalling; /* of a map that keeps totals: the same, but that it reads them */
     Vars cleared;         /* of overwrites: the accumulators, once only cleared where it writes */
     int end;              /* how many statements the body had after it */
-} Passage;
+} SweptStm;
 
 /* The state of one body. */
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     IdMap *limits; /* of loops: see loops.h */
     bool in_nest;  /* of the way back */
     IdMap adjoints;
-    VEC(Passage) passed;
+    VEC(SweptStm) passed;
     Bools wanted; /* for the body's first results: whether anything will read their values */
 } Sweep;
 
@@ -85,7 +85,7 @@ Operands sweep_body(Sweep *s, Copier *copier, const Body *body, Seeds seeds);
 Operands emit_pullback(Differentiator *d, Lambda lambda, Operands point, int varied, Operands seed);
 
 /* Emits a statement that is in no body yet, on copies of the arrays that it would consume. */
-void emit_sparing(Builder *builder, const Stm *stm);
+void emit_without_consuming(Builder *builder, const Stm *stm);
 
 /* The statement that an expression would be, in no body yet. */
 const Stm *stm_detached(Builder *builder, Exp exp);
@@ -122,7 +122,7 @@ typedef struct {
 } Demand;
 
 /* The statement to go back through. Ask of the later passages first. */
-const Stm *passage_choose(Sweep *s, Demand *demand, Passage passage);
+const Stm *swept_stm_choose(Sweep *s, Demand *demand, SweptStm swept);
 
 /* folds.c */
 const Body *restate_folds(Sweep *s, const Stm *stm);

@@ -166,7 +166,7 @@ static Operands emit_run(Ticketer *t, const Stm *stm, Operands accumulators)
         copier_map(&t->copier, active_root(t, successors.at[i]), accumulators.at[i]);
     ticket_stm(&t->copier, stm);
     EACH (inner, body_close(b, outer, (Operands){0})->stms)
-        emit_sparing(b, inner);
+        emit_without_consuming(b, inner);
     return copy_operands(&t->copier, operands_of(successors));
 }
 
@@ -192,7 +192,7 @@ static Operands pass_clearing(Sweep *s, const Stm *stm, Vars roots)
         PUSH(cleared, emit_renamed(s->builder, successor));
         activate(s->active, LAST(cleared));
     }
-    PUSH(s->passed, (Passage){stm, .cleared = cleared, .end = s->builder->stms.count});
+    PUSH(s->passed, (SweptStm){stm, .cleared = cleared, .end = s->builder->stms.count});
     return operands_of(cleared);
 }
 

@@ -123,8 +123,8 @@ static Operands emit_run(Builder *b, TapingRun run, const Loop *loop, Operands a
     copier_init(&run.copier, b);
     run.copier.statement = run_stm;
     set_tapes(run.accesses, emit_each(b, EXP_OPEN, arrays));
-    Loop copy = thread_loop(&run.copier, loop_rehearsed(&run.copier, loop), loop, run.accesses);
-    return emit_each(b, EXP_CLOSE, emit_spared_loop(b, copy, arrays.count));
+    Loop copy = thread_loop(&run.copier, loop_for_dry_run(&run.copier, loop), loop, run.accesses);
+    return emit_each(b, EXP_CLOSE, emit_loop_without_consuming(b, copy, arrays.count));
 }
 
 /* ---- Measuring ---- */

@@ -57,16 +57,16 @@ static bool stems_from(Operand value, const Var *array)
     return (exp->kind == EXP_USE || exp->kind == EXP_COERCE) && stems_from(exp_source(exp), array);
 }
 
-static bool journals_pay(const Loop *loop, int position, Traffic traffic)
+static bool journals_pay(const Loop *loop, int position, ArrayUses uses)
 {
     const Var *array = loop->params.at[position];
-    EACH (write, traffic.writes)
+    EACH (write, uses.writes)
         if (write->slice.count != array->type.shape.count)
             return false;
-    return (traffic.reads.count > 0 || traffic.read_otherwise) && traffic.writes.count > 0 &&
-           !traffic.written_otherwise && stems_from(loop->body->results.at[position], array) &&
+    return (uses.reads.count > 0 || uses.read_otherwise) && uses.writes.count > 0 &&
+           !uses.written_otherwise && stems_from(loop->body->results.at[position], array) &&
            type_equal(array->type, operand_type(loop->initial.at[position])) &&
-           accesses_room(traffic.writes, array) == ROOM_LESS;
+           accesses_tape_size(uses.writes, array) == TAPE_SMALLER;
 }
 
 Journals emit_journals(Sweep *s, const Stm *stm)
@@ -77,12 +77,12 @@ Journals emit_journals(Sweep *s, const Stm *stm)
     const Stm *normal = changed.count ? loop_normalised(b, stm) : stm;
     const Loop *loop = &normal->exp.loop;
     EACH (i, changed) {
-        Traffic traffic = loop_traffic(loop, i);
-        if (loop_is_undoable(stm, i) || !journals_pay(loop, i, traffic) ||
+        ArrayUses uses = loop_array_uses(loop, i);
+        if (loop_is_undoable(stm, i) || !journals_pay(loop, i, uses) ||
             !rule_try(RULE_TAPE_WRITES, stm))
             continue;
-        Types types = emit_tape_types(s, normal, traffic.writes);
-        EACH (tape, emit_tapes(s, loop, traffic.writes, types, emit_indices_written, true))
+        Types types = emit_tape_types(s, normal, uses.writes);
+        EACH (tape, emit_tapes(s, loop, uses.writes, types, emit_indices_written, true))
             PUSH(journals.at[i], emit_journal(b, tape));
     }
     return journals;

@@ -208,7 +208,7 @@ static bool is_repeatable(const Planner *p, const Exp *exp)
 
 static bool is_cheap(Planner *p, const Stm *stm, Vars used)
 {
-    enum { DEAREST = 40 };
+    enum { MAX_COST = 40 };
     int cost = 1;
     EACH (var, used) {
         const int *own = id_map_get(&p->costs, var->id);
@@ -216,7 +216,7 @@ static bool is_cheap(Planner *p, const Stm *stm, Vars used)
     }
     bool cheap = is_free_view(p, stm) ||
                  (is_repeatable(p, &stm->exp) && stm->pattern.at[0]->type.shape.count == 0 &&
-                  cost <= DEAREST && !var_set_has_any(&p->pending, used));
+                  cost <= MAX_COST && !var_set_has_any(&p->pending, used));
     if (cheap)
         id_map_put(&p->costs, stm->pattern.at[0]->id, NEW(int, cost));
     return cheap;

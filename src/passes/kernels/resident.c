@@ -190,11 +190,11 @@ static void keep_element(DeviceKeeper *k, const Stm *stm)
 /* Past some length the host does the arithmetic after all. */
 static void keep_arithmetic(DeviceKeeper *k, const Stm *stm)
 {
-    enum { DEAREST = 24 };
+    enum { MAX_COST = 24 };
     int cost = 0;
     EACH (used, stm_free_vars(stm))
         cost += resident(k, used) ? resident(k, used)->cost + 1 : 0;
-    if (cost > 0 && cost <= DEAREST)
+    if (cost > 0 && cost <= MAX_COST)
         return id_map_put(&k->residents, stm->pattern.at[0]->id,
                           NEW(Resident, .stm = stm, .cost = cost));
     fetch(k, &(VarSet){0}, stm_free_vars(stm));

@@ -18,7 +18,7 @@
 typedef struct {
     Copier copier;
     int kernel_depth;
-} Bufferer;
+} DoubleBufferer;
 
 /* Where a region that a loop's body gives may come from. */
 typedef struct {
@@ -49,13 +49,13 @@ typedef struct {
     int array, region, offset;
     Ints strides;
     RegionSources sources; /* of its next value */
-} Carried;
+} BufferedParam;
 
-typedef VEC(Carried) Carrieds;
+typedef VEC(BufferedParam) BufferedParams;
 
-static Carrieds moving_arrays(const Bufferer *d, const Loop *loop)
+static BufferedParams moving_arrays(const DoubleBufferer *d, const Loop *loop)
 {
-    Carrieds moving = {0};
+    BufferedParams moving = {0};
     EACH_INDEX (i, loop->params) {
         Var *param = loop->params.at[i];
         const Lmad *lmad = operand_lmad(operand_of(param));
@@ -63,8 +63,8 @@ static Carrieds moving_arrays(const Bufferer *d, const Loop *loop)
             continue;
         bool fixed = operand_type(lmad->region).space == SPACE_HOST ? type_is_small(param->type)
                                                                     : d->kernel_depth > 0;
-        Carried carried = {i, vars_find(loop->params, lmad->region.var),
-                           vars_find(loop->params, lmad->offset.var)};
+        BufferedParam carried = {i, vars_find(loop->params, lmad->region.var),
+                                 vars_find(loop->params, lmad->offset.var)};
         EACH (stride, lmad->strides)
             PUSH(carried.strides, vars_find(loop->params, stride.var));
         if (fixed && carried.region >= 0 && carried.offset >= 0)
@@ -73,9 +73,9 @@ static Carrieds moving_arrays(const Bufferer *d, const Loop *loop)
     return moving;
 }
 
-static Carrieds arrays_to_buffer(const Bufferer *d, const Loop *loop, VarSet *regions)
+static BufferedParams arrays_to_buffer(const DoubleBufferer *d, const Loop *loop, VarSet *regions)
 {
-    Carrieds moving = moving_arrays(d, loop), buffered = {0};
+    BufferedParams moving = moving_arrays(d, loop), buffered = {0};
     VarSet outside = {0};
     if (moving.count > 0)
         var_set_add_all(&outside, body_free_vars(loop->body));
@@ -93,7 +93,7 @@ static Carrieds arrays_to_buffer(const Bufferer *d, const Loop *loop, VarSet *re
 }
 
 /* Copies the array among a loop's values, and puts the copy and its place in its stead. */
-static void move_carried(Builder *b, Carried carried, Operands values)
+static void move_carried(Builder *b, BufferedParam carried, Operands values)
 {
     Space space = operand_type(values.at[carried.region]).space;
     Operand copy = emit_placed_copy(b, space, values.at[carried.array]);
@@ -107,12 +107,12 @@ static void move_carried(Builder *b, Carried carried, Operands values)
         values.at[carried.strides.at[i]] = strides.at[i];
 }
 
-static void buffer_loop(Bufferer *d, const Stm *stm)
+static void buffer_loop(DoubleBufferer *d, const Stm *stm)
 {
     Copier *c = &d->copier;
     const Loop *old = &stm->exp.loop;
     VarSet regions = {0};
-    Carrieds buffered = arrays_to_buffer(d, old, &regions);
+    BufferedParams buffered = arrays_to_buffer(d, old, &regions);
 
     Loop loop = {.initial = copy_operands(c, old->initial)};
     loop.params = copy_binders(c, old->params, POINT_LAMBDA_PARAM);
@@ -136,7 +136,7 @@ static void buffer_loop(Bufferer *d, const Stm *stm)
 
 static void buffer_stm(Copier *c, const Stm *stm)
 {
-    Bufferer *d = (Bufferer *)c;
+    DoubleBufferer *d = (DoubleBufferer *)c;
     if (stm->exp.kind == EXP_LOOP)
         return buffer_loop(d, stm);
     int entered = exp_nest(&stm->exp) != NULL;
@@ -148,7 +148,7 @@ static void buffer_stm(Copier *c, const Stm *stm)
 static const Program *double_buffer(const Program *program)
 {
     Builder builder = {.lore = lore_without_derived(program->lore)};
-    Bufferer d = {0};
+    DoubleBufferer d = {0};
     copier_init(&d.copier, &builder);
     d.copier.statement = buffer_stm;
     return copy_program(&d.copier, program);

@@ -12,7 +12,7 @@ typedef struct {
     VarSet storage;  /* of the array */
     Context context; /* assumes that the written slice is within bounds */
     bool overlaps;
-} Tester;
+} OverlapTest;
 
 /* ---- Slices ---- */
 
@@ -24,7 +24,7 @@ static bool is_interval(Subscript subscript)
     return !subscript.ranged || operand_is(subscript.stride, 1);
 }
 
-static bool ends_before(const Tester *t, Subscript first, Subscript second)
+static bool ends_before(const OverlapTest *t, Subscript first, Subscript second)
 {
     Proof proof = {&t->context, GROUND_ASSERTION};
     Sum count = first.ranged ? operand_sum(first.count) : sum_constant(1), gap;
@@ -32,7 +32,7 @@ static bool ends_before(const Tester *t, Subscript first, Subscript second)
            sum_combine(gap, 1, count, -1, &gap) && prove_not_negative(&proof, gap);
 }
 
-static bool misses_written(const Tester *t, Slice read)
+static bool misses_written(const OverlapTest *t, Slice read)
 {
     EACH_INDEX (i, read) {
         Subscript a = read.at[i], b = t->written.at[i];
@@ -52,7 +52,7 @@ static Operand without_renaming(Operand array)
 }
 
 /* Whether the slice of a view is apart from what is written. Of a view of a slice, all is read. */
-static bool is_apart(const Tester *t, Operand view, Slice slice)
+static bool is_apart(const OverlapTest *t, Operand view, Slice slice)
 {
     view = without_renaming(view);
     if (view.var == t->array.var)
@@ -62,7 +62,7 @@ static bool is_apart(const Tester *t, Operand view, Slice slice)
            is_apart(t, exp_source(exp), exp->kind == EXP_INDEX ? exp->index.slice : (Slice){0});
 }
 
-static void test_read(Tester *t, Operand view, Slice slice)
+static void test_read(OverlapTest *t, Operand view, Slice slice)
 {
     t->overlaps = t->overlaps || (var_overlaps(view.var, &t->storage) && !is_apart(t, view, slice));
 }
@@ -79,7 +79,7 @@ static Slice slice_of_lanes(Operands starts, Operands steps)
 }
 
 /* To take a view reads nothing, but for a reshape, which may copy. */
-static void test_stm(Tester *t, const Stm *stm)
+static void test_stm(OverlapTest *t, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
     const Access *load = exp_as_op(exp, &op_load);
@@ -96,20 +96,20 @@ static void test_stm(Tester *t, const Stm *stm)
 
 static void test_other_use(Visitor *visitor, Operand *operand)
 {
-    Tester *t = (Tester *)visitor;
+    OverlapTest *t = (OverlapTest *)visitor;
     t->overlaps = t->overlaps || var_overlaps(operand->var, &t->storage);
 }
 
 static void test_body(Visitor *visitor, const Body **body)
 {
     EACH (stm, (*body)->stms)
-        test_stm((Tester *)visitor, stm);
+        test_stm((OverlapTest *)visitor, stm);
     visit_operands(visitor, (Operands *)&(*body)->results);
 }
 
 bool stm_may_overlap(const Stm *stm, Operand array, Slice slice)
 {
-    Tester t = {{VISIT_READ, test_other_use, NULL, test_body}, without_renaming(array), slice};
+    OverlapTest t = {{VISIT_READ, test_other_use, NULL, test_body}, without_renaming(array), slice};
     var_set_add_all(&t.storage, operand_storage(array));
     Reason checked = {GROUND_ASSERTION};
     EACH_INDEX (i, slice) {

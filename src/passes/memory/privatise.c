@@ -11,10 +11,10 @@
 #include "passes/memory/place.h"
 #include "passes/pass.h"
 
-typedef struct Class {
-    struct Class *parent;
+typedef struct RegionClass {
+    struct RegionClass *parent;
     bool stays;
-} Class;
+} RegionClass;
 
 typedef struct {
     Copier copier;
@@ -23,9 +23,9 @@ typedef struct {
     int kernel_depth;
 } Privatiser;
 
-static Class *class_of(Privatiser *p, const Var *region)
+static RegionClass *class_of(Privatiser *p, const Var *region)
 {
-    Class *class = id_map_get(&p->classes, region->id);
+    RegionClass *class = id_map_get(&p->classes, region->id);
     if (!class)
         class = allocate(sizeof *class);
     while (class->parent)
@@ -46,7 +46,7 @@ static void unite(Privatiser *p, Vars vars, Operands values)
     EACH_INDEX (i, vars) {
         if (vars.at[i]->type.kind != KIND_REGION)
             continue;
-        Class *a = class_of(p, vars.at[i]), *b = class_of(p, values.at[i].var);
+        RegionClass *a = class_of(p, vars.at[i]), *b = class_of(p, values.at[i].var);
         b->stays = a->stays || b->stays;
         if (a != b)
             a->parent = b;

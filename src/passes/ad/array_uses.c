@@ -174,9 +174,9 @@ const Stm *loop_normalised(Builder *b, const Stm *stm)
 /* ---- Finding accesses ---- */
 
 typedef struct {
-    Traffic traffic;
+    ArrayUses uses;
     VarSet recalled; /* the reads that have a tape already */
-} TrafficSurvey;
+} ArrayUseSurvey;
 
 static bool note_recalled(const Stm *stm, void *recalled)
 {
@@ -186,18 +186,18 @@ static bool note_recalled(const Stm *stm, void *recalled)
     return false;
 }
 
-static void note_write(Traffic *t, const Stm *stm, Slice slice, Vars counters)
+static void note_write(ArrayUses *t, const Stm *stm, Slice slice, Vars counters)
 {
     Operands shape = CONCAT(slice_shape(slice), LIST(Operands, operand_size(slice.count)));
     PUSH(t->writes,
          NEW(ElementUse, stm, slice, counters, type_array(type_scalar(PRIM_I64), shape)));
 }
 
-static void survey_body(TrafficSurvey *s, const Body *body, Vars counters);
+static void survey_body(ArrayUseSurvey *s, const Body *body, Vars counters);
 
-static void survey_stm(TrafficSurvey *s, const Stm *stm, Vars counters)
+static void survey_stm(ArrayUseSurvey *s, const Stm *stm, Vars counters)
 {
-    Traffic *t = &s->traffic;
+    ArrayUses *t = &s->uses;
     const Exp *exp = &stm->exp;
     const Nest *nest = exp_nest(exp);
     bool hands_on = var_set_has_any(&t->versions, stm->pattern);
@@ -226,19 +226,19 @@ static void survey_stm(TrafficSurvey *s, const Stm *stm, Vars counters)
     }
 }
 
-static void survey_body(TrafficSurvey *s, const Body *body, Vars counters)
+static void survey_body(ArrayUseSurvey *s, const Body *body, Vars counters)
 {
     EACH (stm, body->stms)
-        if (var_set_has_any(&s->traffic.versions, stm_free_vars(stm)))
+        if (var_set_has_any(&s->uses.versions, stm_free_vars(stm)))
             survey_stm(s, stm, counters);
 }
 
-Traffic loop_traffic(const Loop *loop, int position)
+ArrayUses loop_array_uses(const Loop *loop, int position)
 {
-    TrafficSurvey s = {{array_versions(loop->params.at[position], loop->body->stms)}};
+    ArrayUseSurvey s = {{array_versions(loop->params.at[position], loop->body->stms)}};
     body_contains(loop->body, note_recalled, &s.recalled);
     survey_body(&s, loop->body, LIST(Vars, loop->counter));
-    return s.traffic;
+    return s.uses;
 }
 
 /* ---- How much they touch ---- */
@@ -272,14 +272,14 @@ static double guess_product(Operands extents, const Var *array, bool *unsure)
     return product;
 }
 
-Room accesses_room(ElementUses accesses, const Var *array)
+TapeSize accesses_tape_size(ElementUses accesses, const Var *array)
 {
     bool unsure = false;
     double elements = guess_product(array->type.shape, array, &unsure), entries = 0;
     EACH (access, accesses)
         entries += guess_product(DROP(access_extents(access), 1), array, &unsure);
     if (entries >= elements)
-        return ROOM_MORE;
-    return unsure || (elements >= LONG && entries > elements / LONG * FEW) ? ROOM_UNKNOWN
-                                                                           : ROOM_LESS;
+        return TAPE_LARGER;
+    return unsure || (elements >= LONG && entries > elements / LONG * FEW) ? TAPE_UNKNOWN
+                                                                           : TAPE_SMALLER;
 }
