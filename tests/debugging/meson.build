@@ -1,9 +1,12 @@
+# The functions in which planted.c puts faults.
+planting = '-Wl,--wrap=pipeline_run,--wrap=level_emit_nest,--wrap=emit_gathered,--wrap=emit_vjp'
+
 planted = executable(
   'planted',
   files('planted.c'),
   objects: kenaz.extract_all_objects(recursive: false),
   dependencies: compiler,
-  link_args: '-Wl,--wrap=pipeline_run,--wrap=level_emit_nest,--wrap=emit_gathered,--wrap=emit_vjp',
+  link_args: planting,
 )
 
 foreach name : ['dumps', 'remarks', 'faults', 'choices', 'page']

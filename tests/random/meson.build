@@ -11,7 +11,7 @@ planted_random = executable(
   files('../debugging/planted.c'),
   objects: [kenaz_random.extract_all_objects(recursive: true)],
   dependencies: compiler,
-  link_args: '-Wl,--wrap=pipeline_run',
+  link_args: planting,
 )
 
 randomly = in_shell + {'suite': 'random'}
