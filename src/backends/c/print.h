@@ -1,4 +1,7 @@
-/* Prints imp as host C, OpenCL C or CUDA C. */
+/* Prints imp as host C, OpenCL C or CUDA C.
+ *
+ * The rest of the folder, from the bottom up: elementary.c, spelling.c, boundary.c, api_types.c,
+ * api_tables.c and api.c. */
 #pragma once
 
 #include "backends/imp/imp.h"

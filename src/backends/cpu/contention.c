@@ -1,4 +1,6 @@
-/* Histograms and accumulators that several threads combine into. */
+/* Histograms and accumulators that several threads combine into. At run time each is either
+ * privatised, so that every part has a copy and the copies are merged after the fork, or updated in
+ * place: by an atomic addition, by compare-and-swap, or under a lock. */
 #include "backends/cpu/cpu.h"
 #include "ir/tables/memory.h"
 

@@ -1,4 +1,11 @@
-/* Nests on several threads. */
+/* Lowers a nest for several threads. Its points are cut into parts, which tasks run:
+ *
+ *     map          each part on its own
+ *     reduction    each part leaves a total, and the host folds those in order
+ *     scan         each part finds its total, waits for the fold of the parts before it, hands on
+ *                  its own, and then scans its points
+ *
+ * Histograms and accumulators are in contention.c. */
 #include "backends/cpu/cpu.h"
 #include "ir/tables/memory.h"
 

@@ -1,4 +1,11 @@
-/* Nests that run a step of points at a time, and folds across the lanes of a vector. */
+/* Lowers a vectorised nest, whose body does `step` points at a time. A sum with a step of 8 becomes
+ *
+ *     sums = splat(0)
+ *     for i in first, first + 8, ...: sums += body(i)      the last step under a mask
+ *     total += the lanes of sums, by halving
+ *
+ * An operator that does not commute folds each step's lanes in order instead. A scan takes
+ * log2(step) shifts of the vector (Hillis and Steele). */
 #include "backends/cpu/cpu.h"
 
 typedef struct {

@@ -1,4 +1,8 @@
-/* Tasks: the routines that run one part of a fork. */
+/* Outlines code into a task, the routine that runs one part of a fork. Its free variables are
+ * captured by value:
+ *
+ *     for i < n: f(a, i)    =>    kz_fork(kz_task_1, {a, n}, parts)
+ *                                 kz_task_1(captured, part): for i in the part: f(a, i) */
 #include "backends/cpu/cpu.h"
 #include "backends/imp/lanes.h"
 

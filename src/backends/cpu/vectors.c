@@ -1,4 +1,6 @@
-/* The Ops that make, load and store vectors. */
+/* Lowers the Ops that make, load and store vectors. The stride decides how: at 1 or -1 memory moves
+ * a register at a time, a short one is loaded by shuffling whole registers, and any other goes lane
+ * by lane through an array on the stack. */
 #include "backends/cpu/cpu.h"
 
 Lanes lower_prefix(Lowering *l, Term count, int lanes)

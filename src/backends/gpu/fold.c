@@ -1,8 +1,9 @@
 /* Reductions, and scans whose blocks communicate only from one launch to the next.
  *
- * A reduction folds each part of a segment and then, if there are several, the parts' results: on
- * CUDA in the block that finishes last, and otherwise in a second launch. A scan does the same to
- * learn what precedes each thread, and then runs its points again. */
+ * A reduction folds each part of a segment and then, if there are several, the parts' results: in
+ * the block that finishes last if a fence reaches the whole device, and otherwise in a second
+ * launch. A scan does the same to learn what precedes each thread, and then runs its points again.
+ */
 #include "backends/gpu/gpu.h"
 
 /* ---- What both do ---- */

@@ -1,4 +1,9 @@
-/* The making of a kernel: its memory, its parameters, its text and its launch. */
+/* Outlines code into a kernel. What is lowered between kernel_open and kernel_close is the body of
+ * one thread. Its free variables become the parameters, its text joins the device's source, and the
+ * host gets a launch in its place:
+ *
+ *     b[THREAD] = a[THREAD]    =>    kz_launch(kernel 0, blocks, block, {b, a})
+ *                                    kz_map_0(b, a): b[THREAD] = a[THREAD] */
 #include "backends/gpu/gpu.h"
 #include "backends/imp/check.h"
 #include "ir/tables/memory.h"

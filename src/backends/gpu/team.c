@@ -1,4 +1,10 @@
-/* Teams: the threads of a block that fold one part of a segment together. */
+/* How the points of a reduction, scan or histogram are dealt to threads. A segment is cut into
+ * parts, and a team, some neighbouring threads of one block, folds each part:
+ *
+ *     thread = (segment * parts + part) * team + lane
+ *
+ * Many short segments thus get a thread each, and one long one gets many blocks. The host chooses
+ * `parts` and `team` at each launch, so one kernel serves all shapes. */
 #include "backends/gpu/gpu.h"
 #include "ir/tables/access.h"
 

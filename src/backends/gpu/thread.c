@@ -1,4 +1,6 @@
-/* The machine that is one thread of a kernel. */
+/* The machine that is one thread of a kernel. It runs inner nests in order, and has its share of
+ * the blocks that the host has made. The first thread to fail records why, for the host to report.
+ */
 #include "backends/gpu/gpu.h"
 #include "ir/tables/memory.h"
 #include "support/remarks.h"

@@ -1,6 +1,8 @@
 /* Imp: the small imperative IR from which all generated code is printed. Terms are pure trees,
  * but for calls. Tokens are erased here: declaring, assigning, loading or storing a term of type
- * unit emits nothing. */
+ * unit emits nothing.
+ *
+ * From the bottom up, the folder is intrinsic.h, this, check.h, lanes.h and lower.h. */
 #pragma once
 
 #include "backends/imp/intrinsic.h"

@@ -1,4 +1,5 @@
-/* The shapes of vectors: their pieces, and moving lanes between those and memory. */
+/* The shapes of vectors: cutting them into pieces, moving lanes, and changing the lanes' width.
+ * With registers of 32 bytes, 8 lanes of f32 are one piece, and the same lanes as f64 are two. */
 #include "backends/imp/lanes.h"
 
 #include "ir/vector.h"

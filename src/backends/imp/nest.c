@@ -1,4 +1,10 @@
-/* What a nest does at each point, on any machine. */
+/* What a nest does at one point, on any machine. The caller has made the loops or threads, and
+ * bound the counters:
+ *
+ *     results = body(counters)
+ *     running = op(running, results)      a histogram combines into a bin instead
+ *     results = after(running, results)   in a scan
+ *     arrays[counters] = results */
 #include "backends/imp/lower.h"
 
 /* ---- Folds ---- */

@@ -1,4 +1,9 @@
-/* Functions, entry points and constants as routines. */
+/* Functions, entry points and constants as routines. All have one frame, so that a failure and a
+ * success free the same blocks:
+ *
+ *     status = 0; slots = null;
+ *     guard { the body, which assigns the results }
+ *     release each slot; return status; */
 #include "backends/imp/check.h"
 #include "backends/imp/lower.h"
 #include "ir/tables/memory.h"

@@ -1,3 +1,11 @@
+/* Lowers statements and bodies, on any machine. The IR's variables become imp's. Branches and loops
+ * give no values in imp, so their results are declared first and assigned inside:
+ *
+ *     let y = if c then a[i] else 0          int32_t y = 0;
+ *                                            if (c) { y = a[offset + i]; } else { y = 0; }
+ *
+ * A failed assertion reports, and leaves the innermost guard. Nests and other Ops go to the
+ * Machine. */
 #include "backends/imp/lower.h"
 #include "ir/tables/memory.h"
 #include "ir/vector.h"

@@ -1,4 +1,8 @@
-/* Where numbers and regions are kept, and the counting of blocks. */
+/* Where each of the IR's numbers, vectors and regions is kept in imp.
+ *
+ * On the host a region is a block with a reference count. Each variable that owns one is a slot: it
+ * is declared empty at the top of its routine and released at the end, so a failure leaks nothing.
+ */
 #include "backends/imp/lower.h"
 #include "ir/text.h"
 

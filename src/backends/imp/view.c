@@ -1,4 +1,10 @@
-/* Arrays in generated code: their index arithmetic, and the loops that fill and copy them. */
+/* Arrays in generated code. Imp has none: an array is a region, an offset and strides, so to slice
+ * or transpose one emits nothing, and an element is an address with a position:
+ *
+ *     a[i, j]    =>    ((float *)region)[offset + i * row_stride + j * column_stride]
+ *
+ * Here too are the loops that copy arrays, and that fill those of `iota`, `replicate` and the like.
+ */
 #include "backends/imp/lower.h"
 #include "ir/tables/memory.h"
 
