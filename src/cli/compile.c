@@ -173,6 +173,8 @@ static int compile(Backend chosen, Strings operands)
     compilation.finish = as_library ? write_library : write_executable;
     compilation.finish_command =
         CONCAT(LIST(Strings, "kenaz", backend_name(backend)), compilation.pass_arguments);
+    if (check_ir)
+        PUSH(compilation.finish_command, "--check-ir");
     if (product != PRODUCT_EXECUTABLE)
         PUSH(compilation.finish_command, as_library ? "--library" : "--server");
     passes_run(compilation);
