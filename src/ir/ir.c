@@ -9,7 +9,7 @@ const char *const SPACE_NAMES[] = {"host", "global", "shared", "private", NULL};
 const char *const ATTRIBUTE_NAMES[] = {
     "sequential", "sequential_outer", "sequential_inner", "unroll",    "inline",    "noinline",
     "warn",       "no_outer",         "no_blocks",        "by_blocks", "no_ragged", "shortcut",
-    "required",   "repeatable",       "fast_math",        NULL};
+    "required",   "repeatable",       "fast_math",        "scheduled", NULL};
 
 #define KEYWORD_ROW(KIND, member, Payload, keyword, nature) keyword,
 const char *const EXP_KEYWORDS[] = {EXP_KINDS(KEYWORD_ROW) NULL};
@@ -120,6 +120,14 @@ Operands operand_shape(Operand operand)
     return operand.var ? operand.var->type.shape : (Operands){0};
 }
 
+int operands_bytes(Operands numbers)
+{
+    int bytes = 0;
+    EACH (number, numbers)
+        bytes += prim_bytes(operand_prim(number));
+    return bytes;
+}
+
 bool operand_is_array(Operand operand)
 {
     return operand.var && operand.var->type.kind == KIND_ARRAY;
@@ -153,6 +161,14 @@ Var *var_counter(const char *name, Operand limit)
     Var *counter = var_new(name, operand_type(limit));
     counter->limit = limit;
     return counter;
+}
+
+int vars_find(Vars vars, const Var *var)
+{
+    EACH_INDEX (i, vars)
+        if (vars.at[i] == var)
+            return i;
+    return -1;
 }
 
 bool var_is_counter(const Var *var)

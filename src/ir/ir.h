@@ -89,6 +89,9 @@ Prim operand_prim(Operand operand);
 Operands operand_shape(Operand operand);
 bool operand_is_array(Operand operand);
 
+/* What some numbers take together. */
+int operands_bytes(Operands numbers);
+
 /* ---- Variables ---- */
 
 struct Var {
@@ -109,6 +112,9 @@ Var *var_counter(const char *name, Operand limit);
 Vars vars_like(Operands values);
 
 bool var_is_counter(const Var *var);
+
+/* Its position, or -1. */
+int vars_find(Vars vars, const Var *var);
 
 /* Names a variable that is still being built and has no name. Constants are left alone. */
 void operand_suggest_name(Operand operand, const char *name);
@@ -382,6 +388,7 @@ typedef enum {
     ATTRIBUTE_REQUIRED = 4096,   /* on an assertion of the source, until keep-assertions */
     ATTRIBUTE_REPEATABLE = 8192, /* on an `opaque`, until order-repeatable */
     ATTRIBUTE_FAST_MATH = 16384, /* on arithmetic, until form-multiply-adds */
+    ATTRIBUTE_SCHEDULED = 32768, /* on a nest: its place among the others is settled */
 } Attribute;
 
 /* The name of bit i. */

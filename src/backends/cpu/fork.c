@@ -254,7 +254,7 @@ void lower_forked(Lowering *l, const Stm *stm)
 
     Storages results = storages_declare(l, stm_totals(stm));
     bool may_be_few = has_inner && (width.var || width.constant.integer < MANY_POINTS) &&
-                      !(stm->attributes & ATTRIBUTE_SEQUENTIAL_INNER);
+                      !(stm->attributes & (ATTRIBUTE_SEQUENTIAL_INNER | ATTRIBUTE_SCHEDULED));
     Term is_few = term_less(lower_operand(l, width),
                             stm_combines_floats(stm) ? term_size(FEW_POINTS) : term_threads());
     if (may_be_few && body_size(f.nest->body) > SMALL_BODY && f.outputs.count == 0)

@@ -119,7 +119,6 @@ Term nest_most_threads(const Lowering *l, const Nest *nest);
 
 /* Holds no loop, nest or call. */
 bool nest_is_light(const Nest *nest);
-int operands_bytes(Operands numbers);
 
 /* ---- narrow.c, atomic.c, thread.c ---- */
 

@@ -36,14 +36,6 @@ bool nest_is_light(const Nest *nest)
            !(nest->after.body && body_contains(nest->after.body, repeats, NULL));
 }
 
-int operands_bytes(Operands numbers)
-{
-    int bytes = 0;
-    EACH (number, numbers)
-        bytes += prim_bytes(operand_prim(number));
-    return bytes;
-}
-
 /* ---- Inside a kernel ---- */
 
 void kernel_assume_small(KernelBuilder *k, Term value)

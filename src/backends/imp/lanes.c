@@ -22,7 +22,7 @@ static Prim integer_like(Prim prim)
 ImpType piece_type(Prim prim, int count)
 {
     bool is_mask = prim == PRIM_BOOL;
-    prim = is_mask ? PRIM_I32 : prim;
+    prim = is_mask ? PRIM_I32 : prim == PRIM_F16 ? PRIM_F32 : prim;
     int most = current_target.vector_bytes / prim_bytes(prim);
     return (ImpType){IMP_VECTOR, prim, .is_mask = is_mask,
                      .lanes = (short)(count < most ? count : most)};
@@ -143,6 +143,15 @@ Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed)
     EACH (piece, regroup(imp, value, part.lanes))
         PUSH(result, imp_let(imp, "cast", cast_piece(part, piece, is_signed)));
     return regroup(imp, result, whole.lanes);
+}
+
+Lanes lanes_from_halves(Imp *imp, Lanes bits)
+{
+    ImpType type = piece_type(PRIM_F32, lanes_count(bits));
+    Lanes result = {0};
+    EACH (piece, regroup(imp, bits, type.lanes))
+        PUSH(result, imp_let(imp, "singles", INTRINSIC_AT(FROM_HALVES, type, piece)));
+    return result;
 }
 
 static Term with_type(Term piece, ImpType type)

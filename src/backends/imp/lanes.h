@@ -33,6 +33,9 @@ Lanes lanes_spread_out(Imp *imp, Lanes value, int count);
 /* Between types of lanes as C converts them, with signs or without. */
 Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed);
 
+/* The f16s with these bits. Like single ones, they are held as f32. */
+Lanes lanes_from_halves(Imp *imp, Lanes bits);
+
 /* A lane for each number, none of which is a bool. They go from register to register, whereas a
  * load of what was just stored in parts would wait for those stores. */
 Lanes lanes_listed(Imp *imp, Prim prim, Terms numbers);

@@ -247,6 +247,8 @@ Lanes lanes_convert(Imp *imp, Conversion how, Prim to, Lanes value)
         return LANES_APPLY(imp, SCALAR_NOT, LANES_APPLY(imp, SCALAR_EQ, value, number(from, 0)));
     if (from == PRIM_BOOL)
         return LANES_APPLY(imp, SCALAR_SELECT, value, number(to, 1), number(to, 0));
+    if (how == CONVERT_BITS && to == PRIM_F16)
+        return lanes_from_halves(imp, value);
     if (how == CONVERT_BITS) {
         Lanes same = {0};
         EACH (piece, value)

@@ -66,11 +66,3 @@ bool type_is_small(Type type)
     }
     return true;
 }
-
-int vars_find(Vars vars, const Var *var)
-{
-    EACH_INDEX (i, vars)
-        if (vars.at[i] == var)
-            return i;
-    return -1;
-}

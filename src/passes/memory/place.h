@@ -19,6 +19,3 @@ Lmad emit_lmad_permute(Builder *builder, Lmad lmad, Operands shape, Ints order);
 
 /* Has a constant shape, and is small enough for registers or the stack. */
 bool type_is_small(Type type);
-
-/* Where a variable stands in a list, or -1. */
-int vars_find(Vars vars, const Var *var);

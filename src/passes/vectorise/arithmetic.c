@@ -1,25 +1,25 @@
 /* Arithmetic and assertions in lanes. */
 #include "passes/vectorise/widen.h"
 
-static Wide *result_of(Widener *w, const Stm *stm)
+static WideValue *result_of(Widener *w, const Stm *stm)
 {
     return id_map_get(&w->wides, stm->pattern.at[0]->id);
 }
 
-static bool creeps(Wide wide)
+static bool is_nearly_linear(WideValue wide)
 {
-    return wide.creeps || (wide.how == WIDE_LINEAR && operand_is(wide.step, 1));
+    return wide.is_nearly_linear || (wide.how == WIDE_LINEAR && operand_is(wide.step, 1));
 }
 
 /* ---- Linear values ---- */
 
-static Operand step_of(Wide wide)
+static Operand step_of(WideValue wide)
 {
     return wide.how == WIDE_LINEAR ? wide.step : operand_integer(operand_prim(wide.value), 0);
 }
 
 /* Wrapping arithmetic is a ring, so each of these is exact. */
-static bool widen_linearly(Widener *w, const Stm *stm, Wides x)
+static bool widen_linearly(Widener *w, const Stm *stm, WideValues x)
 {
     Builder *b = w->copier.builder;
     Apply apply = {stm->exp.apply.op}, steps = {apply.op};
@@ -42,12 +42,12 @@ static bool widen_linearly(Widener *w, const Stm *stm, Wides x)
 }
 
 /* An order holds of every lane if it holds of the first and last, and nothing wraps between. */
-Operand emit_sure(Widener *w, ScalarOp test, Wide a, Wide b)
+Operand emit_sure(Widener *w, ScalarOp test, WideValue a, WideValue b)
 {
     enum { LONGEST_STEP = 1 << 16 };
     Builder *builder = w->copier.builder;
     bool on_left = a.how == WIDE_LINEAR, is_signed = test == SCALAR_LT || test == SCALAR_LE;
-    Wide line = on_left ? a : b, level = on_left ? b : a;
+    WideValue line = on_left ? a : b, level = on_left ? b : a;
     Prim prim = operand_prim(a.value);
     int64_t step = line.step.constant.integer;
     if (test == SCALAR_EQ || line.how != WIDE_LINEAR || level.how != WIDE_UNIFORM ||
@@ -64,7 +64,7 @@ Operand emit_sure(Widener *w, ScalarOp test, Wide a, Wide b)
     return emit_binary(builder, SCALAR_AND, ordered, holds);
 }
 
-static Operand sure_of(Wide mask)
+static Operand sure_of(WideValue mask)
 {
     return mask.how == WIDE_UNIFORM               ? mask.value
            : operand_prim(mask.sure) == PRIM_BOOL ? mask.sure
@@ -175,13 +175,13 @@ static bool widen_division(Widener *w, const Stm *stm, Operands lanes)
 /* ---- Statements ---- */
 
 /* Clamps, wrap-arounds and shifts by a uniform amount. */
-static bool keeps_creeping(ScalarOp op, Wides x)
+static bool stays_nearly_linear(ScalarOp op, WideValues x)
 {
     if (op == SCALAR_SELECT)
-        return creeps(x.at[1]) || creeps(x.at[2]);
+        return is_nearly_linear(x.at[1]) || is_nearly_linear(x.at[2]);
     bool either = op == SCALAR_ADD || op == SCALAR_MIN || op == SCALAR_MAX;
     bool left = either || op == SCALAR_SUB || op == SCALAR_MOD || op == SCALAR_UMOD;
-    return (left && creeps(x.at[0])) || (either && creeps(x.at[1]));
+    return (left && is_nearly_linear(x.at[0])) || (either && is_nearly_linear(x.at[1]));
 }
 
 /* Some functions are slow on odd arguments, which the lanes outside the mask may well have. */
@@ -195,7 +195,7 @@ bool widen_apply(Widener *w, const Stm *stm)
 {
     Builder *b = w->copier.builder;
     Apply apply = {stm->exp.apply.op};
-    Wides x = wides_of(w, stm->exp.apply.arguments);
+    WideValues x = wides_of(w, stm->exp.apply.arguments);
     Prim prim = operand_prim(LAST(x).value);
     if (prim_is_integer(prim) && widen_linearly(w, stm, x))
         return true;
@@ -210,8 +210,8 @@ bool widen_apply(Widener *w, const Stm *stm)
     else
         widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_APPLY, .apply = apply});
 
-    Wide *result = result_of(w, stm);
-    result->creeps = keeps_creeping(apply.op, x);
+    WideValue *result = result_of(w, stm);
+    result->is_nearly_linear = stays_nearly_linear(apply.op, x);
     if (scalar_op_has(apply.op, TRAIT_TEST))
         result->sure = emit_sure(w, apply.op, x.at[0], x.at[1]);
     else if (prim == PRIM_BOOL && (apply.op == SCALAR_AND || apply.op == SCALAR_OR))
@@ -222,7 +222,7 @@ bool widen_apply(Widener *w, const Stm *stm)
 bool widen_convert(Widener *w, const Stm *stm)
 {
     Convert convert = stm->exp.convert;
-    Wide from = wide_of(w, convert.value);
+    WideValue from = wide_of(w, convert.value);
     bool truncates = from.how == WIDE_LINEAR && prim_is_integer(convert.to) &&
                      prim_bytes(convert.to) < prim_bytes(operand_prim(from.value));
     convert.value = truncates ? from.value : emit_lanes(w, from);
@@ -231,7 +231,7 @@ bool widen_convert(Widener *w, const Stm *stm)
         result_of(w, stm)->step =
             emit_convert(w->copier.builder, convert.how, convert.to, from.step);
     else
-        result_of(w, stm)->creeps = creeps(from) && prim_is_integer(convert.to);
+        result_of(w, stm)->is_nearly_linear = is_nearly_linear(from) && prim_is_integer(convert.to);
     return true;
 }
 
@@ -239,7 +239,7 @@ bool widen_convert(Widener *w, const Stm *stm)
 bool widen_assert(Widener *w, const Stm *stm)
 {
     Builder *b = w->copier.builder;
-    Wide condition = wide_of(w, stm->exp.assertion.condition);
+    WideValue condition = wide_of(w, stm->exp.assertion.condition);
     const Body *passed = body_close(b, body_open(b), LIST(Operands, {0}));
     Stms outer = body_open(b);
     Operand fails = emit_unary(b, SCALAR_NOT, condition.value);

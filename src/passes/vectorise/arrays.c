@@ -29,10 +29,20 @@ static bool all_outside(const Widener *w, Operands operands)
     return true;
 }
 
+/* The size, or for that of a last, short tile, the size of the others. */
+static Operand size_bound(const Widener *w, Operand size)
+{
+    const Exp *exp = is_outside(w, size) ? NULL : operand_definition(size, EXP_APPLY);
+    return exp && exp->apply.op == SCALAR_MIN ? LAST(exp->apply.arguments) : size;
+}
+
 /* The arrays of all the lanes together have to stay in cache. */
 static void reserve(Widener *w, Prim prim, Operands shape)
 {
     enum { MOST_BYTES = 2 << 20 };
+    shape = CLONE(shape);
+    EACH_SLOT (size, shape)
+        *size = size_bound(w, *size);
     if (all_outside(w, shape))
         require(w, emit_product(&w->test, shape),
                 operand_size(MOST_BYTES / (w->lanes * prim_bytes(prim))));
@@ -132,7 +142,8 @@ static Operand emit_staged(Widener *w, Index rows, int along)
     rows.slice.at[along] = subscript_range(w->first, count, operand_size(1));
     Operand view = emit_value(b, (Exp){EXP_INDEX, .index = rows});
     PUSH(w->staged,
-         (Staged){source, emit_transposed(w, b, view, slice_shape(TAKE(rows.slice, along)).count)});
+         (TransposedRows){source,
+                          emit_transposed(w, b, view, slice_shape(TAKE(rows.slice, along)).count)});
     return LAST(w->staged).copy;
 }
 
@@ -141,11 +152,15 @@ static Operand emit_staged(Widener *w, Index rows, int along)
 static bool widen_staged(Widener *w, const Stm *stm, Index index)
 {
     enum { SPARSEST = 4 };
+    Operands trips = {0};
+    EACH (limit, w->trips)
+        if (is_outside(w, limit))
+            PUSH(trips, limit);
     int along = counter_dimension(w, stm->exp.index.slice),
         unit = array_unit_dimension(index.array);
     if (w->is_rare || along < 0 || unit < 0 || unit == along ||
         is_outside(w, index.slice.at[unit].start) || !is_outside(w, index.array) ||
-        w->trips.count == 0 || !all_outside(w, w->trips))
+        trips.count == 0)
         return false;
     Index rows = {index.array, slice_at(operand_shape(index.array), (Operands){0})};
     Operands indices = {0};
@@ -155,9 +170,8 @@ static bool widen_staged(Widener *w, const Stm *stm, Index index)
         else
             PUSH(indices, index.slice.at[i].start);
     }
-    Operand reads =
-        emit_product(&w->test, CONCAT(w->trips, LIST(Operands, operand_size(SPARSEST))));
-    require(w, emit_product(&w->test, slice_shape(rows.slice)), reads);
+    require(w, emit_product(&w->test, slice_shape(rows.slice)),
+            emit_product(&w->test, CONCAT(trips, LIST(Operands, operand_size(SPARSEST)))));
     Access access = access_run(emit_staged(w, rows, along), indices, operand_size(0), w->lanes);
     return widen_to(w, stm, WIDE_VECTOR, exp_op(&op_load, &access));
 }
@@ -172,7 +186,7 @@ static bool widen_view(Widener *w, const Stm *stm, Index index)
     Operands certificates = copy_operands(&w->copier, stm->certificates);
     Operand rows = emit_certified(b, certificates, (Exp){EXP_INDEX, .index = index}).at[0];
     Operand copy = emit_transposed(w, b, rows, slice_shape(TAKE(index.slice, along)).count);
-    wide_bind(w, stm->pattern.at[0], (Wide){WIDE_PRIVATE, copy});
+    wide_bind(w, stm->pattern.at[0], (WideValue){WIDE_PRIVATE, copy});
     return true;
 }
 
@@ -188,7 +202,7 @@ static Operands slice_operands(Slice slice)
 }
 
 /* Gives how many of the indices are vectors, and leaves those as the access's starts. */
-static int describe_access(Widener *w, Operand array, Wides indices, Access *access)
+static int describe_access(Widener *w, Operand array, WideValues indices, Access *access)
 {
     int vectors = 0;
     *access = (Access){w->lanes, array, .mask = w->mask};
@@ -215,7 +229,7 @@ static Exp exp_gather(Widener *w, const Stm *stm, Operand array)
 }
 
 /* One index is a vector that usually counts up, as a clamped one does: see if it does now. */
-static bool widen_creeping(Widener *w, const Stm *stm, Access access, int dimension)
+static bool widen_nearly_linear(Widener *w, const Stm *stm, Access access, int dimension)
 {
     Builder *b = w->copier.builder;
     Operand indices = access.starts.at[dimension];
@@ -258,13 +272,13 @@ bool widen_index(Widener *w, const Stm *stm)
     if (widen_staged(w, stm, index))
         return true;
     Access access;
-    Wides indices = wides_of(w, slice_operands(stm->exp.index.slice));
+    WideValues indices = wides_of(w, slice_operands(stm->exp.index.slice));
     int vectors = describe_access(w, index.array, indices, &access);
     int unit = array_unit_dimension(index.array);
     if (vectors == 0)
         return widen_to(w, stm, WIDE_VECTOR, exp_op(&op_load, &access));
-    if (vectors == 1 && unit >= 0 && indices.at[unit].creeps)
-        return widen_creeping(w, stm, access, unit);
+    if (vectors == 1 && unit >= 0 && indices.at[unit].is_nearly_linear)
+        return widen_nearly_linear(w, stm, access, unit);
     return widen_to(w, stm, WIDE_VECTOR, exp_gather(w, stm, index.array));
 }
 
@@ -408,7 +422,7 @@ static const Body *body_storing(Builder *b, Store store, Operand inside)
 }
 
 /* What is out of bounds is left out of the mask. */
-static bool widen_store(Widener *w, const Stm *stm, Store store, Wides indices)
+static bool widen_store(Widener *w, const Stm *stm, Store store, WideValues indices)
 {
     Builder *b = w->copier.builder;
     Operand inside = operand_bool(true), sure = inside;
@@ -420,7 +434,7 @@ static bool widen_store(Widener *w, const Stm *stm, Store store, Wides indices)
         Operand own = emit_binary(b, SCALAR_ULT, emit_lanes(w, indices.at[i]), extent);
         inside = emit_binary(b, SCALAR_AND, inside, own);
         if (indices.at[i].how != WIDE_UNIFORM)
-            own = emit_sure(w, SCALAR_ULT, indices.at[i], (Wide){WIDE_UNIFORM, extent});
+            own = emit_sure(w, SCALAR_ULT, indices.at[i], (WideValue){WIDE_UNIFORM, extent});
         sure = emit_binary(b, SCALAR_AND, sure, own);
     }
     if (operand_is(inside, true))
@@ -433,13 +447,13 @@ static bool widen_store(Widener *w, const Stm *stm, Store store, Wides indices)
 bool widen_accumulate(Widener *w, const Stm *stm)
 {
     const Accumulate *old = &stm->exp.accumulate;
-    Wide target = wide_of(w, old->accumulators.at[0]);
+    WideValue target = wide_of(w, old->accumulators.at[0]);
     Store store = {.kind = old->op.body ? STORE_COMBINED : STORE_PLAIN};
     if (old->values.count > 1 || target.how != WIDE_SHARED ||
         operand_type(old->values.at[0]).kind != KIND_NUMBER ||
         (old->op.body && !lambda_is_scalar_op(old->op, &store.op)))
         return false;
-    Wides indices = wides_of(w, old->indices);
+    WideValues indices = wides_of(w, old->indices);
     store.value = emit_lanes(w, wide_of(w, old->values.at[0]));
     if (describe_access(w, target.value, indices, &store.access) > 0)
         return widen_packing(w, stm, store);

@@ -20,7 +20,7 @@ static Operand emit_spill(Widener *w, Operand vector)
 }
 
 /* The value in one lane, where a vector's has been spilled. */
-static Operand emit_in_lane(Builder *b, Wide wide, Operand lane)
+static Operand emit_in_lane(Builder *b, WideValue wide, Operand lane)
 {
     if (wide.how == WIDE_VECTOR || wide.how == WIDE_PRIVATE)
         return emit_value(b,
@@ -71,7 +71,8 @@ static Operand emit_kept(Builder *b, Operand room, Operand lane, Operand value)
         b, (Exp){EXP_UPDATE, .update = {room, own, emit_coerce(b, value, slice_shape(own))}});
 }
 
-static const Body *emit_turn(Widener *w, const Stm *stm, const Loop *loop, Vars used, Wides inputs)
+static const Body *emit_turn(Widener *w, const Stm *stm, const Loop *loop, Vars used,
+                             WideValues inputs)
 {
     Builder *b = w->copier.builder;
     Copier *c = copier_new(b);
@@ -90,13 +91,13 @@ static const Body *emit_turn(Widener *w, const Stm *stm, const Loop *loop, Vars 
     return body_close(b, outer, emit_conform(b, loop->params, next));
 }
 
-static Wide emit_gathered(Widener *w, const Var *result, Operand room)
+static WideValue emit_gathered(Widener *w, const Var *result, Operand room)
 {
     Variation how = variation_join(WIDE_VECTOR, WIDE_VECTOR, result->type);
     if (how != WIDE_VECTOR)
-        return (Wide){how, room};
+        return (WideValue){how, room};
     Access all = access_run(room, (Operands){0}, operand_size(0), w->lanes);
-    return (Wide){how, emit_value(w->copier.builder, exp_op(&op_load, &all))};
+    return (WideValue){how, emit_value(w->copier.builder, exp_op(&op_load, &all))};
 }
 
 bool widen_by_lanes(Widener *w, const Stm *stm)
@@ -105,7 +106,7 @@ bool widen_by_lanes(Widener *w, const Stm *stm)
     if (!fits_lanes(w, stm))
         return false;
     Vars used = stm_free_vars(stm);
-    Wides inputs = wides_of(w, operands_of(used));
+    WideValues inputs = wides_of(w, operands_of(used));
     EACH_SLOT (input, inputs)
         if (input->how == WIDE_VECTOR)
             input->value = emit_spill(w, input->value);

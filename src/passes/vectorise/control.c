@@ -9,7 +9,7 @@ typedef VEC(Variation) Variations;
 /* A body that is widened but for its results, whose variations depend on other bodies too. */
 typedef struct {
     Stms stms;
-    Wides results;
+    WideValues results;
 } Draft;
 
 static bool draft_body(Widener *w, const Body *body, Draft *draft)
@@ -21,7 +21,7 @@ static bool draft_body(Widener *w, const Body *body, Draft *draft)
     return done;
 }
 
-static Operands emit_all_as(Widener *w, Wides wides, Variations hows)
+static Operands emit_all_as(Widener *w, WideValues wides, Variations hows)
 {
     Operands values = {0};
     EACH_INDEX (i, wides)
@@ -39,7 +39,7 @@ static const Body *finish_draft(Widener *w, Draft draft, Variations hows)
 }
 
 /* Gives whether any variation has grown. */
-static bool join_all(Variations hows, Vars vars, Wides wides)
+static bool join_all(Variations hows, Vars vars, WideValues wides)
 {
     bool grown = false;
     EACH_INDEX (i, hows) {
@@ -62,7 +62,7 @@ static bool bind_results(Widener *w, const Stm *stm, Variations hows, Operands v
 {
     values = emit_given(w->copier.builder, copy_operands(&w->copier, stm->certificates), values);
     EACH_INDEX (i, hows)
-        wide_bind(w, stm->pattern.at[i], (Wide){hows.at[i], values.at[i]});
+        wide_bind(w, stm->pattern.at[i], (WideValue){hows.at[i], values.at[i]});
     return true;
 }
 
@@ -73,7 +73,7 @@ static bool emit_compound(Widener *w, const Stm *stm, Variations hows, Exp exp)
     Operands certificates = copy_operands(&w->copier, stm->certificates);
     Operands values = emit_certified(w->copier.builder, certificates, exp);
     EACH_INDEX (i, hows)
-        wide_bind(w, stm->pattern.at[i], (Wide){hows.at[i], values.at[i]});
+        wide_bind(w, stm->pattern.at[i], (WideValue){hows.at[i], values.at[i]});
     return true;
 }
 
@@ -86,7 +86,7 @@ static bool may_part(const Stm *stm)
     return stm_consumed(stm).count == 0;
 }
 
-static bool widen_under(Widener *w, Operand mask, const Body *body, Wides *results)
+static bool widen_under(Widener *w, Operand mask, const Body *body, WideValues *results)
 {
     Operand outer = w->mask;
     bool parted = w->parted;
@@ -148,7 +148,7 @@ static bool emit_arm(Widener *w, const Stm *stm, const Body *arm, Operand mask, 
     Variations hows = all_vectors(stm->pattern);
     bool skips = body_contains(arm, is_worth_skipping, NULL);
     Stms outer = body_open(b);
-    Wides results;
+    WideValues results;
     bool done = widen_under(w, mask, arm, &results);
     *values = done ? emit_all_as(w, results, hows) : (Operands){0};
     const Body *taken = body_close(b, outer, *values);
@@ -158,7 +158,7 @@ static bool emit_arm(Widener *w, const Stm *stm, const Body *arm, Operand mask, 
     }
     outer = body_open(b);
     EACH_SLOT (result, results)
-        *result = (Wide){WIDE_UNIFORM, operand_integer(operand_prim(result->value), 0)};
+        *result = (WideValue){WIDE_UNIFORM, operand_integer(operand_prim(result->value), 0)};
     Operands blanks = emit_all_as(w, results, hows);
     const Body *skipped = body_close(b, outer, blanks);
     *values = emit_if(b, emit_any(b, mask), taken, skipped);
@@ -192,7 +192,7 @@ static bool widen_apart(Widener *w, const Stm *stm, Operand selector)
 }
 
 /* All lanes take the general way if any needs it. */
-static bool widen_fallback(Widener *w, const Stm *stm, Wide usual)
+static bool widen_fallback(Widener *w, const Stm *stm, WideValue usual)
 {
     Builder *b = w->copier.builder;
     Operand needy = emit_unary(b, SCALAR_NOT, emit_lanes(w, usual));
@@ -206,7 +206,7 @@ static bool widen_fallback(Widener *w, const Stm *stm, Wide usual)
 
 bool widen_branch(Widener *w, const Stm *stm)
 {
-    Wide selector = wide_of(w, stm->exp.branch.selector);
+    WideValue selector = wide_of(w, stm->exp.branch.selector);
     if (selector.how == WIDE_UNIFORM)
         return widen_together(w, stm, selector.value);
     if (stm_is_fallback(stm))
@@ -257,10 +257,10 @@ static Outcome widen_in_step(Widener *w, const Stm *stm, Variations hows)
 }
 
 /* Of some lanes, those that go on from this state, whose last value is a `for` loop's counter. */
-static bool emit_going(Widener *w, const Loop *loop, Wides state, Operand *mask)
+static bool emit_going(Widener *w, const Loop *loop, WideValues state, Operand *mask)
 {
     Builder *b = w->copier.builder;
-    Wides goes;
+    WideValues goes;
     EACH_INDEX (i, loop->params)
         wide_bind(w, loop->params.at[i], state.at[i]);
     if (loop->condition && !widen_under(w, *mask, loop->condition, &goes))
@@ -274,19 +274,19 @@ static bool emit_going(Widener *w, const Loop *loop, Wides state, Operand *mask)
 
 /* The new loop's parameters are the mask, each lane's results so far, and the state. */
 static bool emit_parted_iteration(Widener *w, const Loop *old, Variations hows, Loop *loop,
-                                  Wides *next)
+                                  WideValues *next)
 {
     Builder *b = w->copier.builder;
     Operands params = operands_of(loop->params), results = LIST(Operands, params.at[0]);
     EACH_INDEX (i, hows)
         wide_bind(w, i < old->params.count ? old->params.at[i] : old->counter,
-                  (Wide){hows.at[i], TAKE_LAST(params, hows.count).at[i]});
+                  (WideValue){hows.at[i], TAKE_LAST(params, hows.count).at[i]});
     Stms outer = body_open(b);
     bool done = widen_under(w, params.at[0], old->body, next);
     if (done && !old->condition)
-        PUSH(*next,
-             (Wide){WIDE_UNIFORM, emit_binary(b, SCALAR_ADD, LAST(params),
-                                              operand_integer(operand_prim(LAST(params)), 1))});
+        PUSH(*next, (WideValue){WIDE_UNIFORM,
+                                emit_binary(b, SCALAR_ADD, LAST(params),
+                                            operand_integer(operand_prim(LAST(params)), 1))});
     if (done) {
         EACH_INDEX (i, old->params)
             PUSH(results,
@@ -305,11 +305,11 @@ static bool widen_parting(Widener *w, const Stm *stm, Variations hows)
 {
     Builder *b = w->copier.builder;
     const Loop *old = &stm->exp.loop;
-    Wides initial = wides_of(w, old->initial), next;
+    WideValues initial = wides_of(w, old->initial), next;
     Variations vectors = all_vectors(old->params);
     Operands leading = CONCAT(LIST(Operands, w->mask), emit_all_as(w, initial, vectors));
     if (!old->condition) {
-        PUSH(initial, (Wide){WIDE_UNIFORM, operand_integer(old->counter->type.prim, 0)});
+        PUSH(initial, (WideValue){WIDE_UNIFORM, operand_integer(old->counter->type.prim, 0)});
         PUSH(hows, WIDE_UNIFORM);
     }
     if (!emit_going(w, old, initial, &leading.at[0]))
@@ -347,7 +347,7 @@ bool widen_inner_nest(Widener *w, const Stm *stm)
         return false;
     Builder scalar = {w->copier.builder->lore, .location = stm->location};
     Operands results = emit_given(&scalar, stm->certificates, emit_nest_as_loop(&scalar, nest));
-    Wides wides;
+    WideValues wides;
     if (!widen_inline(w, body_close(&scalar, (Stms){0}, results), &wides))
         return false;
     EACH_INDEX (i, wides)

@@ -5,7 +5,6 @@ sources += files(
   'collapse.c',
   'control.c',
   'cost.c',
-  'tile.c',
   'values.c',
   'vectorise.c',
   'widen.c',

@@ -1,21 +1,21 @@
 /* What variables become, and the ways between one variation and another. */
 #include "passes/vectorise/widen.h"
 
-Wide wide_of(Widener *w, Operand source)
+WideValue wide_of(Widener *w, Operand source)
 {
-    const Wide *wide = source.var ? id_map_get(&w->wides, source.var->id) : NULL;
-    return wide ? *wide : (Wide){WIDE_UNIFORM, copy_operand(&w->copier, source)};
+    const WideValue *wide = source.var ? id_map_get(&w->wides, source.var->id) : NULL;
+    return wide ? *wide : (WideValue){WIDE_UNIFORM, copy_operand(&w->copier, source)};
 }
 
-Wides wides_of(Widener *w, Operands sources)
+WideValues wides_of(Widener *w, Operands sources)
 {
-    Wides wides = {0};
+    WideValues wides = {0};
     EACH (source, sources)
         PUSH(wides, wide_of(w, source));
     return wides;
 }
 
-void wide_bind(Widener *w, const Var *var, Wide wide)
+void wide_bind(Widener *w, const Var *var, WideValue wide)
 {
     operand_suggest_name(wide.value, var->name);
     copier_map(&w->copier, var, wide.value);
@@ -59,11 +59,11 @@ Var *widen_binder(Widener *w, const Var *var, Variation how, Point point)
         wide->type = type_vector(var->type.prim, w->lanes);
     else if (how == WIDE_PRIVATE)
         wide->type.shape = CONCAT(wide->type.shape, LIST(Operands, operand_size(w->lanes)));
-    wide_bind(w, var, (Wide){how, operand_of(wide)});
+    wide_bind(w, var, (WideValue){how, operand_of(wide)});
     return wide;
 }
 
-Operand emit_lanes(Widener *w, Wide wide)
+Operand emit_lanes(Widener *w, WideValue wide)
 {
     return wide.how == WIDE_LINEAR ? emit_spread(w->copier.builder, wide.value, wide.step, w->lanes)
                                    : wide.value;
@@ -80,7 +80,7 @@ static Operand emit_private(Widener *w, Operand uniform)
     return emit_private_filled(w, shape, by_number ? filled->replicate.value : uniform);
 }
 
-Operand emit_as(Widener *w, Wide wide, Variation how)
+Operand emit_as(Widener *w, WideValue wide, Variation how)
 {
     if (how == WIDE_VECTOR)
         return emit_splat(w->copier.builder, emit_lanes(w, wide), w->lanes);
@@ -94,6 +94,6 @@ bool widen_to(Widener *w, const Stm *stm, Variation how, Exp exp)
 {
     Operands certificates = copy_operands(&w->copier, stm->certificates);
     wide_bind(w, stm->pattern.at[0],
-              (Wide){how, emit_certified(w->copier.builder, certificates, exp).at[0]});
+              (WideValue){how, emit_certified(w->copier.builder, certificates, exp).at[0]});
     return true;
 }

@@ -6,6 +6,9 @@
 #include "ir/tables/aliases.h"
 #include "passes/pass.h"
 #include "passes/report.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_WIDEN, "widen");
 
 enum { FEW_TRIPS = 4, MANY_TRIPS = 512 };
 
@@ -178,38 +181,20 @@ static Version version_in_lanes(const Vectoriser *v, const Stm *stm, const Surve
     return version;
 }
 
-static Version version_in_tiles(const Vectoriser *v, const Stm *stm, const Nest *plain)
+static Operands emit_versions(Builder *b, const Stm *stm, Version wide, Nest plain)
 {
-    const Lore *lore = v->copier.builder->lore;
-    const char *verdict =
-        "runs in tiles of a contraction, packed for the cache and held in registers";
-    Version version = nest_tiled_contraction(lore, stm);
-    if (!version.refusal && !gains(&version.nest, plain, MANY_TRIPS, CLEAR_GAIN))
-        version.refusal = "tiles would gain nothing";
-    if (version.refusal) {
-        verdict = "runs in squares, which are transposed in the cache";
-        version = nest_tiled_transposition(lore, stm);
-    }
-    if (!version.refusal) {
-        version.nest = nest_improved(v, stm, version.nest);
-        remark(stm->location, "tiled", "this map %s", verdict);
-    }
-    return version;
-}
-
-static Operands emit_versions(Builder *b, const Stm *stm, const Version *versions, int count)
-{
-    if (count > 1 && (versions->refusal || operand_is(versions->suits, false)))
-        return emit_versions(b, stm, versions + 1, count - 1);
-    APPEND(b->stms, versions->test);
-    Exp exp = exp_like_nest(&stm->exp, versions->nest);
-    if (!versions->suits.var)
+    Exp general = exp_like_nest(&stm->exp, plain);
+    if (wide.refusal || operand_is(wide.suits, false))
+        return emit_certified(b, stm->certificates, general);
+    APPEND(b->stms, wide.test);
+    Exp exp = exp_like_nest(&stm->exp, wide.nest);
+    if (!wide.suits.var)
         return emit_certified(b, stm->certificates, exp);
     Stms outer = body_open(b);
     const Body *chosen = body_close(b, outer, emit_certified(b, stm->certificates, exp));
     outer = body_open(b);
-    const Body *other = body_close(b, outer, emit_versions(b, stm, versions + 1, count - 1));
-    return emit_shortcut(b, versions->suits, chosen, other);
+    const Body *other = body_close(b, outer, emit_certified(b, stm->certificates, general));
+    return emit_shortcut(b, wide.suits, chosen, other);
 }
 
 static const char *size_refusal(const Nest *nest, const Survey *s)
@@ -225,21 +210,21 @@ static void vectorise_stm(Copier *c, const Stm *stm)
 {
     Vectoriser *v = (Vectoriser *)c;
     const Nest *nest = exp_nest(&stm->exp);
-    if (!nest || nest->step > 0 || nest->space.count > 1)
+    if (!nest || nest->step > 0 || nest->space.count > 1 ||
+        ((stm->attributes & ATTRIBUTE_SCHEDULED) && body_contains(nest->body, stm_is_nest, NULL)))
         return copy_stm(c, stm);
     Survey survey = survey_nest(nest);
-    Version too_large = {size_refusal(nest, &survey)};
-    Version versions[] = {
-        too_large, too_large, {NULL, nest_improved(v, stm, *nest), .suits = operand_bool(true)}};
-    if (!too_large.refusal) {
-        versions[0] = version_in_tiles(v, stm, &versions[2].nest);
-        versions[1] = version_in_lanes(v, stm, &survey, &versions[2].nest);
-    }
-    if (remarks_wanted && versions[1].refusal)
-        string_map_put(v->verdicts, location_text(stm->location), versions[1].refusal);
+    Nest plain = nest_improved(v, stm, *nest);
+    Version wide = {size_refusal(nest, &survey)};
+    if (!wide.refusal)
+        wide = version_in_lanes(v, stm, &survey, &plain);
+    if (!wide.refusal && !rule_try(RULE_WIDEN, stm))
+        wide.refusal = "that rewrite is switched off";
+    if (remarks_wanted && wide.refusal)
+        string_map_put(v->verdicts, location_text(stm->location), wide.refusal);
 
     Builder choice = {c->builder->lore, .location = stm->location, .attributes = stm->attributes};
-    Operands results = emit_versions(&choice, stm, versions, COUNT_OF(versions));
+    Operands results = emit_versions(&choice, stm, wide, plain);
     c->statement = copy_stm;
     copier_map_all(c, stm->pattern, copy_inline(c, body_close(&choice, (Stms){0}, results)));
     c->statement = vectorise_stm;

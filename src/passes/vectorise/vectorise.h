@@ -20,13 +20,6 @@ typedef struct {
 /* The nest with a point in each lane. `lore` carries aliases. */
 Version nest_widened(const Lore *lore, const Stm *stm, int lanes);
 
-/* ---- tile.c ---- */
-
-/* A map of maps in blocks that stay in cache: if the inner one folds over rows and columns, as a
- * matrix product does; or if it reads an array against its layout. */
-Version nest_tiled_contraction(const Lore *lore, const Stm *stm);
-Version nest_tiled_transposition(const Lore *lore, const Stm *stm);
-
 /* ---- cost.c ---- */
 
 /* About how many cycles a point takes, if every size that is not known is `trips`. */

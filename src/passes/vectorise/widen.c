@@ -1,10 +1,14 @@
 #include "passes/vectorise/widen.h"
 
+#include "ir/tables/access.h"
+
+static const char HALVES[] = "vectors of f16 can only be loaded and made wider";
+
 /* ---- Statements ---- */
 
 static bool widen_use(Widener *w, const Stm *stm)
 {
-    Wide wide = wide_of(w, stm->exp.use.value);
+    WideValue wide = wide_of(w, stm->exp.use.value);
     wide.value = emit_certified(w->copier.builder, copy_operands(&w->copier, stm->certificates),
                                 (Exp){EXP_USE, .use = {wide.value}})
                      .at[0];
@@ -42,6 +46,24 @@ static bool widen_natively(Widener *w, const Stm *stm)
     }
 }
 
+static bool has_varying_half(Widener *w, Operands values)
+{
+    EACH (value, values)
+        if (operand_prim(value) == PRIM_F16 && wide_of(w, value).how != WIDE_UNIFORM)
+            return true;
+    return false;
+}
+
+static bool computes_with_halves(Widener *w, const Stm *stm)
+{
+    const Exp *exp = &stm->exp;
+    EACH (var, stm->pattern)
+        if (var->type.prim == PRIM_F16)
+            return !stm_is_load(stm);
+    bool widens = exp->kind == EXP_CONVERT && prim_is_float(exp->convert.to);
+    return !widens && has_varying_half(w, operands_of(stm_free_vars(stm)));
+}
+
 static bool widen_stm(Widener *w, const Stm *stm)
 {
     Builder *b = w->copier.builder;
@@ -51,9 +73,8 @@ static bool widen_stm(Widener *w, const Stm *stm)
             id_map_put(&w->wides, var->id, NULL);
         return true;
     }
-    EACH (var, stm->pattern)
-        if (var->type.prim == PRIM_F16)
-            return refuse(w, "there are no vectors of f16");
+    if (computes_with_halves(w, stm))
+        return refuse(w, HALVES);
     Stms outer = body_open(b);
     bool done = widen_natively(w, stm) && !w->refusal;
     Stms made = body_close(b, outer, (Operands){0})->stms;
@@ -65,7 +86,7 @@ static bool widen_stm(Widener *w, const Stm *stm)
     return widen_by_lanes(w, stm);
 }
 
-bool widen_inline(Widener *w, const Body *body, Wides *results)
+bool widen_inline(Widener *w, const Body *body, WideValues *results)
 {
     Builder *b = w->copier.builder;
     Builder outer = *b;
@@ -78,13 +99,15 @@ bool widen_inline(Widener *w, const Body *body, Wides *results)
     b->location = outer.location;
     b->attributes = outer.attributes;
     *results = wides_of(w, body->results);
+    if (has_varying_half(w, body->results))
+        refuse(w, HALVES);
     return !w->refusal;
 }
 
 /* ---- The nest ---- */
 
 /* A mapped value, as the nest takes it: an array has a row for each point. */
-static Operand emit_mapped(Widener *w, Wide wide)
+static Operand emit_mapped(Widener *w, WideValue wide)
 {
     Builder *b = w->copier.builder;
     if (wide.how == WIDE_UNIFORM && operand_is_array(wide.value))
@@ -103,19 +126,19 @@ static Operand emit_mapped(Widener *w, Wide wide)
 
 /* The body, or that of `after`. `carried` gets the variations of what goes from one to the other.
  */
-static const Body *widen_part(Widener *w, const Body *body, int fed, Wides *carried)
+static const Body *widen_part(Widener *w, const Body *body, int fed, WideValues *carried)
 {
     Builder *b = w->copier.builder;
     Stms outer = body_open(b);
     w->staging.stms = (Stms){0};
     w->staged.count = 0;
     w->mask = emit_value(b, exp_op(&op_prefix, &(Prefix){w->lanes, w->count}));
-    Wides wides;
+    WideValues wides;
     Operands results = {0};
     if (widen_inline(w, body, &wides)) {
         EACH_SLOT (wide, wides) {
             if (results.count < fed || (carried && wide->how == WIDE_LINEAR))
-                *wide = (Wide){WIDE_VECTOR, emit_as(w, *wide, WIDE_VECTOR)};
+                *wide = (WideValue){WIDE_VECTOR, emit_as(w, *wide, WIDE_VECTOR)};
             PUSH(results,
                  carried || wide->how == WIDE_SHARED ? wide->value : emit_mapped(w, *wide));
         }
@@ -143,7 +166,7 @@ static const char *nest_refusal(const Stm *stm)
             return "its operator is more than arithmetic";
         EACH (step, fold.op.body->stms)
             if (step->pattern.at[0]->type.prim == PRIM_F16)
-                return "there are no vectors of f16";
+                return HALVES;
     }
     return stm_contains(stm, stays_in_order, NULL) ? "it traces" : NULL;
 }
@@ -167,11 +190,11 @@ Version nest_widened(const Lore *lore, const Stm *stm, int lanes)
     nest.folds = copy_folds(&w.copier, old->folds);
     nest.space = copy_binders(&w.copier, old->space, POINT_LAMBDA_PARAM);
     w.first = operand_of(nest.space.at[0]);
-    wide_bind(&w, old->space.at[0], (Wide){WIDE_LINEAR, w.first, operand_size(1)});
+    wide_bind(&w, old->space.at[0], (WideValue){WIDE_LINEAR, w.first, operand_size(1)});
     EACH (accumulator, old->accumulators)
-        wide_bind(&w, accumulator.var, (Wide){WIDE_SHARED, accumulator});
+        wide_bind(&w, accumulator.var, (WideValue){WIDE_SHARED, accumulator});
 
-    Wides carried = {0};
+    WideValues carried = {0};
     nest.body = widen_part(&w, old->body, nest_fed_count(old), old->after.body ? &carried : NULL);
     if (old->after.body && !w.refusal) {
         EACH_INDEX (i, carried)

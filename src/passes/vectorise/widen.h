@@ -21,17 +21,17 @@ typedef enum {
 typedef struct {
     Variation how;
     Operand value, step;
-    Operand sure; /* of a mask: unit, or a plain bool that implies every lane */
-    bool creeps;  /* of a vector: it usually goes up by 1 from lane to lane */
-} Wide;
+    Operand sure;          /* of a mask: unit, or a plain bool that implies every lane */
+    bool is_nearly_linear; /* of a vector: it usually goes up by 1 from lane to lane */
+} WideValue;
 
-typedef VEC(Wide) Wides;
+typedef VEC(WideValue) WideValues;
 
 /* Rows of an array, one for each lane, that have been copied to a private one. */
 typedef struct {
     Exp source;
     Operand copy;
-} Staged;
+} TransposedRows;
 
 typedef struct {
     Copier copier; /* for what is uniform */
@@ -46,15 +46,15 @@ typedef struct {
     Builder test;    /* ahead of the nest */
     Operand suits;   /* what that has found so far */
     Builder staging; /* at the start of the body */
-    VEC(Staged) staged;
+    VEC(TransposedRows) staged;
     const char *refusal;
 } Widener;
 
 /* ---- values.c ---- */
 
-Wide wide_of(Widener *w, Operand source);
-Wides wides_of(Widener *w, Operands sources);
-void wide_bind(Widener *w, const Var *var, Wide wide);
+WideValue wide_of(Widener *w, Operand source);
+WideValues wides_of(Widener *w, Operands sources);
+void wide_bind(Widener *w, const Var *var, WideValue wide);
 bool any_varies(Widener *w, Operands sources);
 
 /* Whether an operand of the new code is in scope ahead of the nest. */
@@ -70,10 +70,10 @@ Variation variation_join(Variation a, Variation b, Type type);
 Var *widen_binder(Widener *w, const Var *var, Variation how, Point point);
 
 /* The value as a vector, a private array, or as it is. */
-Operand emit_as(Widener *w, Wide wide, Variation how);
+Operand emit_as(Widener *w, WideValue wide, Variation how);
 
 /* A vector, or else the number that is in all its lanes. */
-Operand emit_lanes(Widener *w, Wide wide);
+Operand emit_lanes(Widener *w, WideValue wide);
 
 /* Emits an expression with the statement's certificates, and binds its one result. Gives true. */
 bool widen_to(Widener *w, const Stm *stm, Variation how, Exp exp);
@@ -98,7 +98,7 @@ bool widen_convert(Widener *w, const Stm *stm);
 bool widen_assert(Widener *w, const Stm *stm);
 
 /* A plain bool that implies the test in every lane; false if none is known. */
-Operand emit_sure(Widener *w, ScalarOp test, Wide a, Wide b);
+Operand emit_sure(Widener *w, ScalarOp test, WideValue a, WideValue b);
 
 /* ---- control.c ---- */
 
@@ -117,4 +117,4 @@ const Body *body_by_lanes(Widener *w, const Stm *stm);
 /* ---- widen.c ---- */
 
 /* Emits the body's statements, and gives its results. Gives false after a refusal. */
-bool widen_inline(Widener *w, const Body *body, Wides *results);
+bool widen_inline(Widener *w, const Body *body, WideValues *results);

@@ -1,0 +1,142 @@
+#include "passes/schedule/classify.h"
+
+#include "ir/slice.h"
+
+/* ---- The axes ---- */
+
+static bool folds_numbers(Axis axis)
+{
+    EACH (total, axis.stm->pattern)
+        if (total->type.kind != KIND_NUMBER)
+            return false;
+    return true;
+}
+
+/* The body's one statement that is more than plain, not counting fallbacks. */
+static bool find_sole_axis(const Body *body, const VarSet *outside, Axis *axis)
+{
+    int count = 0;
+    EACH (stm, body->stms)
+        if (!stm_is_plain(stm) && !stm_is_fallback(stm) && (count++ > 0 || !stm_is_axis(stm, axis)))
+            return false;
+    return count == 1 &&
+           (!axis->counter->limit.var || var_set_has(outside, axis->counter->limit.var));
+}
+
+LoopNest classify_nest(const Stm *stm, Vars around)
+{
+    const Nest *outermost = exp_nest(&stm->exp);
+    LoopNest nest = {body_accesses(&(Body){LIST(Stms, stm)}, around), outermost->space,
+                     outermost->body};
+    VarSet outside = {0};
+    var_set_add_all(&outside, stm_free_vars(stm));
+    Axis axis;
+    while (nest_is_map(outermost) && find_sole_axis(nest.point, &outside, &axis) &&
+           axis_is_map(axis) &&
+           operands_equal(nest.point->results, operands_of(axis.stm->pattern))) {
+        nest.parallel = CONCAT(nest.parallel, LIST(Vars, axis.counter));
+        nest.point = axis.body;
+    }
+    for (nest.term = nest.point; find_sole_axis(nest.term, &outside, &axis) && folds_numbers(axis);
+         nest.term = axis.body) {
+        PUSH(nest.folded, axis.counter);
+        APPEND(nest.totals, nest.folded.count > 1 ? (Operands){0}
+                            : axis.nest           ? nest_neutral(axis.nest)
+                                                  : axis.initial);
+    }
+    EACH (load, body_loads(nest.term))
+        if (nest.folded.count == 0 ||
+            operand_varies_with_any(nest.accesses, operand_of(load->pattern.at[0]), nest.folded))
+            PUSH(nest.loads, load);
+    return nest;
+}
+
+static bool body_is_plain(const Body *body)
+{
+    EACH (stm, body->stms)
+        if (!stm_is_plain(stm))
+            return false;
+    return true;
+}
+
+bool nest_contracts(const LoopNest *nest)
+{
+    enum { MOST_STMS = 80, FEWEST_STEPS = 8 };
+    double steps = 1;
+    EACH (limit, space_shape(nest->folded))
+        steps *= limit.var ? FEWEST_STEPS : (double)limit.constant.integer;
+    return steps >= FEWEST_STEPS && body_is_plain(nest->term) && body_size(nest->term) <= MOST_STMS;
+}
+
+/* ---- Reuse ---- */
+
+static bool load_moves(const LoopNest *nest, const Stm *load, const Var *counter)
+{
+    return load_stride(nest->accesses, load, counter) != STRIDE_ZERO;
+}
+
+Stms loads_along(const LoopNest *nest, const Var *counter)
+{
+    Stms loads = {0};
+    EACH (load, nest->loads)
+        if (load_moves(nest, load, counter))
+            PUSH(loads, load);
+    return loads;
+}
+
+Vars counters_reusing(const LoopNest *nest, Stms loads, Vars counters)
+{
+    Vars reusing = {0};
+    EACH (counter, counters) {
+        bool moves = false;
+        EACH (load, loads)
+            moves = moves || load_moves(nest, load, counter);
+        if (!moves)
+            PUSH(reusing, counter);
+    }
+    return reusing;
+}
+
+bool loads_run_along(const LoopNest *nest, Stms loads, const Var *counter)
+{
+    EACH (load, loads)
+        if (load_stride(nest->accesses, load, counter) == STRIDE_UNIT)
+            return true;
+    return false;
+}
+
+bool find_contraction(const LoopNest *nest, Contraction *c)
+{
+    *c = (Contraction){.column_loads = loads_along(nest, LAST(nest->parallel))};
+    c->rows = counters_reusing(nest, c->column_loads, nest->parallel);
+    EACH (load, nest->loads)
+        if (counters_reusing(nest, LIST(Stms, load), c->rows).count < c->rows.count)
+            PUSH(c->row_loads, load);
+    c->columns = counters_reusing(nest, c->row_loads, nest->parallel);
+    EACH (counter, nest->parallel) {
+        bool is_row = vars_find(c->rows, counter) >= 0;
+        int column = vars_find(c->columns, counter);
+        if (is_row && column >= 0)
+            c->columns = CONCAT(TAKE(c->columns, column), DROP(c->columns, column + 1));
+        else if (!is_row && column < 0)
+            PUSH(c->batch, counter);
+    }
+    return nest_contracts(nest) && c->row_loads.count > 0 && c->column_loads.count > 0;
+}
+
+Contraction contraction_transposed(Contraction c)
+{
+    return (Contraction){c.batch, c.columns, c.rows, c.column_loads, c.row_loads};
+}
+
+Var *find_transposition(const LoopNest *nest)
+{
+    int last = nest->parallel.count - 1;
+    for (int i = last - 1; i >= 0 && body_is_plain(nest->point); i--)
+        EACH (stm, nest->point->stms)
+            if (stm_is_load(stm) &&
+                load_stride(nest->accesses, stm, nest->parallel.at[i]) == STRIDE_UNIT &&
+                load_stride(nest->accesses, stm, nest->parallel.at[last]) == STRIDE_OTHER)
+                return nest->parallel.at[i];
+    return NULL;
+}

@@ -1,0 +1,234 @@
+/* The policy for CPUs: which nests get which schedule, at what sizes. A nest that gets none is left
+ * to the vectoriser. */
+#include "ir/slice.h"
+#include "ir/tables/aliases.h"
+#include "ir/vector.h"
+#include "passes/pass.h"
+#include "passes/schedule/policy.h"
+
+/* The totals of this many rows, each some vectors long, take three quarters of the registers. */
+enum { JAMMED_ROWS = 6 };
+
+static int lanes_for(const LoopNest *nest)
+{
+    int room = current_target.vector_registers / 8 * current_target.vector_bytes;
+    int lanes = MOST_LANES;
+    while (lanes > 2 && lanes * operands_bytes(nest->totals) > room)
+        lanes /= 2;
+    return lanes;
+}
+
+/* No more than a width that is known needs. */
+static int lanes_within(int lanes, Operand width)
+{
+    while (!width.var && lanes > 4 && lanes / 2 >= width.constant.integer)
+        lanes /= 2;
+    return lanes;
+}
+
+/* ---- Contractions ---- */
+
+/* The size, up to about `most`, that cuts an extent into even tiles of whole groups. */
+static Operand emit_even_size(Builder *b, const char *name, Operand extent, Operand most, int group)
+{
+    extent = emit_binary(b, SCALAR_MAX, extent, operand_size(1));
+    Operand size = emit_tile_count(b, extent, emit_tile_count(b, extent, most));
+    size = emit_tile_count(b, size, operand_size(group));
+    size = emit_binary(b, SCALAR_MUL, size, operand_size(group));
+    operand_suggest_name(size, name);
+    return size;
+}
+
+/* How many steps of the outermost fold make a slab. */
+static Operand emit_slab(Schedule *s, const LoopNest *nest)
+{
+    enum { SLAB_TERMS = 384 };
+    Builder *b = &s->sizes;
+    Operand inner = schedule_extent(s, DROP(nest->folded, 1));
+    inner = emit_binary(b, SCALAR_MAX, inner, operand_size(1));
+    Operand most = emit_tile_count(b, operand_size(SLAB_TERMS), inner);
+    return emit_even_size(b, "slab", nest->folded.at[0]->limit, most, 1);
+}
+
+/* Whether the term does more with what the loads give than to meet the other side with it. */
+static bool is_worked_on(const LoopNest *nest, Stms loads, const Var *other_side)
+{
+    VarSet loaded = {0};
+    EACH (load, loads)
+        var_set_add_all(&loaded, load->pattern);
+    EACH (stm, nest->term->stms)
+        if (!operand_varies_with(nest->accesses, operand_of(stm->pattern.at[0]), other_side) &&
+            (stm->exp.kind == EXP_BRANCH || stm->exp.kind == EXP_ASSERT ||
+             var_set_has_any(&loaded, stm_free_vars(stm))))
+            return true;
+    return false;
+}
+
+/* As in BLIS: threads share out tiles of the result. For each slab of the fold, what the columns
+ * read is packed into a panel, which then meets a few rows at a time in registers. Rows are packed
+ * too if they need work, or if each step of the fold would take them to another cache line. */
+static const Body *tile_contraction(const Lore *lore, const Stm *stm, const LoopNest *nest,
+                                    Contraction c)
+{
+    enum { TILE_ROWS = 256 };
+    if (c.columns.count > 1 && c.rows.count == 1)
+        c = contraction_transposed(c);
+    Var *column = LAST(c.columns);
+    c.batch = CONCAT(c.batch, TAKE(c.columns, c.columns.count - 1));
+    int lanes = lanes_within(lanes_for(nest), column->limit);
+
+    Schedule *s = schedule_new(lore, stm);
+    Operand height = schedule_extent(s, c.rows);
+    schedule_require(s, operand_size(JAMMED_ROWS - 2), height);
+    schedule_require(s, operand_size(lanes / 4), column->limit);
+    schedule_require(s, operand_size(8), schedule_extent(s, nest->folded));
+    height = emit_even_size(&s->sizes, "rows", height, operand_size(TILE_ROWS), JAMMED_ROWS);
+
+    const char *i = schedule_name(s, LAST(c.rows), "i"), *j = schedule_name(s, column, "j");
+    Strings batch = schedule_names(s, c.batch, "b"), rows = schedule_names(s, c.rows, "i");
+    Strings ks = schedule_serialise(s, nest), only_i = LIST(Strings, i), only_j = LIST(Strings, j);
+    schedule_reorder(s, schedule_names(s, nest->parallel, "b"),
+                     CONCAT(CONCAT(batch, rows), only_j));
+    schedule_coalesce(s, rows);
+    schedule_add(s, step_split(i, "I", height));
+    schedule_add(s, step_split_padded(j, "J", lanes));
+    schedule_add(s, step_interchange(i, "J"));
+    schedule_coalesce(s, CONCAT(batch, LIST(Strings, "I", "J")));
+    schedule_add(s, step_split(ks.at[0], "K", emit_slab(s, nest)));
+    schedule_hoist(s, LIST(Strings, i, j), "K");
+
+    bool by_columns = loads_run_along(nest, c.column_loads, LAST(nest->folded));
+    schedule_add(
+        s, step_stage(i, CONCAT(ks, only_j), by_columns ? CONCAT(only_j, ks) : CONCAT(ks, only_j)));
+    bool is_across = c.rows.count == 1 && !loads_run_along(nest, c.row_loads, LAST(nest->folded)) &&
+                     loads_run_along(nest, c.row_loads, c.rows.at[0]);
+    Strings layout = is_across ? CONCAT(ks, only_i) : CONCAT(only_i, ks);
+    if (is_across || is_worked_on(nest, c.row_loads, column))
+        schedule_add(s, step_stage(i, layout, layout));
+    schedule_add(s, step_jam(i, JAMMED_ROWS));
+    schedule_add(s, step_widen(j, lanes));
+    return schedule_follow(
+        s, "runs in tiles of a contraction, packed for the cache and held in registers");
+}
+
+/* ---- Rows that go through contractions ---- */
+
+typedef struct {
+    Schedule *schedule;
+    Var *row;
+    int lanes; /* 0 until there is a contraction */
+} Layers;
+
+/* A long epilogue gets a nest of its own, unless that would store what is only folded. */
+static bool jam_contraction(Layers *layers, Axis axis)
+{
+    enum { SHORT_EPILOGUE = 16, LONG_EPILOGUE = 64 };
+    LoopNest nest = classify_nest(axis.stm, LIST(Vars, layers->row));
+    Stms across = loads_along(&nest, axis.counter);
+    Operand width = axis.counter->limit;
+    int epilogue = body_size(nest.point) - body_size(nest.term);
+    bool stores = nest_mapped(axis.nest).count > 0;
+    if (nest.parallel.count > 1 || !nest_contracts(&nest) || across.count == 0 ||
+        across.count == nest.loads.count || (!width.var && width.constant.integer < JAMMED_ROWS) ||
+        counters_reusing(&nest, across, LIST(Vars, layers->row)).count == 0 ||
+        (!stores && epilogue > LONG_EPILOGUE))
+        return false;
+    Schedule *s = layers->schedule;
+    const char *j = schedule_name(s, axis.counter, "j"), *k = schedule_serialise(s, &nest).at[0];
+    if (stores && epilogue > SHORT_EPILOGUE)
+        schedule_add(s, step_distribute(j, k));
+    schedule_add(s, step_jam(j, JAMMED_ROWS));
+    if (layers->lanes == 0 || lanes_for(&nest) < layers->lanes)
+        layers->lanes = lanes_for(&nest);
+    return true;
+}
+
+static void jam_contractions(Layers *layers, const Accesses *accesses, const Body *body)
+{
+    Axis axis;
+    EACH (stm, body->stms)
+        if (stm_is_axis(stm, &axis) &&
+            !operand_varies_with(accesses, axis.counter->limit, layers->row) &&
+            !(axis.nest && jam_contraction(layers, axis)) && !axis.nest)
+            jam_contractions(layers, accesses, axis.body);
+}
+
+/* Each lane takes a row through all its layers, so nothing between them leaves the cache. The
+ * other sides of the contractions are read where they lie, a number at a time. */
+static const Body *tile_layers(const Lore *lore, const Stm *stm)
+{
+    Axis rows;
+    if (!stm_is_axis(stm, &rows) || rows.state.count > 0)
+        return NULL;
+    Layers layers = {schedule_new(lore, stm), rows.counter};
+    Schedule *s = layers.schedule;
+    const char *i = schedule_name(s, rows.counter, "i");
+    jam_contractions(&layers, body_accesses(rows.body, rows.nest->space), rows.body);
+    if (layers.lanes == 0)
+        return NULL;
+    int lanes = lanes_within(layers.lanes, rows.counter->limit);
+    schedule_require(s, operand_size(lanes / 2), rows.counter->limit);
+    schedule_add(s, step_widen(i, lanes));
+    return schedule_follow(s, "has a row in each lane, and holds its contractions in registers");
+}
+
+/* ---- Reading against the layout ---- */
+
+static const Body *tile_transposition(const Lore *lore, const Stm *stm, const LoopNest *nest,
+                                      Var *across)
+{
+    enum { SQUARE = 64, SHORTEST = 16 };
+    Schedule *s = schedule_new(lore, stm);
+    schedule_require(s, operand_size(SHORTEST), across->limit);
+    schedule_require(s, operand_size(SHORTEST), LAST(nest->parallel)->limit);
+    const char *i = schedule_name(s, across, "i"), *j = schedule_name(s, LAST(nest->parallel), "j");
+    Strings all = schedule_names(s, nest->parallel, "b"), batch = {0};
+    EACH (name, all)
+        if (name != i && name != j)
+            PUSH(batch, name);
+    schedule_reorder(s, all, CONCAT(batch, LIST(Strings, i, j)));
+    schedule_add(s, step_split(i, "I", operand_size(SQUARE)));
+    schedule_add(s, step_split(j, "J", operand_size(2 * (int64_t)SQUARE)));
+    schedule_add(s, step_interchange(i, "J"));
+    schedule_coalesce(s, CONCAT(batch, LIST(Strings, "I", "J")));
+    schedule_add(s, step_stage(i, LIST(Strings, i, j), LIST(Strings, j, i)));
+    return schedule_follow(s, "runs in squares, which are transposed in the cache");
+}
+
+/* ---- The pass ---- */
+
+static const Body *scheduled(const Lore *lore, const Stm *stm)
+{
+    LoopNest nest = classify_nest(stm, (Vars){0});
+    Contraction contraction;
+    if (find_contraction(&nest, &contraction))
+        return tile_contraction(lore, stm, &nest, contraction);
+    Var *across = find_transposition(&nest);
+    return across ? tile_transposition(lore, stm, &nest, across) : tile_layers(lore, stm);
+}
+
+static void schedule_stm(Copier *c, const Stm *stm)
+{
+    Axis axis;
+    bool holds_axes = false;
+    if (stm_is_axis(stm, &axis) && axis.nest)
+        EACH (inner, axis.body->stms)
+            holds_axes = holds_axes || stm_is_axis(inner, &(Axis){0});
+    const Body *replacement = holds_axes ? scheduled(c->builder->lore, stm) : NULL;
+    if (replacement)
+        copy_scheduled(c, stm, replacement);
+    else
+        copy_stm(c, stm);
+}
+
+static const Program *schedule_cpu(const Program *program)
+{
+    const Lore *lore = lore_with(&lore_kernels, &table_aliases);
+    Copier *copier = copier_new(NEW(Builder, lore));
+    copier->statement = schedule_stm;
+    if (!lore_carries(program->lore, &table_aliases))
+        program = program_in_lore(program, lore);
+    return copy_program(copier, program);
+}
+
+const Pass pass_schedule_cpu = {"schedule-cpu", "kernels", NULL, schedule_cpu};
