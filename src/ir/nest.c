@@ -340,8 +340,9 @@ const Stm *branch_block_version(const Stm *stm)
 /* ---- Lores ---- */
 
 const Lore lore_soacs = {.name = "soacs",
-                         .ops = (const OpInfo *const[]){&op_screma, &op_hist, &op_jvp, &op_vjp,
-                                                        &op_with_vjp, &op_setting, NULL}};
+                         .ops =
+                             (const OpInfo *const[]){&op_screma, &op_hist, &op_jvp, &op_vjp,
+                                                     &op_with_vjp, &op_tunable, &op_setting, NULL}};
 
 const Lore lore_in_kernel = {.name = "in_kernel",
                              .ops = (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix,

@@ -3,11 +3,12 @@
 
 #include "ir/build.h"
 
-/* `kernels`: an i64. Like a threshold, it has no bearing on the program's results. */
+/* `soacs` and `kernels`: an i64. Like a threshold, it has no bearing on the program's results. */
 typedef enum {
     TUNABLE_RESIDENCY,    /* how many threads it is worth setting memory aside for */
     TUNABLE_SHARED_BYTES, /* that a block may have */
     TUNABLE_COALESCING,   /* 1 if neighbouring threads should touch neighbouring memory, else 0 */
+    TUNABLE_CACHE_BYTES,  /* of a CPU: that a thread may fill with a tile */
 } Tunable;
 
 Operand emit_tunable(Builder *builder, Tunable tunable);

@@ -8,7 +8,6 @@ sources += files(
   'remove_checks.c',
   'report.c',
   'rules.c',
-  'split_edges.c',
 )
 
 subdir('ad')

@@ -12,7 +12,7 @@ static const Pass *const SEQ_PIPELINE[] = {
     &pass_differentiate, &pass_accumulate_rows,
     &pass_find_summands, &pass_fuse, &pass_guard_work,
     &pass_split_scans, &pass_guard_neutral,
-    &pass_split_edges, &pass_extract_cpu, &pass_simplify, &pass_collapse,
+    &pass_time_tile, &pass_split_edges, &pass_extract_cpu, &pass_simplify, &pass_collapse,
     &pass_schedule_cpu, &pass_vectorise,
     &pass_allocate_host, &pass_double_buffer, &pass_privatise, &pass_simplify,
     NULL,

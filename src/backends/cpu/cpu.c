@@ -1,5 +1,6 @@
 /* The two machines, and how they copy and fill arrays. */
 #include "backends/cpu/cpu.h"
+#include "ir/target.h"
 
 /* ---- One core ---- */
 
@@ -43,8 +44,24 @@ static bool cpu_copy(Lowering *l, ArrayView to, ArrayView from)
     return dense || transposes;
 }
 
+/* A CPU has no blocks, so what concerns those is 0. */
+static void lower_cpu_tunable(Lowering *l, const Stm *stm, Term threads)
+{
+    Tunable tunable = *(const Tunable *)stm->exp.op.data;
+    Term value = tunable == TUNABLE_RESIDENCY ? threads : term_size(0);
+    if (tunable == TUNABLE_CACHE_BYTES) {
+        Term param = lower_param(l, (TuningParam){"cache_bytes", "KZ_PARAM_USER"});
+        value = imp_let(&l->imp, "set", INTRINSIC(SETTING, param));
+        value = term_select(term_less(term_size(0), value), term_min(value, term_size(INT32_MAX)),
+                            term_size(current_target.cache_bytes));
+    }
+    lower_bind(l, stm->pattern.at[0], (Storage){imp_let(&l->imp, "size", value)});
+}
+
 static void cpu_op(Lowering *l, const Stm *stm)
 {
+    if (stm->exp.op.info == &op_tunable)
+        return lower_cpu_tunable(l, stm, term_size(1));
     (exp_nest(&stm->exp) ? lower_serial : lower_vector_op)(l, stm);
 }
 
@@ -102,6 +119,8 @@ static Points *multicore_open_points(Lowering *l, Terms shape)
 
 static void multicore_op(Lowering *l, const Stm *stm)
 {
+    if (stm->exp.op.info == &op_tunable)
+        return lower_cpu_tunable(l, stm, term_threads());
     (exp_nest(&stm->exp) ? lower_forked : lower_vector_op)(l, stm);
 }
 

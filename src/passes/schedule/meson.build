@@ -10,5 +10,8 @@ sources += files(
   'schedule.c',
   'serialise.c',
   'split.c',
+  'split_edges.c',
   'stage.c',
+  'stencil.c',
+  'time_tile.c',
 )

@@ -1,0 +1,226 @@
+/* Index-set splitting: the interior of a nest runs apart from its edges. A clamp, a wrap-around or
+ * a comparison of `counter + shift` has one outcome at nearly every point.
+ *
+ *     map for (i < n)                       map for (i < n)
+ *         let j = max(add(i, -1), 0)            branch 1 <= i
+ *         a[j] + a[i]                   =>      case true: a[add(i, -1)] + a[i]
+ *                                               case _:    a[max(add(i, -1), 0)] + a[i]
+ *
+ * Each outcome that is assumed narrows the interior to a box where it is certain. */
+#include "ir/nest.h"
+#include "ir/query.h"
+#include "ir/tables/access.h"
+#include "passes/pass.h"
+#include "passes/rules.h"
+#include "support/remarks.h"
+
+DEFINE_RULE(RULE_SPLIT_INDEX_SET, "split-index-set");
+
+typedef struct {
+    Copier copier;
+    Builder *before; /* for the bounds, ahead of the nest */
+    Vars space;
+    const Accesses *accesses;
+    VarSet outside;
+    VarSet exact;          /* what equals its affine form throughout the interior */
+    Operands lower, upper; /* there, lower <= counter < upper; unit if there is no bound */
+} Splitter;
+
+/* A counter of the nest, plus a sum of what is known ahead of it. */
+typedef struct {
+    int dimension;
+    Sum shift;
+} CounterPlus;
+
+static bool is_invariant(const Splitter *s, Operand operand)
+{
+    return !operand.var || var_set_has(&s->outside, operand.var);
+}
+
+static bool find_shifted(const Splitter *s, Operand operand, CounterPlus *x)
+{
+    if (!var_set_has(&s->exact, operand.var))
+        return false;
+    Sum sum = operand_affine(s->accesses, operand).sum;
+    *x = (CounterPlus){-1, sum_constant(sum.constant)};
+    EACH (term, sum.terms) {
+        if (is_invariant(s, operand_of(term.var)))
+            PUSH(x->shift.terms, term);
+        else if (x->dimension >= 0 || term.factor != 1)
+            return false;
+        else
+            x->dimension = vars_find(s->space, term.var);
+    }
+    return x->dimension >= 0;
+}
+
+static Operand emit_clamped(Builder *b, Operand value, int64_t furthest)
+{
+    value = emit_binary(b, SCALAR_MIN, value, operand_size(furthest));
+    return emit_binary(b, SCALAR_MAX, value, operand_size(-furthest));
+}
+
+static void bound_counter(Splitter *s, int dimension, bool below, Operand limit)
+{
+    Operand *bound = &(below ? s->upper : s->lower).at[dimension];
+    *bound = operand_prim(*bound) == PRIM_UNIT
+                 ? limit
+                 : emit_binary(s->before, below ? SCALAR_MIN : SCALAR_MAX, *bound, limit);
+}
+
+/* Narrows the interior to where x < limit + slack, or else to where x >= limit + slack. If the
+ * shift is so large that x might overflow, no interior is left. */
+static void assume_side(Splitter *s, CounterPlus x, bool below, Operand limit, int slack)
+{
+    Builder *b = s->before;
+    Operand shift = operand_size((int64_t)x.shift.constant);
+    EACH (term, x.shift.terms) {
+        Operand part = emit_binary(b, SCALAR_MUL, operand_of(term.var), operand_size(term.factor));
+        shift = emit_binary(b, SCALAR_ADD, part, shift);
+    }
+    Operand is_safe = emit_binary(b, SCALAR_EQ, shift, emit_clamped(b, shift, (int64_t)1 << 60));
+    limit = emit_clamped(b, limit, (int64_t)1 << 62);
+    limit =
+        emit_binary(b, SCALAR_ADD, limit, emit_binary(b, SCALAR_SUB, operand_size(slack), shift));
+    bound_counter(s, x.dimension, below,
+                  emit_select(b, is_safe, limit, operand_size(below ? 0 : INT64_MAX)));
+}
+
+/* Most points are taken to lie above a small constant, and below anything else. */
+static bool assume_comparison(Splitter *s, ScalarOp op, CounterPlus x, bool on_left, Operand other)
+{
+    enum { SMALL = 8 };
+    bool below = other.var || other.constant.integer > SMALL;
+    bool holds_at_equality = op != SCALAR_LT, holds = op != SCALAR_EQ && below == on_left;
+    bool includes = holds == holds_at_equality;
+    assume_side(s, x, below, other, below == includes);
+    return holds;
+}
+
+/* With no shift, or one of the modulus itself, most points may well lie beyond the modulus. */
+static bool seldom_wraps(CounterPlus x, Operand modulus)
+{
+    EACH (term, x.shift.terms)
+        if (term.var == modulus.var)
+            return false;
+    return x.shift.terms.count > 0 || x.shift.constant != 0;
+}
+
+/* What the statement gives in the interior; or false if it says nothing of edges. */
+static bool assume_outcome(Splitter *s, const Stm *stm, Operand *outcome)
+{
+    ScalarOp op = stm->exp.apply.op;
+    const Operand *arguments = stm->exp.apply.arguments.at;
+    CounterPlus x;
+    bool on_left = is_invariant(s, arguments[1]);
+    Operand other = arguments[on_left];
+    if (!is_invariant(s, other) || !find_shifted(s, arguments[!on_left], &x))
+        return false;
+    *outcome = copy_operand(&s->copier, arguments[!on_left]);
+    if (op == SCALAR_LT || op == SCALAR_LE || op == SCALAR_EQ) {
+        *outcome = operand_bool(assume_comparison(s, op, x, on_left, other));
+        return true;
+    }
+    if (op == SCALAR_MIN || op == SCALAR_MAX) {
+        assume_side(s, x, op == SCALAR_MIN, other, op == SCALAR_MIN);
+    } else if ((op == SCALAR_MOD || op == SCALAR_UMOD) && on_left && seldom_wraps(x, other)) {
+        assume_side(s, x, false, operand_size(0), 0);
+        assume_side(s, x, true, other, 0);
+    } else {
+        if (op == SCALAR_ADD || op == SCALAR_SUB)
+            var_set_add_all(&s->exact, stm->pattern);
+        return false;
+    }
+    var_set_add_all(&s->exact, stm->pattern);
+    return true;
+}
+
+static void copy_inside(Copier *c, const Stm *stm)
+{
+    Operand outcome;
+    if (stm->exp.kind == EXP_APPLY && stm->exp.apply.arguments.count == 2 &&
+        assume_outcome((Splitter *)c, stm, &outcome))
+        copy_stm_as(c, stm, (Exp){EXP_USE, .use = {outcome}});
+    else
+        copy_stm(c, stm);
+}
+
+static bool is_more_than_scalar(const Stm *stm, void *unused)
+{
+    (void)unused;
+    ExpKind kind = stm->exp.kind;
+    return kind == EXP_OP || kind == EXP_LOOP || exp_has(&stm->exp, NATURE_FRESH | NATURE_IN_PLACE);
+}
+
+static bool may_be_split(const Exp *exp)
+{
+    enum { MOST_STMS = 400, SHORTEST = 16 };
+    const Nest *nest = exp_nest(exp);
+    if (!nest || (exp->op.info != &op_screma && exp->op.info != &op_segmap))
+        return false;
+    Operand width = LAST(nest->space)->limit;
+    EACH (result, nest->body->results)
+        if (operand_type(result).kind != KIND_NUMBER)
+            return false;
+    return (width.var || width.constant.integer >= SHORTEST) &&
+           !body_contains(nest->body, is_more_than_scalar, NULL) &&
+           body_size(nest->body) <= MOST_STMS;
+}
+
+static Operand emit_is_inside(Builder *b, const Splitter *s, Vars space)
+{
+    Operand inside = operand_bool(true);
+    EACH_INDEX (i, space) {
+        if (operand_prim(s->lower.at[i]) != PRIM_UNIT)
+            inside =
+                emit_binary(b, SCALAR_AND, inside,
+                            emit_binary(b, SCALAR_LE, s->lower.at[i], operand_of(space.at[i])));
+        if (operand_prim(s->upper.at[i]) != PRIM_UNIT)
+            inside =
+                emit_binary(b, SCALAR_AND, inside,
+                            emit_binary(b, SCALAR_LT, operand_of(space.at[i]), s->upper.at[i]));
+    }
+    return inside;
+}
+
+/* The nest has been copied already, so what is free in it stands for itself. */
+static void split_nest(Builder *b, const Stm *stm, Nest *nest)
+{
+    Builder before = {b->lore, .location = stm->location};
+    Splitter s = {.before = &before,
+                  .space = nest->space,
+                  .accesses = body_accesses(nest->body, nest->space),
+                  .lower = ZEROED(Operands, nest->space.count),
+                  .upper = ZEROED(Operands, nest->space.count)};
+    copier_init(&s.copier, b);
+    s.copier.statement = copy_inside;
+    var_set_add_all(&s.outside, lambda_free_vars((Lambda){nest->space, nest->body}));
+    var_set_add_all(&s.exact, nest->space);
+    const Body *interior = copy_body(&s.copier, nest->body);
+    if ((operand_prim(LAST(s.lower)) == PRIM_UNIT && operand_prim(LAST(s.upper)) == PRIM_UNIT) ||
+        !rule_try(RULE_SPLIT_INDEX_SET, stm))
+        return;
+    remark(stm->location, "edges", "the interior runs apart from the edges, without their tests");
+    APPEND(b->stms, before.stms);
+    Stms outer = body_open(b);
+    Operand inside = emit_is_inside(b, &s, nest->space);
+    Operands results = emit_shortcut(b, inside, interior, nest->body);
+    nest->body = body_close(b, outer, results);
+}
+
+static void split_stm(Copier *c, const Stm *stm)
+{
+    Exp exp = copy_exp(c, &stm->exp);
+    if (may_be_split(&exp))
+        split_nest(c->builder, stm, (Nest *)exp_nest(&exp));
+    copy_stm_as(c, stm, exp);
+}
+
+static const Program *split_edges(const Program *program)
+{
+    Copier *copier = copier_new(&(Builder){.lore = lore_without_derived(program->lore)});
+    copier->statement = split_stm;
+    return copy_program(copier, program);
+}
+
+const Pass pass_split_edges = {"split-edges", NULL, NULL, split_edges};
