@@ -5,6 +5,7 @@ sources += files(
   'destinations.c',
   'jam.c',
   'lanes.c',
+  'online_fold.c',
   'policy.c',
   'reorder.c',
   'schedule.c',
@@ -12,6 +13,7 @@ sources += files(
   'split.c',
   'split_edges.c',
   'stage.c',
+  'sweeps.c',
   'stencil.c',
   'time_tile.c',
 )
