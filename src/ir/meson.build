@@ -6,6 +6,7 @@ sources += files(
   'evaluate.c',
   'evaluate_nest.c',
   'fold.c',
+  'interior.c',
   'ir.c',
   'lore.c',
   'nest.c',

@@ -3,6 +3,7 @@
 #include "ir/check.h"
 #include "ir/derivative.h"
 #include "ir/evaluate.h"
+#include "ir/interior.h"
 #include "ir/vector.h"
 #include "ir/visit.h"
 
@@ -340,14 +341,14 @@ const Stm *branch_block_version(const Stm *stm)
 /* ---- Lores ---- */
 
 const Lore lore_soacs = {.name = "soacs",
-                         .ops =
-                             (const OpInfo *const[]){&op_screma, &op_hist, &op_jvp, &op_vjp,
-                                                     &op_with_vjp, &op_tunable, &op_setting, NULL}};
+                         .ops = (const OpInfo *const[]){&op_screma, &op_hist, &op_jvp, &op_vjp,
+                                                        &op_with_vjp, &op_tunable, &op_setting,
+                                                        &op_interior, NULL}};
 
 const Lore lore_in_kernel = {.name = "in_kernel",
                              .ops = (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix,
                                                             &op_any, &op_load, &op_gather,
-                                                            &op_store, NULL}};
+                                                            &op_store, &op_interior, NULL}};
 
 const Lore lore_kernels = {
     .name = "kernels",

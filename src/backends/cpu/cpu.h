@@ -27,7 +27,8 @@ Term spill_at(Lowering *l, SpilledVector spill, Term lane);
 
 /* ---- steps.c ---- */
 
-void lower_run_in_steps(Lowering *l, const Stm *stm, Term first, Term end, FoldState state);
+void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,
+                        FoldState state);
 
 /* For each of the values that the nest folds, one that changes nothing. That is its neutral element
  * unless the operator has a known identity: programs are apt to start a sum at 1. */

@@ -285,9 +285,43 @@ static bool is_light(const Nest *nest)
            !body_contains(nest->body, has_own_loop, nest->count);
 }
 
+static void run_masked_steps(Stepper *s, Term first, Term end)
+{
+    Imp *imp = &s->l->imp;
+    Term step = term_size(s->nest->step);
+    Term index = term_variable(s->nest->space.at[0]->name, IMP_SIZE);
+    IMP_FOR (imp, index, first, end, step)
+        run_step(s, index, imp_let(imp, "count", term_min(term_sub(end, index), step)));
+}
+
+/* The whole steps within the interior need no mask. One loop serves the edges on both sides. */
+static void run_split_steps(Stepper *s, Interior interior, Term first, Term end)
+{
+    Imp *imp = &s->l->imp;
+    Term step = term_size(s->nest->step), index = term_variable("i", IMP_SIZE);
+    Term lower = term_mul(term_div_up(interior.lower.at[0], step), step);
+    lower = imp_let(imp, "lower", term_min(term_max(lower, first), end));
+    Term upper = term_mul(term_div(term_min(interior.upper.at[0], end), step), step);
+    upper = imp_let(imp, "upper", term_max(upper, lower));
+    Term edge = term_counter("edge"), is_second = term_less(term_size(0), edge);
+    IMP_FOR (imp, edge, term_size(0), term_size(2), term_size(1)) {
+        s->nest = exp_nest(&interior.stm->exp);
+        IMP_IF (imp, is_second)
+            IMP_FOR (imp, index, lower, upper, step)
+                run_step(s, index, step);
+        s->nest = exp_nest(&interior.edge->exp);
+        bool was_rare = s->l->is_rare;
+        s->l->is_rare = true;
+        run_masked_steps(s, term_select(is_second, upper, first),
+                         imp_let(imp, "end", term_select(is_second, end, lower)));
+        s->l->is_rare = was_rare;
+    }
+}
+
 /* A nest is cut only between steps, so a partial step is its last. That step's masks are then the
  * same in every run, and the C compiler makes them once for all rows. */
-void lower_run_in_steps(Lowering *l, const Stm *stm, Term first, Term end, FoldState state)
+void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,
+                        FoldState state)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Stepper s = {l,
@@ -299,7 +333,9 @@ void lower_run_in_steps(Lowering *l, const Stm *stm, Term first, Term end, FoldS
                  state.is_totalled ?: term_truth(true)};
     Term step = term_size(nest->step), index = term_variable(nest->space.at[0]->name, IMP_SIZE);
     start_sums(&s);
-    if (is_light(nest)) {
+    if (interior.stm) {
+        run_split_steps(&s, interior, first, end);
+    } else if (is_light(nest)) {
         Term limit = lower_operand(l, nest->space.at[0]->limit);
         Term rest = imp_name(&l->imp, "rest", term_mod(limit, step));
         Term whole = imp_name(&l->imp, "whole", term_sub(limit, rest));
@@ -311,8 +347,7 @@ void lower_run_in_steps(Lowering *l, const Stm *stm, Term first, Term end, FoldS
             IMP_IF (&l->imp, term_less(whole, end))
                 run_step(&s, whole, rest);
     } else {
-        IMP_FOR (&l->imp, index, first, end, step)
-            run_step(&s, index, imp_let(&l->imp, "count", term_min(term_sub(end, index), step)));
+        run_masked_steps(&s, first, end);
     }
     finish_sums(&s);
 }

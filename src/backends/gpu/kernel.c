@@ -27,7 +27,8 @@ Term nest_most_threads(const Lowering *l, const Nest *nest)
 static bool repeats(const Stm *stm, void *unused)
 {
     (void)unused;
-    return stm->exp.kind == EXP_LOOP || stm->exp.kind == EXP_CALL || stm->exp.kind == EXP_OP;
+    return stm->exp.kind == EXP_LOOP || stm->exp.kind == EXP_CALL ||
+           (stm->exp.kind == EXP_OP && !exp_has(&stm->exp, NATURE_TOTAL));
 }
 
 bool nest_is_light(const Nest *nest)

@@ -48,6 +48,7 @@ typedef struct {
 } Combination;
 
 typedef struct FoldState FoldState;
+typedef struct Interior Interior;
 
 typedef struct Machine {
     bool is_host;      /* holds counted blocks, and has a context */
@@ -72,7 +73,8 @@ typedef struct Machine {
     /* Any Op but a setting, and the `alloc` of a block or of private memory. */
     void (*op)(Lowering *l, const Stm *stm);
     /* As lower_run, for a nest with a step. Only a CPU has those. */
-    void (*run_in_steps)(Lowering *l, const Stm *stm, Term first, Term end, FoldState state);
+    void (*run_in_steps)(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,
+                         FoldState state);
     /* Optional: runs all the points of a nest with totals, if it has its own way to group them. */
     bool (*fold_in_chunks)(Lowering *l, const Stm *stm, Terms running);
 } Machine;
@@ -292,11 +294,11 @@ const Stm *stm_with_body(const Stm *stm, const Body *body);
 
 /* ---- run.c ---- */
 
-/* The box of points at which a nest takes the first arm of some branch. */
-typedef struct {
-    const Stm *stm; /* the nest as it is there; null if it has no such box */
+/* A nest as it is within its interior (ir/interior.h), and as it is elsewhere. */
+struct Interior {
+    const Stm *stm, *edge; /* null if it has none */
     Terms lower, upper;
-} Interior;
+};
 
 Interior lower_interior(Lowering *l, const Stm *stm);
 

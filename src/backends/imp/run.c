@@ -1,98 +1,16 @@
 /* Runs of points along a nest's last counter, and nests that run in order. */
 #include "backends/imp/lower.h"
+#include "ir/interior.h"
 
 /* ---- The interior ---- */
 
-/* `limit` bounds a counter from below or above. */
-typedef struct {
-    int dimension;
-    Operand limit;
-    bool is_upper, is_strict;
-} CounterBound;
-
-typedef VEC(CounterBound) CounterBounds;
-
-static int dimension_of(const Nest *nest, Operand operand)
-{
-    EACH_INDEX (i, nest->space)
-        if (nest->space.at[i] == operand.var)
-            return i;
-    return -1;
-}
-
-/* Whether the condition is a conjunction of bounds on the counters that are known outside. */
-static bool find_sides(const Nest *nest, const VarSet *outside, Operand condition,
-                       CounterBounds *sides)
-{
-    const Exp *exp = operand_definition(condition, EXP_APPLY);
-    if (!exp || var_set_has(outside, condition.var))
-        return false;
-    const Operand *x = exp->apply.arguments.at;
-    if (exp->apply.op == SCALAR_AND)
-        return find_sides(nest, outside, x[0], sides) && find_sides(nest, outside, x[1], sides);
-    if (exp->apply.op != SCALAR_LT && exp->apply.op != SCALAR_LE)
-        return false;
-    bool is_upper = dimension_of(nest, x[0]) >= 0;
-    CounterBound side = {dimension_of(nest, x[!is_upper]), x[is_upper], is_upper,
-                         exp->apply.op == SCALAR_LT};
-    PUSH(*sides, side);
-    return side.dimension >= 0 && (!side.limit.var || var_set_has(outside, side.limit.var));
-}
-
-/* The body with the first arm in the place of the branch at `position`. */
-static const Body *take_first_arm(const Body *body, int position)
-{
-    const Stm *branch = body->stms.at[position];
-    const Body *arm = branch->exp.branch.arms.at[0].body;
-    Stms stms = CONCAT(TAKE(body->stms, position), arm->stms);
-    EACH_INDEX (i, branch->pattern)
-        PUSH(stms,
-             NEW(Stm, SLICE(branch->pattern, i, i + 1), {EXP_USE, .use = {arm->results.at[i]}}));
-    return NEW(Body, CONCAT(stms, DROP(body->stms, position + 1)), body->results);
-}
-
-static bool is_scalar_if(const Stm *stm)
-{
-    EACH (var, stm->pattern)
-        if (var->type.kind != KIND_NUMBER)
-            return false;
-    return stm->exp.kind == EXP_BRANCH &&
-           scalar_equal(stm->exp.branch.arms.at[0].value, operand_bool(true).constant);
-}
-
-static Interior interior_within(Lowering *l, const Stm *stm, CounterBounds sides)
-{
-    Terms shape = lower_operands(l, space_shape(exp_nest(&stm->exp)->space));
-    Interior interior = {stm, .upper = CLONE(shape)};
-    while (interior.lower.count < shape.count)
-        PUSH(interior.lower, term_size(0));
-    EACH (side, sides) {
-        Term limit = term_apply(
-            SCALAR_MIN, LIST(Terms, lower_operand(l, side.limit), shape.at[side.dimension]));
-        limit = term_apply(SCALAR_MAX, LIST(Terms, limit, term_size(-1)));
-        limit = term_add(limit, term_size(side.is_upper != side.is_strict));
-        Term *bound = &(side.is_upper ? interior.upper : interior.lower).at[side.dimension];
-        *bound = imp_let(&l->imp, side.is_upper ? "upper" : "lower",
-                         (side.is_upper ? term_min : term_max)(*bound, limit));
-    }
-    return interior;
-}
-
 Interior lower_interior(Lowering *l, const Stm *stm)
 {
-    const Nest *nest = exp_nest(&stm->exp);
-    VarSet outside = {0};
-    EACH_INDEX (i, nest->step > 0 ? (Stms){0} : nest->body->stms) {
-        const Stm *branch = nest->body->stms.at[i];
-        CounterBounds sides = {0};
-        if (!is_scalar_if(branch))
-            continue;
-        if (outside.vars.count == 0)
-            var_set_add_all(&outside, stm_free_vars(stm));
-        if (find_sides(nest, &outside, branch->exp.branch.selector, &sides))
-            return interior_within(l, stm_with_body(stm, take_first_arm(nest->body, i)), sides);
-    }
-    return (Interior){0};
+    InteriorSplit split = nest_interior(exp_nest(&stm->exp));
+    if (!split.box)
+        return (Interior){0};
+    return (Interior){stm_with_body(stm, split.inside), stm_with_body(stm, split.edge),
+                      lower_operands(l, split.box->lower), lower_operands(l, split.box->upper)};
 }
 
 Term interior_holds(Interior interior, Terms first, Terms end)
@@ -136,7 +54,7 @@ void lower_run(Lowering *l, const Stm *stm, Interior interior, Term first, Term 
                FoldState state)
 {
     if (exp_nest(&stm->exp)->step > 0)
-        return l->machine->run_in_steps(l, stm, first, end, state);
+        return l->machine->run_in_steps(l, stm, interior, first, end, state);
     if (!interior.stm)
         return run_plainly(l, stm, first, end, state);
     Vars space = exp_nest(&stm->exp)->space;
@@ -150,7 +68,7 @@ void lower_run(Lowering *l, const Stm *stm, Interior interior, Term first, Term 
     IMP_FOR (&l->imp, edge, term_size(0), term_size(2), term_size(1)) {
         IMP_IF (&l->imp, is_second)
             run_plainly(l, interior.stm, lower, upper, state);
-        run_plainly(l, stm, term_select(is_second, upper, first),
+        run_plainly(l, interior.edge, term_select(is_second, upper, first),
                     term_select(is_second, end, lower), state);
     }
 }

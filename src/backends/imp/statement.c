@@ -7,6 +7,7 @@
  * A failed assertion reports, and leaves the innermost guard. Nests and other Ops go to the
  * Machine. */
 #include "backends/imp/lower.h"
+#include "ir/interior.h"
 #include "ir/tables/memory.h"
 #include "ir/vector.h"
 #include "runtime/leaf.h"
@@ -206,6 +207,18 @@ Term lower_param(Lowering *l, TuningParam param)
     return term_size(l->generator->params.count - 1);
 }
 
+/* For a nest that is not run in parts. */
+static Term interior_test(Lowering *l, const InteriorBox *box)
+{
+    Terms first = lower_operands(l, box->indices), end = {0};
+    EACH_INDEX (i, first)
+        PUSH(end, term_add(first.at[i],
+                           i < first.count - 1 ? term_size(1) : lower_operand(l, box->count)));
+    return interior_holds(
+        (Interior){.lower = lower_operands(l, box->lower), .upper = lower_operands(l, box->upper)},
+        first, end);
+}
+
 static void lower_op(Lowering *l, const Stm *stm)
 {
     const Alloc *alloc = exp_as_op(&stm->exp, &op_alloc);
@@ -213,6 +226,8 @@ static void lower_op(Lowering *l, const Stm *stm)
     if (setting)
         define(l, stm,
                INTRINSIC(SETTING, lower_param(l, (TuningParam){setting->name, "KZ_PARAM_USER"})));
+    else if (stm->exp.op.info == &op_interior)
+        define(l, stm, interior_test(l, stm->exp.op.data));
     else if (alloc && (l->machine->is_host || alloc->space == SPACE_PRIVATE))
         lower_alloc(l, stm->pattern.at[0], alloc);
     else

@@ -2,12 +2,13 @@
  * a comparison of `counter + shift` has one outcome at nearly every point.
  *
  *     map for (i < n)                       map for (i < n)
- *         let j = max(add(i, -1), 0)            branch 1 <= i
+ *         let j = max(add(i, -1), 0)            branch interior [i] from [1] to [n]
  *         a[j] + a[i]                   =>      case true: a[add(i, -1)] + a[i]
  *                                               case _:    a[max(add(i, -1), 0)] + a[i]
  *
- * Each outcome that is assumed narrows the interior to a box where it is certain. */
-#include "ir/nest.h"
+ * Each outcome that is assumed narrows the interior to a box where it is certain. Back ends
+ * run that box and its edges as separate loops. */
+#include "ir/interior.h"
 #include "ir/query.h"
 #include "ir/tables/access.h"
 #include "passes/pass.h"
@@ -20,6 +21,7 @@ typedef struct {
     Copier copier;
     Builder *before; /* for the bounds, ahead of the nest */
     Vars space;
+    bool is_map; /* a fold over a sliding window is left whole, for the maps around it to widen */
     const Accesses *accesses;
     VarSet outside;
     VarSet exact;          /* what equals its affine form throughout the interior */
@@ -51,7 +53,7 @@ static bool find_shifted(const Splitter *s, Operand operand, CounterPlus *x)
         else
             x->dimension = vars_find(s->space, term.var);
     }
-    return x->dimension >= 0;
+    return x->dimension >= 0 && (s->is_map || x->shift.terms.count == 0);
 }
 
 static Operand emit_clamped(Builder *b, Operand value, int64_t furthest)
@@ -167,20 +169,19 @@ static bool may_be_split(const Exp *exp)
            body_size(nest->body) <= MOST_STMS;
 }
 
-static Operand emit_is_inside(Builder *b, const Splitter *s, Vars space)
+/* The bounds are brought within the nest's own. */
+static InteriorBox emit_box(Builder *b, const Splitter *s)
 {
-    Operand inside = operand_bool(true);
-    EACH_INDEX (i, space) {
-        if (operand_prim(s->lower.at[i]) != PRIM_UNIT)
-            inside =
-                emit_binary(b, SCALAR_AND, inside,
-                            emit_binary(b, SCALAR_LE, s->lower.at[i], operand_of(space.at[i])));
-        if (operand_prim(s->upper.at[i]) != PRIM_UNIT)
-            inside =
-                emit_binary(b, SCALAR_AND, inside,
-                            emit_binary(b, SCALAR_LT, operand_of(space.at[i]), s->upper.at[i]));
+    InteriorBox box = {operands_of(s->space), operand_size(1)};
+    EACH_INDEX (i, s->space) {
+        Operand lower = s->lower.at[i], upper = s->upper.at[i], zero = operand_size(0);
+        Operand limit = emit_binary(b, SCALAR_MAX, s->space.at[i]->limit, zero);
+        lower = operand_prim(lower) == PRIM_UNIT ? zero : emit_binary(b, SCALAR_MAX, lower, zero);
+        upper = operand_prim(upper) == PRIM_UNIT ? limit : emit_binary(b, SCALAR_MAX, upper, zero);
+        PUSH(box.lower, operand_is(lower, 0) ? lower : emit_binary(b, SCALAR_MIN, lower, limit));
+        PUSH(box.upper, emit_binary(b, SCALAR_MIN, upper, limit));
     }
-    return inside;
+    return box;
 }
 
 /* The nest has been copied already, so what is free in it stands for itself. */
@@ -189,6 +190,7 @@ static void split_nest(Builder *b, const Stm *stm, Nest *nest)
     Builder before = {b->lore, .location = stm->location};
     Splitter s = {.before = &before,
                   .space = nest->space,
+                  .is_map = nest_is_map(nest),
                   .accesses = body_accesses(nest->body, nest->space),
                   .lower = ZEROED(Operands, nest->space.count),
                   .upper = ZEROED(Operands, nest->space.count)};
@@ -202,8 +204,9 @@ static void split_nest(Builder *b, const Stm *stm, Nest *nest)
         return;
     remark(stm->location, "edges", "the interior runs apart from the edges, without their tests");
     APPEND(b->stms, before.stms);
+    InteriorBox box = emit_box(b, &s);
     Stms outer = body_open(b);
-    Operand inside = emit_is_inside(b, &s, nest->space);
+    Operand inside = emit_value(b, exp_op(&op_interior, &box));
     Operands results = emit_shortcut(b, inside, interior, nest->body);
     nest->body = body_close(b, outer, results);
 }

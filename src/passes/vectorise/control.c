@@ -211,8 +211,6 @@ bool widen_branch(Widener *w, const Stm *stm)
         return widen_together(w, stm, selector.value);
     if (stm_is_fallback(stm))
         return widen_fallback(w, stm, selector);
-    if ((stm->attributes & ATTRIBUTE_SHORTCUT) && operand_prim(selector.sure) == PRIM_BOOL)
-        return widen_together(w, stm, selector.sure);
     return may_part(stm) && widen_apart(w, stm, emit_lanes(w, selector));
 }
 

@@ -1,5 +1,7 @@
 #include "passes/vectorise/widen.h"
 
+#include "ir/interior.h"
+
 #include "ir/tables/access.h"
 
 static const char HALVES[] = "vectors of f16 can only be loaded and made wider";
@@ -14,6 +16,22 @@ static bool widen_use(Widener *w, const Stm *stm)
                      .at[0];
     wide_bind(w, stm->pattern.at[0], wide);
     return true;
+}
+
+/* All lanes are inside together, if they are neighbours along its last dimension. */
+static bool widen_interior(Widener *w, const Stm *stm)
+{
+    const InteriorBox *old = stm->exp.op.data;
+    WideValue last = wide_of(w, LAST(old->indices));
+    Operands others =
+        CONCAT(TAKE(old->indices, old->indices.count - 1), CONCAT(old->lower, old->upper));
+    if (last.how != WIDE_LINEAR || !operand_is(last.step, 1) || !operand_is(old->count, 1) ||
+        any_varies(w, others))
+        return widen_to(w, stm, WIDE_UNIFORM, (Exp){EXP_USE, .use = {operand_bool(false)}});
+    InteriorBox box = *(const InteriorBox *)copy_exp(&w->copier, &stm->exp).op.data;
+    LAST(box.indices) = last.value;
+    box.count = w->count;
+    return widen_to(w, stm, WIDE_UNIFORM, exp_op(&op_interior, &box));
 }
 
 static bool widen_natively(Widener *w, const Stm *stm)
@@ -34,6 +52,8 @@ static bool widen_natively(Widener *w, const Stm *stm)
     case EXP_LOOP:
         return widen_loop(w, stm);
     case EXP_OP:
+        if (stm->exp.op.info == &op_interior)
+            return widen_interior(w, stm);
         return exp_nest(&stm->exp) && widen_inner_nest(w, stm);
     case EXP_CALL:
     case EXP_OPAQUE:
