@@ -61,6 +61,29 @@ bool affine_is_shift(Affine affine, Var **counter, int64_t *shift)
     return *shift == sum.constant;
 }
 
+bool affine_follows(Affine affine, const Var *counter, const VarSet *outside, Sum *offset)
+{
+    *offset = sum_constant(affine.sum.constant);
+    EACH (term, affine.sum.terms) {
+        if (term.var != counter && var_set_has(outside, term.var))
+            PUSH(offset->terms, term);
+        else if (term.var != counter || term.factor != 1)
+            return false;
+    }
+    return offset->terms.count < affine.sum.terms.count;
+}
+
+Operand emit_sum(Builder *b, Copier *c, Sum sum)
+{
+    Operand total = operand_size((int64_t)sum.constant);
+    EACH (term, sum.terms) {
+        Operand value = copy_operand(c, operand_of(term.var));
+        value = emit_binary(b, SCALAR_MUL, value, operand_size(term.factor));
+        total = emit_binary(b, SCALAR_ADD, value, total);
+    }
+    return total;
+}
+
 static bool combine(Affine a, int64_t p, Affine b, int64_t q, Affine *result)
 {
     result->clamped = a.clamped || b.clamped;

@@ -9,7 +9,8 @@
  * `clamped`, and a stride never is: it serves to choose between ways of running a nest. */
 #pragma once
 
-#include "ir/lore.h"
+#include "ir/copy.h"
+#include "ir/query.h"
 #include "ir/tables/sum.h"
 
 /* Shows the strides of loads in dumps. Passes ask for one body at a time instead. */
@@ -35,6 +36,12 @@ Affine operand_affine(const Accesses *accesses, Operand integer);
 
 /* Whether the form is one counter plus a constant, and which. */
 bool affine_is_shift(Affine affine, Var **counter, int64_t *shift);
+
+/* Whether it is this counter plus an offset that is known outside, and which. */
+bool affine_follows(Affine affine, const Var *counter, const VarSet *outside, Sum *offset);
+
+/* The value of a sum, whose variables the copier substitutes. */
+Operand emit_sum(Builder *builder, Copier *copier, Sum sum);
 
 /* How far something moves when a counter goes up by one. */
 typedef enum { STRIDE_ZERO, STRIDE_UNIT, STRIDE_OTHER } Stride;

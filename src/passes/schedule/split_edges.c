@@ -41,19 +41,13 @@ static bool is_invariant(const Splitter *s, Operand operand)
 
 static bool find_shifted(const Splitter *s, Operand operand, CounterPlus *x)
 {
-    if (!var_set_has(&s->exact, operand.var))
-        return false;
-    Sum sum = operand_affine(s->accesses, operand).sum;
-    *x = (CounterPlus){-1, sum_constant(sum.constant)};
-    EACH (term, sum.terms) {
-        if (is_invariant(s, operand_of(term.var)))
-            PUSH(x->shift.terms, term);
-        else if (x->dimension >= 0 || term.factor != 1)
-            return false;
-        else
-            x->dimension = vars_find(s->space, term.var);
+    EACH_INDEX (i, var_set_has(&s->exact, operand.var) ? s->space : (Vars){0}) {
+        x->dimension = i;
+        if (affine_follows(operand_affine(s->accesses, operand), s->space.at[i], &s->outside,
+                           &x->shift))
+            return s->is_map || x->shift.terms.count == 0;
     }
-    return x->dimension >= 0 && (s->is_map || x->shift.terms.count == 0);
+    return false;
 }
 
 static Operand emit_clamped(Builder *b, Operand value, int64_t furthest)
@@ -75,11 +69,7 @@ static void bound_counter(Splitter *s, int dimension, bool below, Operand limit)
 static void assume_side(Splitter *s, CounterPlus x, bool below, Operand limit, int slack)
 {
     Builder *b = s->before;
-    Operand shift = operand_size((int64_t)x.shift.constant);
-    EACH (term, x.shift.terms) {
-        Operand part = emit_binary(b, SCALAR_MUL, operand_of(term.var), operand_size(term.factor));
-        shift = emit_binary(b, SCALAR_ADD, part, shift);
-    }
+    Operand shift = emit_sum(b, &s->copier, x.shift);
     Operand is_safe = emit_binary(b, SCALAR_EQ, shift, emit_clamped(b, shift, (int64_t)1 << 60));
     limit = emit_clamped(b, limit, (int64_t)1 << 62);
     limit =

@@ -1,11 +1,20 @@
-/* Makes one map of a map of maps that goes through its arrays in the order in which they lie. Its
- * vectors then run on from row to row, however short the rows are. */
+/* Loop collapsing: makes one map of a map of maps that goes through its arrays in the order in
+ * which they lie. Its vectors then run on from row to row, however short the rows are.
+ *
+ *     map for (i < n)                       reshape (map for (k < n * m)
+ *         map for (j < m)           =>          f(flat_a[k + m], flat_b[k]))
+ *             f(a[i + 1, j], b[i, j])
+ *
+ * It is legal if the counters only name elements of dense arrays, whose rows they cover. */
 #include "ir/nest.h"
 #include "ir/origin.h"
 #include "ir/slice.h"
 #include "ir/tables/access.h"
 #include "passes/pass.h"
 #include "passes/report.h"
+#include "passes/rules.h"
+
+DEFINE_RULE(RULE_COLLAPSE, "collapse-maps");
 
 typedef struct {
     Copier copier;
@@ -20,7 +29,7 @@ typedef struct {
     Operands results, certificates;
     VarSet outside;
     VarSet positional; /* the counters, and what is computed from them alone */
-    IdMap shifts; /* from a value to how much it exceeds the first counter by, if that is fixed */
+    const Accesses *accesses;
 } Box;
 
 static bool is_outside(const Box *box, Operand operand)
@@ -50,9 +59,11 @@ static bool enter_map(Box *box, const Stm *stm)
     return true;
 }
 
-static const Operand *shift_of(const Box *box, Operand operand)
+/* How much an index exceeds the first counter by, if that is fixed. */
+static bool find_shift(const Box *box, Operand index, Sum *shift)
 {
-    return operand.var ? id_map_get(&box->shifts, operand.var->id) : NULL;
+    Affine affine = operand_affine(box->accesses, index);
+    return !affine.clamped && affine_follows(affine, box->space.at[0], &box->outside, shift);
 }
 
 /* The dimension at which a load starts to follow the counters, through whole rows; or -1. */
@@ -66,7 +77,7 @@ static int first_followed(const Box *box, const Stm *stm)
         Operand start = load->slice.at[i].start;
         bool follows = i < first ? !var_set_has(&box->positional, start.var)
                        : i == first
-                           ? shift_of(box, start) != NULL
+                           ? find_shift(box, start, &(Sum){0})
                            : start.var == box->space.at[i - first] &&
                                  operand_equal(start.var->limit, operand_shape(load->array).at[i]);
         if (!follows)
@@ -81,18 +92,15 @@ static bool only_follows(Box *box)
 {
     bool has_load = false;
     var_set_add_all(&box->positional, box->space);
-    id_map_put(&box->shifts, box->space.at[0]->id, LIST(Operands, operand_size(0)).at);
     EACH (stm, box->stms) {
-        const Apply *sum = &stm->exp.apply;
         bool follows = first_followed(box, stm) >= 0;
         has_load = has_load || follows;
         if (follows || !var_set_has_any(&box->positional, stm_free_vars(stm)))
             continue;
-        if (stm->exp.kind != EXP_APPLY || sum->op != SCALAR_ADD ||
-            sum->arguments.at[0].var != box->space.at[0] || !is_outside(box, sum->arguments.at[1]))
+        if (stm->certificates.count > 0 ||
+            !find_shift(box, operand_of(stm->pattern.at[0]), &(Sum){0}))
             return false;
         var_set_add_all(&box->positional, stm->pattern);
-        id_map_put(&box->shifts, stm->pattern.at[0]->id, &sum->arguments.at[1]);
     }
     EACH (result, box->results)
         if (operand_type(result).kind != KIND_NUMBER || var_set_has(&box->positional, result.var))
@@ -107,8 +115,9 @@ static void copy_load(Copier *c, Builder *ahead, const Box *box, const Stm *stm,
     Index load = copy_exp(c, &stm->exp).index;
     Operands shape = operand_shape(load.array);
     Operand row = emit_product(ahead, DROP(shape, first + 1));
-    Operand shift = copy_operand(c, *shift_of(box, stm->exp.index.slice.at[first].start));
-    shift = emit_binary(ahead, SCALAR_MUL, shift, row);
+    Sum rows;
+    find_shift(box, stm->exp.index.slice.at[first].start, &rows);
+    Operand shift = emit_binary(ahead, SCALAR_MUL, emit_sum(ahead, c, rows), row);
     shape = CONCAT(TAKE(shape, first),
                    LIST(Operands, emit_binary(ahead, SCALAR_MUL, shape.at[first], row)));
     load.array = emit_value(ahead, (Exp){EXP_RESHAPE, .reshape = {load.array, shape}});
@@ -146,7 +155,10 @@ static void collapse_stm(Copier *c, const Stm *stm)
     if (!exp_nest(&stm->exp) || !body_contains(exp_nest(&stm->exp)->body, stm_is_nest, NULL))
         return copy_stm(c, stm);
     var_set_add_all(&box.outside, stm_free_vars(stm));
-    if (!enter_map(&box, stm) || box.space.count < 2 || !only_follows(&box))
+    if (!enter_map(&box, stm) || box.space.count < 2)
+        return copy_stm(c, stm);
+    box.accesses = body_accesses(&(Body){box.stms}, box.space);
+    if (!only_follows(&box) || !rule_try(RULE_COLLAPSE, stm))
         return copy_stm(c, stm);
     remark(stm->location, "collapsed",
            "this map and those in it run as one, over all the elements");
