@@ -8,7 +8,7 @@ def digest (xs: []i32) = loop sum = 0 for x in xs do sum * 31 + x
 -- entry: wave
 -- input { 0 30i64 20i64 } auto output
 -- input { 3 0i64 20i64 } auto output
--- input { 5 61i64 23i64 } auto output
+-- input { 7 161i64 23i64 } auto output
 entry wave (steps: i32) (n: i64) (m: i64) =
   let u = tabulate_3d n m 2 (\i j k -> mix (i * 7 + j * 3 + k))
   let (before, now) =
@@ -24,23 +24,23 @@ entry wave (steps: i32) (n: i64) (m: i64) =
 -- ==
 -- entry: torus
 -- input { 1 1i64 1i64 } auto output
--- input { 7 113i64 17i64 } auto output
--- input { 3 70i64 45i64 } auto output
+-- input { 4 260i64 33i64 } auto output
+-- input { 9 55i64 90i64 } auto output
 entry torus (steps: i32) (n: i64) (m: i64) =
-  let c = tabulate_2d n m (\i j -> i8.i32 (mix (i + 5 * j)))
+  let c = tabulate_2d n m (\i j -> i16.i32 (mix (i + 5 * j)))
   let (e, h, _) =
     loop (e, h, source) = (c, c, 1) for _t < steps do
       let h = map3 (map3 (\h e below -> h + e - below)) h e (rotate 1 e)
       let at i j = e[i, j] + c[i, j] * h[if i == 0 then n - 1 else i - 1, (j - 1) % m] + source
       in (tabulate_2d n m at, h, 3 * source)
-  in digest (map2 (\e h -> i32.i8 e + 256 * i32.i8 h) (flatten e) (flatten h))
+  in digest (map2 (\e h -> i32.i16 e + 65536 * i32.i16 h) (flatten e) (flatten h))
 
 -- One dimension, and a check that fails only after some steps.
 -- ==
 -- entry: line
--- input { 11 700i64 700i64 } auto output
--- input { 3 700i64 701i64 } auto output
--- input { 4 700i64 701i64 } error: out of bounds
+-- input { 11 8000i64 8000i64 } auto output
+-- input { 3 8000i64 8001i64 } auto output
+-- input { 4 8000i64 8001i64 } error: out of bounds
 entry line (steps: i32) (n: i64) (end: i64) =
   digest (loop xs = tabulate n mix for t < steps do
             tabulate n (\i -> xs[i] + if i + 2 < (if t == 3 then end else n) then xs[i + 2] else 1))

@@ -69,13 +69,17 @@ static bool is_swept(const TimeTiler *t, int axis)
 /* ---- Sizes, worked out when the program runs ---- */
 
 enum {
+    LEAST_DEPTH = 3, /* fewer steps do not repay the copies into the rings and out of them */
     MOST_DEPTH = 16,
-    RING_CACHES = 4,      /* rings may spill into a core's share of the next cache */
-    GRID_CACHES = 2,      /* a grid is left alone up to this many for each thread */
-    WIDTH_IN_HALOS = 8,   /* of a tile, along the axis that is mapped over */
-    HEIGHT_IN_HALOS = 16, /* along the one that is swept, unless threads would be idle */
-    LEAST_IN_HALOS = 4,
+    /* In units of the cache that a core has to itself: */
+    RING_CACHES = 4,    /* its share of all caches */
+    SHARED_CACHES = 32, /* what even one core finds in the last of them */
+    /* Sizes of a tile: */
+    WIDTH_IN_HALOS = 8,   /* along the axis that is mapped over */
+    HEIGHT_IN_HALOS = 16, /* along the one that is swept, */
+    LEAST_IN_HALOS = 4,   /* or this if threads would be idle */
     TILES_PER_THREAD = 4,
+    MOST_ROWS = 2048, /* if rings have room for more, rows are too short to be bound by memory */
 };
 
 typedef struct {
@@ -146,7 +150,8 @@ static void add_strips(TimeTiler *t, TimeTiling *tiling)
     strips = EMIT(MUL, EMIT(MAX, EMIT(UDIV, strips, fewest), one), fewest);
     tiling->tiles = CONCAT(LIST(Operands, strips), tiling->tiles);
     Operand are_high = EMIT(LE, EMIT(MUL, strips, operand_size(LEAST_IN_HALOS)), halos);
-    tiling->pays = EMIT(AND, tiling->pays, are_high);
+    Operand are_long = EMIT(LE, EMIT(UDIV, tiling->room, tiling->length), operand_size(MOST_ROWS));
+    tiling->pays = EMIT(AND, tiling->pays, EMIT(AND, are_high, are_long));
 }
 
 static TimeTiling emit_tiling(TimeTiler *t)
@@ -165,7 +170,7 @@ static TimeTiling emit_tiling(TimeTiler *t)
     EACH (field, s->fields)
         tiling.oldest = EMIT(MAX, tiling.oldest, operand_size(field.oldest));
     tiling.depth = emit_depth(t, &tiling);
-    tiling.pays = EMIT(LT, one, tiling.depth);
+    tiling.pays = EMIT(LE, operand_size(LEAST_DEPTH), tiling.depth);
     if (!is_swept(t, last))
         PUSH(tiling.tiles, emit_columns(t, &tiling));
     if (t->sweeps)
@@ -176,7 +181,8 @@ static TimeTiling emit_tiling(TimeTiler *t)
         bytes = EMIT(MUL, bytes, extent);
         tiling.pays = EMIT(AND, tiling.pays, EMIT(LT, extent, operand_size(STENCIL_EXTENT_LIMIT)));
     }
-    Operand caches = EMIT(MUL, EMIT(MUL, tiling.cache, tiling.threads), operand_size(GRID_CACHES));
+    Operand caches = EMIT(MUL, tiling.threads, operand_size(RING_CACHES));
+    caches = EMIT(MUL, EMIT(ADD, caches, operand_size(SHARED_CACHES)), tiling.cache);
     tiling.pays = EMIT(AND, tiling.pays, EMIT(LT, caches, bytes));
     return tiling;
 }
@@ -308,11 +314,7 @@ static Operand emit_read_position(TimeTiler *t, int axis, Operand index, const S
         return index;
     if (!offset)
         return EMIT(ADD, position, EMIT(SUB, index, t->axes[axis].index));
-    EACH (term, offset->terms) {
-        Operand value = copy_operand(&t->copier, operand_of(term.var));
-        position = EMIT(ADD, position, EMIT(MUL, value, operand_size(term.factor)));
-    }
-    return EMIT(ADD, position, operand_size((int64_t)offset->constant));
+    return EMIT(ADD, position, emit_sum(t->copier.builder, &t->copier, *offset));
 }
 
 static void read_from_ring(Copier *c, const Stm *stm)
@@ -502,19 +504,33 @@ static bool looks_like_stencil(const Stm *stm, void *unused)
     return false;
 }
 
+static bool is_slow(const Stm *stm, void *unused)
+{
+    (void)unused;
+    const Exp *exp = &stm->exp;
+    return exp->kind == EXP_APPLY ? scalar_op_has(exp->apply.op, TRAIT_ELEMENTARY)
+                                  : exp->kind == EXP_LOOP && exp->loop.condition;
+}
+
 /* Two axes serve best. With one, either rows are long enough to sweep, or it is mapped over. */
 static const char *choose_axes(TimeTiler *t, const Stm *stm)
 {
-    enum { SHORTEST_ROW = 16 };
+    enum { SHORTEST_ROW = 16, MOST_STMS = 600 };
     Stencil *s = &t->stencil;
     const char *refusal = stencil_find(stm, 2, s);
     t->sweeps = s->extents.count > 0 &&
                 (s->extents.at[1].var || s->extents.at[1].constant.integer >= SHORTEST_ROW);
     if (refusal || !t->sweeps)
         refusal = stencil_find(stm, 1, s);
-    if (!refusal && LAST(s->stages).reach[0] + LAST(s->stages).reach[1] == 0)
-        return "no point reads its neighbours";
-    return refusal;
+    if (refusal)
+        return refusal;
+    EACH (stage, s->stages) {
+        const Body *point = NEW(Body, stage.stms[s->extents.count - 1]);
+        if (body_size(point) > MOST_STMS || body_contains(point, is_slow, NULL))
+            return "its time goes to arithmetic, which tiles would repeat";
+    }
+    const int *reach = LAST(s->stages).reach;
+    return reach[0] + reach[1] == 0 ? "no point reads its neighbours" : NULL;
 }
 
 typedef struct {
