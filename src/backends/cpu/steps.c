@@ -333,10 +333,10 @@ void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term fir
                  state.is_totalled ?: term_truth(true)};
     Term step = term_size(nest->step), index = term_variable(nest->space.at[0]->name, IMP_SIZE);
     start_sums(&s);
+    Term limit = lower_operand(l, nest->space.at[0]->limit);
     if (interior.stm) {
         run_split_steps(&s, interior, first, end);
-    } else if (is_light(nest)) {
-        Term limit = lower_operand(l, nest->space.at[0]->limit);
+    } else if (is_light(nest) || (nest->step <= MOST_LANES && term_is(term_mod(limit, step), 0))) {
         Term rest = imp_name(&l->imp, "rest", term_mod(limit, step));
         Term whole = imp_name(&l->imp, "whole", term_sub(limit, rest));
         Term stop = end == limit ? whole : imp_name(&l->imp, "stop", term_min(whole, end));
