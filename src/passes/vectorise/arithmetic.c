@@ -214,6 +214,11 @@ bool widen_apply(Widener *w, const Stm *stm)
     result->is_nearly_linear = stays_nearly_linear(apply.op, x);
     if (scalar_op_has(apply.op, TRAIT_TEST))
         result->sure = emit_sure(w, apply.op, x.at[0], x.at[1]);
+    else if (apply.op == SCALAR_MIN && x.at[0].how == WIDE_LINEAR && result->is_nearly_linear &&
+             x.at[1].how == WIDE_UNIFORM)
+        *result =
+            (WideValue){WIDE_VECTOR, result->value, .is_nearly_linear = true,
+                        .sure = emit_sure(w, SCALAR_LE, x.at[0], x.at[1]), .first = x.at[0].value};
     else if (prim == PRIM_BOOL && (apply.op == SCALAR_AND || apply.op == SCALAR_OR))
         result->sure = emit_binary(b, apply.op, sure_of(x.at[0]), sure_of(x.at[1]));
     return true;

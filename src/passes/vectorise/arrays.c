@@ -229,21 +229,25 @@ static Exp exp_gather(Widener *w, const Stm *stm, Operand array)
 }
 
 /* One index is a vector that usually counts up, as a clamped one does: see if it does now. */
-static bool widen_nearly_linear(Widener *w, const Stm *stm, Access access, int dimension)
+static bool widen_nearly_linear(Widener *w, const Stm *stm, Access access, WideValue index,
+                                int dimension)
 {
     Builder *b = w->copier.builder;
-    Operand indices = access.starts.at[dimension];
-    access.starts.at[dimension] = emit_lane(b, indices, 0);
+    if (operand_prim(index.first) == PRIM_UNIT) {
+        index.first = emit_lane(b, index.value, 0);
+        Operand run = emit_spread(b, index.first, operand_size(1), w->lanes);
+        Operand strays = emit_unary(b, SCALAR_NOT, emit_binary(b, SCALAR_EQ, index.value, run));
+        index.sure =
+            emit_unary(b, SCALAR_NOT, emit_any(b, emit_binary(b, SCALAR_AND, strays, w->mask)));
+    }
+    access.starts.at[dimension] = index.first;
     access.steps.at[dimension] = operand_size(1);
-    Operand run = emit_spread(b, access.starts.at[dimension], operand_size(1), w->lanes);
-    Operand strays = emit_unary(b, SCALAR_NOT, emit_binary(b, SCALAR_EQ, indices, run));
-    strays = emit_any(b, emit_binary(b, SCALAR_AND, strays, w->mask));
     Stms outer = body_open(b);
     const Body *quick = body_close(b, outer, emit(b, exp_op(&op_load, &access)));
     outer = body_open(b);
     Operands gathered = emit(b, exp_gather(w, stm, access.array));
     const Body *general = body_close(b, outer, gathered);
-    Operand loaded = emit_shortcut(b, emit_unary(b, SCALAR_NOT, strays), quick, general).at[0];
+    Operand loaded = emit_shortcut(b, index.sure, quick, general).at[0];
     return widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_USE, .use = {loaded}});
 }
 
@@ -278,7 +282,7 @@ bool widen_index(Widener *w, const Stm *stm)
     if (vectors == 0)
         return widen_to(w, stm, WIDE_VECTOR, exp_op(&op_load, &access));
     if (vectors == 1 && unit >= 0 && indices.at[unit].is_nearly_linear)
-        return widen_nearly_linear(w, stm, access, unit);
+        return widen_nearly_linear(w, stm, access, indices.at[unit], unit);
     return widen_to(w, stm, WIDE_VECTOR, exp_gather(w, stm, index.array));
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     Operand value, step;
     Operand sure;          /* of a mask: unit, or a plain bool that implies every lane */
     bool is_nearly_linear; /* of a vector: it usually goes up by 1 from lane to lane */
+    Operand first;         /* of such a vector: unit, or its lane 0 if `sure` says that it does */
 } WideValue;
 
 typedef VEC(WideValue) WideValues;
