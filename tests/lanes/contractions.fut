@@ -2,16 +2,16 @@
 -- ==
 -- entry: wide_sums looped nearest
 -- random input { [13][401]i8 [67][401]i8 } auto output
--- random input { [263][9]i8 [17][9]i8 } auto output
+-- random input { [263][21]i8 [65][21]i8 } auto output
 -- random input { [70][0]i8 [70][0]i8 } auto output
 
 -- ==
 -- entry: halves
--- random input { [7][21]f16 [33][21]f16 } auto output
+-- random input { [7][43]f16 [33][43]f16 } auto output
 
 -- ==
 -- entry: strided padded planes
--- random input { [2][9][10][3]i32 [17][3][2][3]i32 } auto output
+-- random input { [2][7][8][7]i32 [33][3][2][7]i32 } auto output
 
 -- ==
 -- entry: layers
@@ -19,8 +19,8 @@
 
 -- ==
 -- entry: outside
--- input { 8i64 } output { 288i64 }
--- input { 9i64 } error: out of bounds
+-- input { 40i64 } output { 1440i64 }
+-- input { 41i64 } error: out of bounds
 
 def dot [n] (xs: [n]i32) (ys: [n]i32) = i32.sum (map2 (*) xs ys)
 
@@ -63,6 +63,6 @@ entry layers [m] [h] (rows: [][m]i32) (first: [h][m]i32) (second: [][h]i32) =
   map (\x -> map (dot (map (dot x >-> i32.max 0) first)) second) rows
 
 entry outside (n: i64) =
-  let a = opaque (replicate 6 (replicate 8 1i64))
-  let b = opaque (replicate 20 (replicate 8 1i64))
+  let a = opaque (replicate 6 (replicate 40 1i64))
+  let b = opaque (replicate 20 (replicate 40 1i64))
   in i64.sum (map (\r -> r[3]) (opaque (tabulate_2d 6 20 (\i j -> i64.sum (tabulate n (\k -> 6 * a[i, k] * b[j, k]))))))

@@ -38,8 +38,26 @@ static Term estimate_size(Estimator *e, Operand size)
     const int *step = size.var ? id_map_get(&e->steps, size.var->id) : NULL;
     if (step)
         return constant(*step);
-    return !size.var || var_set_has(&e->known, size.var) ? term_real(lower_operand(e->l, size))
-                                                         : guess(e);
+    if (!size.var || var_set_has(&e->known, size.var))
+        return term_real(lower_operand(e->l, size));
+    Term usual = guess(e);
+    const Exp *exp = operand_definition(size, EXP_APPLY);
+    Operands x = exp ? exp->apply.arguments : (Operands){0};
+    if (x.count != 2 || (x.at[1].var && !var_set_has(&e->known, x.at[1].var)))
+        return usual;
+    switch (exp->apply.op) { /* as in the size of a tile, and the number of them */
+    case SCALAR_MIN:
+        return estimate_size(e, x.at[1]);
+    case SCALAR_MAX:
+    case SCALAR_ADD:
+        return estimate_size(e, x.at[0]);
+    case SCALAR_UDIV:
+        return x.at[1].var || operand_is(x.at[1], 0)
+                   ? usual
+                   : compute(SCALAR_DIV, estimate_size(e, x.at[0]), estimate_size(e, x.at[1]));
+    default:
+        return usual;
+    }
 }
 
 static Term estimate_stm(Estimator *e, const Stm *stm);

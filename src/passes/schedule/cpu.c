@@ -70,7 +70,7 @@ static bool is_worked_on(const LoopNest *nest, Stms loads, const Var *other_side
 static const Body *tile_contraction(const Lore *lore, const Stm *stm, const LoopNest *nest,
                                     Contraction c)
 {
-    enum { TILE_ROWS = 256 };
+    enum { TILE_ROWS = 256, FEWEST_TERMS = 20 };
     if (c.columns.count > 1 && c.rows.count == 1)
         c = contraction_transposed(c);
     Var *column = LAST(c.columns);
@@ -81,7 +81,9 @@ static const Body *tile_contraction(const Lore *lore, const Stm *stm, const Loop
     Operand height = schedule_extent(s, c.rows);
     schedule_require(s, operand_size(JAMMED_ROWS - 2), height);
     schedule_require(s, operand_size(lanes / 4), column->limit);
-    schedule_require(s, operand_size(8), schedule_extent(s, nest->folded));
+    Operand filled = emit_binary(&s->sizes, SCALAR_MIN, column->limit, operand_size(lanes));
+    schedule_require(s, operand_size((int64_t)FEWEST_TERMS * lanes),
+                     emit_binary(&s->sizes, SCALAR_MUL, filled, schedule_extent(s, nest->folded)));
     height = emit_even_size(&s->sizes, "rows", height, operand_size(TILE_ROWS), JAMMED_ROWS);
 
     const char *i = schedule_name(s, LAST(c.rows), "i"), *j = schedule_name(s, column, "j");
