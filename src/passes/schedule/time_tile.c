@@ -20,6 +20,7 @@
  */
 #include "ir/tables/access.h"
 #include "ir/tables/ranges.h"
+#include "ir/target.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
@@ -512,11 +513,25 @@ static bool is_slow(const Stm *stm, void *unused)
                                   : exp->kind == EXP_LOOP && exp->loop.condition;
 }
 
+static bool has_small_grids(const Loop *loop)
+{
+    double bytes = 0;
+    EACH (param, loop->params) {
+        double own = prim_bytes(param->type.prim);
+        EACH (size, param->type.shape)
+            own *= (double)operand_interval(size).max;
+        bytes += own;
+    }
+    return bytes <= current_target.cache_bytes;
+}
+
 /* Two axes serve best. With one, either rows are long enough to sweep, or it is mapped over. */
 static const char *choose_axes(TimeTiler *t, const Stm *stm)
 {
     enum { SHORTEST_ROW = 16, MOST_STMS = 600 };
     Stencil *s = &t->stencil;
+    if (has_small_grids(&stm->exp.loop))
+        return "its grids fit the cache";
     const char *refusal = stencil_find(stm, 2, s);
     t->sweeps = s->extents.count > 0 &&
                 (s->extents.at[1].var || s->extents.at[1].constant.integer >= SHORTEST_ROW);
