@@ -32,8 +32,9 @@ typedef struct {
 static bool find_path(Staging *s, Axis axis, int missing)
 {
     PUSH(s->path, axis);
+    Vars before = CLONE(s->dimensions);
     EACH_INDEX (i, s->step->names) {
-        if (axis_is_named(axis, s->step->names.at[i])) {
+        if (!before.at[i] && axis_is_named(axis, s->step->names.at[i])) {
             s->dimensions.at[i] = axis.counter;
             missing--;
         }
@@ -46,6 +47,7 @@ static bool find_path(Staging *s, Axis axis, int missing)
             find_path(s, inner, missing))
             return true;
     s->path.count--;
+    s->dimensions = before;
     return false;
 }
 
