@@ -135,6 +135,11 @@ foreach bits, way : {'128': ['c', '-O1'], '256': ['multicore', '-O1 -march=nativ
   test('lanes-' + bits, find_program('env'), args: ['CFLAGS=' + way[1], kenaz] + run, kwargs: in_shell, suite: way[0])
 endforeach
 
+# Vectors narrower than the processor's give its instructions operands that clang may refuse.
+test('lanes-clang', find_program('env'), kwargs: in_shell, suite: 'c',
+     args: ['CC=clang', 'CFLAGS=-O0 -march=native', kenaz] + through_kenaz_test + [
+       '--oracle=evaluator', '--pass-compiler-option=--vector-bits=128', files('lanes/halves.fut')])
+
 test('reproducible', find_program('reproducible/tests'), kwargs: in_shell, suite: 'multicore')
 
 # With this threshold every nest forks. ThreadSanitizer cannot start among very random addresses.

@@ -182,13 +182,13 @@ KZ_FROM_4(f32, float) KZ_FROM_8(f64, double)
 #define KZ_PADDED(a) __extension__({ \
     uint64_t low_ = 0; memcpy(&low_, &(a), sizeof(a)); (kz_v16_i64){low_}; })
 
-/* The floats that the f16s with these bits are. */
+/* The floats that the f16s with these bits are. `padded` is `a` in at least 16 bytes. */
 #define KZ_HALVES_BY_LANES(V, a) KZ_BY_LANES(V, kz_from_bits_f16(KZ_IN(int16_t, a)))
 #ifdef KZ_HAS_F16C
-#define KZ_FROM_HALVES(B, W, V, a) KZ_IF(B, KZ_IN_AVX)(KZ_WITH(V, \
-    __asm__("vcvtph2ps %1, %0" : "=v"(result_) : "v"(a))), KZ_HALVES_BY_LANES(V, a))
+#define KZ_FROM_HALVES(B, W, V, padded, a) KZ_IF(B, KZ_IN_AVX)(KZ_WITH(V, \
+    __asm__("vcvtph2ps %1, %0" : "=v"(result_) : "v"(padded))), KZ_HALVES_BY_LANES(V, a))
 #else
-#define KZ_FROM_HALVES(B, W, V, a) KZ_HALVES_BY_LANES(V, a)
+#define KZ_FROM_HALVES(B, W, V, padded, a) KZ_HALVES_BY_LANES(V, a)
 #endif
 
 #if defined __AVX512VPOPCNTDQ__ && defined __AVX512BITALG__

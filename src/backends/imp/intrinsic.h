@@ -58,7 +58,7 @@
     X(EXTREME, "KZ_EXTREME", HOST, T, T_IN_FULL, WORD, T, T, T)                             \
     X(REAL_EXTREME, "KZ_REAL_EXTREME", HOST, T, T_IN_FULL, WORD, T, T, T)                   \
     X(COUNT_BITS, "KZ_COUNT_BITS", HOST, T, T_IN_FULL, T, T)                                \
-    X(FROM_HALVES, "KZ_FROM_HALVES", HOST, T, T_IN_FULL, VECTOR)                            \
+    X(FROM_HALVES, "KZ_FROM_HALVES", HOST, T, T_IN_FULL, VECTOR, VECTOR)                    \
     X(SQRT, "KZ_SQRT", HOST, T, T_IN_FULL, T, T)                                            \
     X(ROUND, "KZ_ROUND", HOST, T, T_IN_FULL, INT, T, T)                                     \
     X(FMA, "KZ_FMA", HOST, T, T_IN_FULL, T, T, T, T)                                        \

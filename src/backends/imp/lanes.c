@@ -149,8 +149,10 @@ Lanes lanes_from_halves(Imp *imp, Lanes bits)
 {
     ImpType type = piece_type(PRIM_F32, lanes_count(bits));
     Lanes result = {0};
-    EACH (piece, regroup(imp, bits, type.lanes))
-        PUSH(result, imp_let(imp, "singles", INTRINSIC_AT(FROM_HALVES, type, piece)));
+    EACH (piece, regroup(imp, bits, type.lanes)) {
+        Term padded = type.lanes < 8 ? INTRINSIC_AT(PADDED, piece->type, piece) : piece;
+        PUSH(result, imp_let(imp, "singles", INTRINSIC_AT(FROM_HALVES, type, padded, piece)));
+    }
     return result;
 }
 
