@@ -4,6 +4,7 @@
 
 #include "grammar.h"
 #include "inputs.h"
+#include "schedules.h"
 #include "scope.h"
 
 #include <ctype.h>
@@ -19,6 +20,7 @@ typedef struct {
     Choices *choices;
     const char *suffix;
     Flavour flavour;
+    bool is_scheduled;
     Scope top; /* the parameters of `main` */
     Productions compounds;
     int theme; /* the first of its rows among them */
@@ -257,6 +259,8 @@ static void write_expression(Generator *g, const Scope *scope, const char *type,
     bool curve = g->flavour == FLAVOUR_SMOOTH && (compound || strchr(type, ' ')) &&
                  choose(g->choices, 4) == 3;
     const char *text = risk || curve ? choose_text(g, scope, risk ? RISKS : CURVES, type) : NULL;
+    if (!text && !risk && g->is_scheduled && choose(g->choices, 6) > 0)
+        text = choose_text(g, scope, compound ? NESTS : LOADS, type);
     if (!text && compound && !risk)
         text = choose_text(g, scope, g->compounds, type);
     fuel = text && fuel > 0 ? fuel - 1 : 0;
@@ -299,9 +303,12 @@ static void choose_sizes(Generator *g)
     static const int LARGE[][12] = {{1, 2, 5, 17, 31, 32, 33, 65, 255, 256, 257, 1025},
                                     {1, 2, 3, 4, 5, 7, 9, 16, 31, 32, 33, 70},
                                     {1, 2, 2, 3, 3, 4, 5, 5, 6, 8, 11, 17}};
+    /* Enough for the policies' tiles, and often one more than a multiple of something. */
+    static const int TILED[] = {1, 3, 4, 8, 9, 9, 13, 16, 17, 17, 19, 33};
     for (int i = 0; i < COUNT_OF(LARGE); i++) {
         Size size = {format("%c%s", "nmk"[i], g -> suffix)};
-        size.extents[SCALE_LARGE] = CHOOSE_FROM(g->choices, LARGE[i]);
+        size.extents[SCALE_LARGE] =
+            g->is_scheduled ? CHOOSE_FROM(g->choices, TILED) : CHOOSE_FROM(g->choices, LARGE[i]);
         size.extents[SCALE_SMALL] = CHOOSE_FROM(g->choices, SMALL);
         if (size.extents[SCALE_SMALL] > size.extents[SCALE_LARGE])
             size.extents[SCALE_SMALL] = size.extents[SCALE_LARGE];
@@ -378,9 +385,13 @@ static Productions all_compounds(void)
     return (Productions){rows.at, rows.count};
 }
 
-Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour, int fuel)
+Sample sample_generate(Choices *choices, const char *suffix, SampleOptions options)
 {
-    Generator g = {choices, suffix, flavour, {.room = ROOM}, .text = {.depth = 1}};
+    Flavour flavour = options.flavour;
+    const char *schedule =
+        options.is_scheduled ? format("%s\n    ", schedule_comment(choices)) : "";
+    Generator g = {
+        choices, suffix, flavour, options.is_scheduled, {.room = ROOM}, .text = {.depth = 1}};
     uint64_t data_seed = (uint64_t)choose(choices, 1 << 20);
     choose_sizes(&g);
     g.compounds = COMPOUNDS;
@@ -396,11 +407,12 @@ Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour, in
     Scope scope = g.top;
     bool vital = flavour == FLAVOUR_RISKY && choose(choices, 4) == 3;
     write_expression(&g, &scope, vital ? format("vital %s", type) : type,
-                     fuel / (1 + choose(choices, 5)));
+                     options.fuel / (1 + choose(choices, 5)));
     sample.binding =
         flavour == FLAVOUR_SMOOTH
             ? derivative_binding(&g, type, sample.results)
             : format("let (%s): %s = %s", string_join(sample.results, ", "), type, g.text.bytes);
+    sample.binding = format("%s%s", schedule, sample.binding);
     sample.declarations = g.declarations;
     add_params(&sample, &g.top, data_seed);
     return sample;

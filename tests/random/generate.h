@@ -23,8 +23,14 @@ typedef struct {
 
 typedef VEC(Sample) Samples;
 
-/* The names of its parameters and results end in `suffix`. Its size grows with the fuel. */
-Sample sample_generate(Choices *choices, const char *suffix, Flavour flavour, int fuel);
+typedef struct {
+    Flavour flavour;
+    int fuel;          /* a program's size grows with it */
+    bool is_scheduled; /* it is mostly nests, and has random schedules (schedules.h) */
+} SampleOptions;
+
+/* The names of its parameters and results end in `suffix`. */
+Sample sample_generate(Choices *choices, const char *suffix, SampleOptions options);
 
 /* One `main` that takes all their parameters and gives all their results, since to start a C
  * compiler or a device costs far more than a sample does. */

@@ -67,6 +67,10 @@ extern const Productions RISKS;
 /* More work on floats, for programs that are differentiated. Derivatives are among it. */
 extern const Productions CURVES;
 
+/* For programs that are scheduled: compounds on which steps apply, and atoms that read by counters.
+ */
+extern const Productions NESTS, LOADS;
+
 /* In the message of a vital assertion, and of no other. */
 #define VITAL "vital"
 

@@ -1,5 +1,6 @@
 /* Tries the programs of a range of seeds in batches. A batch that fails is halved until the guilty
  * program stands alone, and that is shrunk and saved with its input. */
+#include "schedules.h"
 #include "trial.h"
 
 #include "cli/command.h"
@@ -35,6 +36,7 @@ static const KzOption OPTIONS[] = {
     {0, "peer", "COMMAND", kz_take_text, &examiners.peer, "Compare with `COMMAND FILE < INPUT`"},
     {0, "risky", NULL, kz_take_flag, &examiners.risky, "Let programs fail; one to a batch"},
     {0, "smooth", NULL, kz_take_flag, &smooth, "Check derivatives in both modes, and numerically"},
+    {0, "schedules", NULL, kz_take_flag, &examiners.schedules, "Give nests random schedules"},
     {0, "shrink", "SECONDS", kz_take_count, &shrink_seconds, "Spend this long on each failure"},
     {0, "failures", "DIR", kz_take_text, &failures_directory, "Save them here"},
     {0, "print", NULL, kz_take_flag, &only_print, "Only print the programs"},
@@ -52,12 +54,17 @@ static Flavour flavour(void)
     return examiners.risky ? FLAVOUR_RISKY : smooth ? FLAVOUR_SMOOTH : FLAVOUR_PLAIN;
 }
 
+static SampleOptions sample_options(void)
+{
+    return (SampleOptions){flavour(), (int)fuel, examiners.schedules};
+}
+
 static Samples samples_of(int64_t seed, int64_t count)
 {
     Samples samples = {0};
     for (int64_t i = seed; i < seed + count; i++)
         PUSH(samples, sample_generate(&(Choices){.state = (uint64_t)i}, format("_%" PRId64, i),
-                                      flavour(), (int)fuel));
+                                      sample_options()));
     return samples;
 }
 
@@ -82,7 +89,7 @@ typedef struct {
 static int64_t generate_culprit(Subject *subject, Choices *choices)
 {
     Culprit *c = (Culprit *)subject;
-    c->latest = LIST(Samples, sample_generate(choices, "", flavour(), (int)fuel));
+    c->latest = LIST(Samples, sample_generate(choices, "", sample_options()));
     return ((int64_t)strlen(samples_program(c->latest)) << 32) +
            (int64_t)strlen(samples_input(c->latest, c->fault.scale));
 }
@@ -155,6 +162,8 @@ static int run_campaign(void)
         fflush(stdout);
     }
     nftw(examiners.scratch, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+    if (examiners.schedules && examiners.pipelines.count > 0)
+        puts(schedules_tally());
     printf("%" PRId64 " passed, %" PRId64 " failed\n", seed_count - failed, failed);
     return failed ? STATUS_FAULT : STATUS_OK;
 }

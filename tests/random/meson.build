@@ -1,9 +1,18 @@
 kenaz_random = executable(
   'kenaz-random',
   files('atoms.c', 'choices.c', 'compounds.c', 'generate.c', 'grammar.c', 'inputs.c', 'main.c',
-        'scope.c', 'trial.c'),
+        'nests.c', 'schedules.c', 'scope.c', 'trial.c'),
   objects: kenaz.extract_objects(cli_common),
   dependencies: compiler,
+)
+
+scheduling = executable(
+  'kenaz-scheduling',
+  files('scheduling.c'),
+  objects: [kenaz.extract_all_objects(recursive: false),
+            kenaz_random.extract_objects('choices.c', 'schedules.c')],
+  dependencies: compiler,
+  link_args: '-Wl,--wrap=pipeline_named',
 )
 
 planted_random = executable(
@@ -16,7 +25,7 @@ planted_random = executable(
 
 randomly = in_shell + {'suite': 'random'}
 test('tool', find_program('tests'),
-     kwargs: randomly + {'depends': [kenaz, planted, kenaz_random, planted_random]})
+     kwargs: randomly + {'depends': [kenaz, planted, kenaz_random, planted_random, scheduling]})
 
 # Each takes seeds of its own.
 ways = {
@@ -36,3 +45,12 @@ foreach name, arguments : ways
   test('random-' + name, kenaz_random, kwargs: randomly,
        args: arguments + ['--seed', seed.to_string(), '--failures', meson.current_build_dir()])
 endforeach
+
+# The compiler has to follow the same schedules.
+test('random-schedules', find_program('env'), kwargs: randomly + {'depends': scheduling},
+     args: ['KENAZ=' + scheduling.full_path(), 'CFLAGS=-O0', kenaz_random, '--schedules', '--fuel=16',
+            '--count=200', '--batch=100', '--pipeline=seq', '--backend=multicore', '--failures',
+            meson.current_build_dir()])
+test('steps', scheduling, kwargs: randomly,
+     args: ['test', '--no-terminal', '--concurrency=1', '--oracle=evaluator',
+            meson.current_source_dir() / 'steps'])

@@ -1,6 +1,7 @@
 #include "trial.h"
 
 #include "grammar.h"
+#include "schedules.h"
 
 #include "cli/evaluation.h"
 #include "frontend/frontend.h"
@@ -37,6 +38,7 @@ typedef struct {
     Samples samples;
     const Examiners *examiners;
     const char *path;
+    Pipeline pipeline;
     const Program *program, *latest;
     Dataset results; /* of the latest */
     Text inputs[SCALE_COUNT];
@@ -125,10 +127,17 @@ static void before_pass(Observer *observer, const PassRun *step)
     ((Trial *)observer)->fault.stage = step_name(step);
 }
 
+/* With schedules, time is spent only on the passes that make them, and on the last. */
+static bool is_examined(const Trial *t, const PassRun *step)
+{
+    return step->pass && (!t->examiners->schedules || step->number == t->pipeline.count ||
+                          string_starts_with(step->label, "schedule"));
+}
+
 static void after_pass(Observer *observer, const PassRun *step)
 {
     Trial *t = (Trial *)observer;
-    if (!step->pass)
+    if (!is_examined(t, step))
         return;
     pipeline_check(step->after);
     if (!evaluation_failure(t, step->after, t->fails[SCALE_SMALL]))
@@ -139,7 +148,10 @@ static void try_pipeline(Trial *t, const char *name)
 {
     PassOptions options = {0};
     PUSH(options.observers, &t->observer);
-    pipeline_run(pipeline_named(name), t->program, options);
+    t->pipeline = pipeline_named(name);
+    if (t->examiners->schedules)
+        t->pipeline = pipeline_scheduling_randomly(t->pipeline);
+    pipeline_run(t->pipeline, t->program, options);
 }
 
 /* ---- Other programs ---- */

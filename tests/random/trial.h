@@ -12,6 +12,7 @@ typedef struct {
     const char *scratch;  /* a directory */
     int64_t seconds;      /* after which an executable counts as hanging */
     bool risky;           /* programs may fail */
+    bool schedules;       /* they have random schedules, which `compiler` must follow */
 } Examiners;
 
 /* With a null stage, there is no fault. */

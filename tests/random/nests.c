@@ -1,0 +1,87 @@
+#include "grammar.h"
+
+/* clang-format off */
+static const Production NEST_ROWS[] = {
+    /* Perfect nests. */
+    {30, "[N]T", "tabulate N (\\{X<N} ->\n{T})"},
+    {30, "[N][M]T", "tabulate_2d N M (\\{X<N} {Y<M} ->\n{T})"},
+    {40, "[N][M][K]T", "tabulate_3d N M K (\\{X<N} {Y<M} {Z<K} ->\n{T})"},
+    {6, "A", "A.sum (tabulate N (\\{X<N} -> {A}))"},
+    {4, "S", "let (G, V) = {monoid S} in reduce G V (tabulate N (\\{X<N} -> {S}))"},
+    {3, "S", "let (G, V) = {monoid S} in reduce G V (tabulate N (\\{X<N} ->\n"
+             "reduce G V (tabulate M (\\{Y<M} -> {S}))))"},
+    {3, "B", "loop X = {B} for {Y<N} < N do X + {B}"},
+    {2, "T", "loop {X=T} for {Y<N} < N do\n{T}"},
+    {2, "I", "loop X = {I} for {Y<N} < N do loop X for {Z<M} < M do X * 3 + {I}"},
+    {2, "T", "loop Z = {T} for {Y<N} < N do loop {X:T} = Z for {W<M} < M do\n{T}"},
+    {2, "I", "loop X = {I} for W < N - C do let {Y<N} = W in X * 3 + {I}"},
+    {1, "I", "loop X = {I} for W < N - C do let {Y<N} = W in\n"
+             "loop X for V < M - 3 do let {Z<M} = V in X * 3 + {I}"},
+    {2, "T", "let Z = ({T}, {I}) in (loop ({X:T}, {Y:I}) = Z for {W<N} < N do\n({T}, {I})).0"},
+
+    /* Imperfect ones. */
+    {3, "T", "let {X=A}\nin {T}"},
+    {2, "T", "let {X=[N]S}\nin {T}"},
+    {3, "([N]S,[N][M]B)", "unzip (tabulate N (\\{X<N} -> let {Y=[M]B} in ({S}, Y)))"},
+    {2, "(S,[N]B)", "let {X=[N]B} let (G, V) = {monoid S}\n"
+                    "in (reduce G V (map (\\{Y:B in N} -> {S};) X), X)"},
+    {2, "[N][M]S", "tabulate N (\\{X<N} -> let W = copy {[M]S}\n"
+                   "in loop {Y:*[M]S} = W for {Z<M} < M do let V = {S} in Y with [Z] = V)"},
+    {2, "S", "let (G, V) = {monoid [P]S} let X = copy (reduce G V (tabulate M (\\{W<M} -> {[P]S});))\n"
+             "let Y = opaque (X with [{index P}] = {S}) in if {bool} then Y[{index P}] else V[{index P}]"},
+    {2, "[N]S", "let (X, Y) = unzip (tabulate N (\\{W<N} -> let {Z=S} in (Z, {S}));)\n"
+                "let G = scatter (copy X) {places M} {[M]S} in if {bool} then opaque G else Y"},
+    {2, "[N]I", "tabulate N (\\{X<N} -> let Z = loop G = {[M]I} for {Y<K} < K do\n"
+                "let H = (loop G for {W<2} < 2 do if {bool} then G[1 % (length G + 1):] else reverse G) in H\n"
+                "in I.sum Z)"},
+    {1, "I", "let (Y, Z) = unzip (tabulate N (\\{X<N} -> let {W=[M]I} in (W, W)));\n"
+             "let G = opaque (copy Y) in I.i64 ({digest [N][M]I} G + {digest [N][M]I} (opaque Z))"},
+
+    /* Contractions, and what is made of them. */
+    {6, "[N][M]A", "tabulate_2d N M (\\{X<N} {Y<M} -> {A} +\n"
+                   "A.sum (tabulate K (\\{Z<K} -> {+[N][K]A}[X, Z] * {+[K][M]A}[Z, {index M}])))"},
+    {3, "[N][M]I", "tabulate_2d N M (\\{X<N} {Y<M} -> I.sum (tabulate K (\\{Z<K} ->\n"
+                   "I.J {+[K][N]J}[{index K}, X] * {+[M][K]I}[Y, Z] + {I})))"},
+    {3, "[N][M]E", "tabulate_2d N M (\\{X<N} {Y<M} -> loop W = {E} for {Z<K} < K do\n"
+                   "W + E.f16 {+[N][K]f16}[{index N}, Z] * E.f16 {+[M][K]f16}[Y, {index K}])"},
+    {3, "[N][M]A", "tabulate_2d N M (\\{X<N} {Y<M} -> A.sum (tabulate C (\\{W<C} ->\n"
+                   "A.sum (tabulate K (\\{Z<K} ->\n"
+                   "{+[N][K]A}[(X + W) % N, Z] * {+[C][K][M]A}[W, Z, Y])))))"},
+    {4, "[N][M][K]A", "tabulate_3d N M K (\\{X<N} {Y<M} {Z<K} -> A.sum (tabulate 8 (\\{W<8} ->\n"
+                      "{+[N][M][8]A}[X, {index M}, W] * {+[8][K]A}[W, Z])))"},
+    {3, "[N]S", "tabulate N (\\{X<N} -> let (G, V) = {monoid S} in reduce G V (tabulate M (\\{Y<M} ->\n"
+                "let H = A.sum (tabulate K (\\W -> {+[N][K]A}[X, W] * {+[M][K]A}[Y, W]))\n"
+                "let {Z:A} = H in {S})))"},
+    {3, "[N][M]I", "tabulate N (\\X -> let G = tabulate K (\\Y -> {unary I}\n"
+                   "(I.sum (map2 (*) {+[N][M]I}[X] {+[K][M]I}[Y])))\n"
+                   "in tabulate M (\\Y -> I.sum (map2 (*) G {+[M][K]I}[Y])))"},
+    {2, "[N][M]I", "tabulate_2d N M (\\X Y -> loop Z = {I} for W < K - C do loop Z for V < M - 3 do\n"
+                   "Z * 3 + {+[N][K][M]I}[X, W, V] * {+[K][M]I}[W, (V + Y) % M])"},
+
+    /* Nests over accumulators. */
+    {3, "[N]T", "scatter (copy {[N]T}) {places M} (tabulate M (\\{X<M} -> {T}))"},
+    {2, "[N]S", "let (G, V) = {comm S} in reduce_by_index (copy {[N]S}) G V\n"
+                "(tabulate M (\\{X<M} -> {i64} % (N + 1));) (tabulate M (\\{Y<M} -> {S}))"},
+    {3, "[N]F", "vjp (\\(G: [N]F) -> tabulate_2d M K (\\{X<M} {Y<K} ->\n"
+                "if N == 0 then 0 else G[{i64} % N] * {+[M][K]F}[X, Y]);) {+[N]F} {+[M][K]F}"},
+};
+
+static const Production LOAD_ROWS[] = {
+    {4, "S", "{+[N]S}[{?index N}]"},
+    {8, "S", "{+[N][M]S}[{?index N}, {?index M}]"},
+    {2, "S", "{+[N][M][K]S}[{?index N}, {?index M}, {?index K}]"},
+    {4, "S", "{+[N][M]S}[{?index N} * 0 + {index N}, {?index M} * 0 + {index M}]"},
+    {3, "E", "E.f16 {+[N][M]f16}[{?index N}, {?index M}]"},
+    {3, "I", "I.J {+[N][M]J}[{?index N}, {?index M}]"},
+    {4, "B", "{+[N][M]B}[{?index N}, {?index M}] + {+[K][M]B}[{?index K}, {?index M}]"},
+
+    /* Checks that no compiler can drop, and that hold only where they stand. */
+    {2, "S", "assert ({?index N} * {?index M} <= (N - 1) * M) {+[N][M]S}[{?index N}, {?index M}]"},
+    {2, "S", "if {?index N} > 0 then {+[N]S}[N / (N - 1) - 1] else {+[M]S}[{?index M}]"},
+    {2, "index P", "{?index P} + (N * N + N) % 2"},
+    {2, "index P", "{?index P} + ({?index N} * 0 + N * N) / N - N"},
+};
+/* clang-format on */
+
+const Productions NESTS = {NEST_ROWS, COUNT_OF(NEST_ROWS)};
+const Productions LOADS = {LOAD_ROWS, COUNT_OF(LOAD_ROWS)};
