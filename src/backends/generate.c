@@ -94,7 +94,8 @@ static void search_term(Term term, bool declared, void *context)
 {
     ParamSearch *search = context;
     (void)declared;
-    if (term_is_intrinsic(term, INTRINSIC_SETTING) || term_is_intrinsic(term, INTRINSIC_REACHES))
+    if (term_is_intrinsic(term, INTRINSIC_SETTING) || term_is_intrinsic(term, INTRINSIC_REACHES) ||
+        term_is_intrinsic(term, INTRINSIC_TILE_SIZE))
         search->reached.at[term->arguments.at[1]->constant.integer] = true;
     else if (term_is_intrinsic(term, INTRINSIC_PARTS))
         search->reached.at[0] = true;

@@ -1,9 +1,11 @@
-/* `kenaz autotune` looks for the thresholds under which a program's cases run fastest.
+/* `kenaz autotune` looks for the thresholds and tile sizes under which a program's cases run
+ * fastest.
  *
  * A run logs each size that it compares with a threshold. So one measurement stands for all the
  * settings under which those comparisons come out the same, and few runs cover a large search. A
  * nest's versions hang on two thresholds that are compared one after the other, and so the search
- * moves neighbours together. */
+ * moves neighbours together. A run logs the tile sizes that it takes, too, and each is tried at
+ * a few multiples of its default. */
 #include "cli/command.h"
 #include "cli/suite/subject.h"
 #include "support/file.h"
@@ -15,27 +17,27 @@
 
 typedef VEC(int64_t) Limits;
 
-/* The values of a threshold under which a run goes as it did. */
+/* The values of a knob under which a run goes as it did. */
 typedef struct {
     int64_t least, most;
-} ThresholdRange;
+} KnobRange;
 
-typedef VEC(ThresholdRange) ThresholdRanges;
+typedef VEC(KnobRange) KnobRanges;
 
-static const ThresholdRange ANY_VALUE = {0, INT64_MAX};
+static const KnobRange ANY_VALUE = {0, INT64_MAX};
 enum { UNSET = -1 };
 
 typedef struct {
     const char *name;
     int64_t value;
     int64_t original;  /* does as the default on every case; UNSET if no case first reached it */
-    Limits candidates; /* values at which some comparison changes */
+    Limits candidates; /* for a threshold, values at which some comparison changes */
 } Knob;
 
 typedef struct {
     const TestCase *test;
-    ThresholdRanges spans; /* for each knob that was known then */
-    double time;           /* of the fastest run, since noise only adds; infinite if it failed */
+    KnobRanges spans; /* for each knob that was known then */
+    double time;      /* of the fastest run, since noise only adds; infinite if it failed */
 } Sample;
 
 typedef struct {
@@ -69,17 +71,33 @@ static void add_candidate(Knob *knob, int64_t value)
     PUSH(knob->candidates, value);
 }
 
-/* "Compared NAME <= SIZE: true." */
-static void note_comparison(Tuner *t, const char *line)
+static KnobRange *span_being_taken(Tuner *t, int knob)
 {
-    Strings words = string_split(line, " ");
-    if (words.count != 5 || !string_equal(words.at[0], "Compared"))
-        return;
+    while (t->sample.spans.count <= knob)
+        PUSH(t->sample.spans, ANY_VALUE);
+    return &t->sample.spans.at[knob];
+}
+
+/* "Took NAME = SIZE (default USUAL)." */
+static void note_tile_size(Tuner *t, Strings words)
+{
+    enum { MOST_FACTOR = 4 };
+    int index = knob_named(t, words.at[1]);
+    int64_t size = strtoll(words.at[3], NULL, 10), usual = (int32_t)strtol(words.at[5], NULL, 10);
+    *span_being_taken(t, index) = (KnobRange){size, size};
+    add_candidate(&t->knobs.at[index], usual);
+    for (int factor = 2; factor <= MOST_FACTOR; factor *= 2) {
+        add_candidate(&t->knobs.at[index], usual * factor);
+        add_candidate(&t->knobs.at[index], usual / factor ?: 1);
+    }
+}
+
+/* "Compared NAME <= SIZE: true." */
+static void note_comparison(Tuner *t, Strings words)
+{
     int index = knob_named(t, words.at[1]);
     int64_t size = strtoll(words.at[3], NULL, 10), above = size + (size < INT64_MAX);
-    while (t->sample.spans.count <= index)
-        PUSH(t->sample.spans, ANY_VALUE);
-    ThresholdRange *span = &t->sample.spans.at[index];
+    KnobRange *span = span_being_taken(t, index);
     if (string_starts_with(words.at[4], "true"))
         span->most = size < span->most ? size : span->most;
     else
@@ -98,35 +116,40 @@ static void measure(void *argument)
             ASK(server, "set_tuning_param", knob.name, format("%" PRId64, knob.value));
     if (t->patience > 0)
         server_allow(server, t->patience);
-    EACH (line, invocation_run(invocation).log)
-        note_comparison(t, line);
+    EACH (line, invocation_run(invocation).log) {
+        Strings words = string_split(line, " ");
+        if (words.count == 5 && string_equal(words.at[0], "Compared"))
+            note_comparison(t, words);
+        else if (words.count == 6 && string_equal(words.at[0], "Took"))
+            note_tile_size(t, words);
+    }
     double fastest = INFINITY;
     for (int64_t i = 0; i < (suite.runs ?: 10); i++)
         fastest = fmin(fastest, (double)invocation_run(invocation).microseconds);
     t->sample.time = fastest;
 }
 
-static int64_t nearest_within(ThresholdRange span)
+static int64_t nearest_within(KnobRange span)
 {
     return span.most < INT64_MAX ? span.most : span.least;
 }
 
-static ThresholdRange span_of(Sample sample, int knob)
+static KnobRange span_of(Sample sample, int knob)
 {
     return knob < sample.spans.count ? sample.spans.at[knob] : ANY_VALUE;
 }
 
-/* A threshold that has been set cannot be unset, so each gets a value as soon as it is known. */
+/* A knob that has been set cannot be unset, so each gets a value as soon as it is known. */
 static void initialise_new_knobs(Tuner *t)
 {
     EACH_INDEX (i, t->knobs) {
         if (t->knobs.at[i].value != UNSET)
             continue;
-        ThresholdRange all = ANY_VALUE;
+        KnobRange all = ANY_VALUE;
         EACH (sample, t->samples) {
-            ThresholdRange span = span_of(sample, i);
-            all = (ThresholdRange){span.least > all.least ? span.least : all.least,
-                                   span.most < all.most ? span.most : all.most};
+            KnobRange span = span_of(sample, i);
+            all = (KnobRange){span.least > all.least ? span.least : all.least,
+                              span.most < all.most ? span.most : all.most};
         }
         t->knobs.at[i].value = nearest_within(all);
     }
@@ -146,11 +169,11 @@ static const char *settings_text(const Tuner *t)
 static void presume_spans(Tuner *t)
 {
     EACH_INDEX (i, t->knobs) {
-        ThresholdRange span = ANY_VALUE;
+        KnobRange span = ANY_VALUE;
         EACH (earlier, t->samples)
             if (earlier.test == t->sample.test &&
                 (span_of(earlier, i).least > 0 || span_of(earlier, i).most < INT64_MAX))
-                span = (ThresholdRange){t->knobs.at[i].value, t->knobs.at[i].value};
+                span = (KnobRange){t->knobs.at[i].value, t->knobs.at[i].value};
         PUSH(t->sample.spans, span);
     }
 }
@@ -243,7 +266,7 @@ static void search(Tuner *t)
 
 /* ---- The command ---- */
 
-/* Other lines of the file stay, and thresholds that were as good left alone are left alone. */
+/* Other lines of the file stay, and knobs that were as good left alone are left alone. */
 static void write_settings(const Tuner *t, const char *path)
 {
     const Source *old = source_read(path);
@@ -261,7 +284,7 @@ static void write_settings(const Tuner *t, const char *path)
             text_format(&text, "%s\n", line);
     }
     output_write(path, format("%s%s", text_string(&text), text_string(&changes)));
-    printf("Wrote %s%s%s", path, changed.count ? ":\n" : "; no other thresholds did better.\n",
+    printf("Wrote %s%s%s", path, changed.count ? ":\n" : "; no other settings did better.\n",
            text_string(&changes));
 }
 
@@ -295,7 +318,7 @@ static int autotune(Strings operands)
                        STATUS_OK, "the compiler");
     measure_as_it_is(&t);
     if (t.knobs.count == 0) {
-        printf("Nothing to tune: with --backend=%s these cases meet no threshold.\n",
+        printf("Nothing to tune: with --backend=%s these cases meet no threshold or tile size.\n",
                suite.backend);
         return STATUS_OK;
     }
@@ -311,7 +334,8 @@ static int autotune(Strings operands)
 
 const Command command_autotune = {
     "autotune",
-    {"kenaz autotune", "FILE", "Find the thresholds that suit a program's cases, for FILE.tuning",
+    {"kenaz autotune", "FILE",
+     "Find the thresholds and tile sizes that suit a program, for FILE.tuning",
      "kenaz autotune --backend=cuda rows.fut && kenaz bench --backend=cuda rows.fut",
      OPTION_TABLES(MEASURING_OPTIONS, SUITE_OPTIONS)},
     autotune,

@@ -342,8 +342,8 @@ const Stm *branch_block_version(const Stm *stm)
 
 const Lore lore_soacs = {.name = "soacs",
                          .ops = (const OpInfo *const[]){&op_screma, &op_hist, &op_jvp, &op_vjp,
-                                                        &op_with_vjp, &op_tunable, &op_setting,
-                                                        &op_interior, NULL}};
+                                                        &op_with_vjp, &op_tunable, &op_tile_size,
+                                                        &op_setting, &op_interior, NULL}};
 
 const Lore lore_in_kernel = {.name = "in_kernel",
                              .ops = (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix,
@@ -353,6 +353,6 @@ const Lore lore_in_kernel = {.name = "in_kernel",
 const Lore lore_kernels = {
     .name = "kernels",
     .ops = (const OpInfo *const[]){&op_segmap, &op_segred, &op_segscan, &op_seghist, &op_segblock,
-                                   &op_tunable, &op_threshold, &op_setting, NULL},
+                                   &op_tunable, &op_threshold, &op_tile_size, &op_setting, NULL},
     .inner = &lore_in_kernel,
 };

@@ -11,8 +11,7 @@ Operand emit_tunable(Builder *b, Tunable tunable)
 
 static void visit_tunable(Visitor *v, void *data)
 {
-    static const char *const NAMES[] = {"residency", "shared_bytes", "coalescing", "cache_bytes",
-                                        NULL};
+    static const char *const NAMES[] = {"residency", "shared_bytes", "coalescing", NULL};
     visit_word(v, " ");
     visit_choice(v, data, NAMES);
 }
@@ -26,7 +25,7 @@ static Vars tunable_signature(const void *data)
 /* The evaluator's device is tiny, so that small inputs reach every version. */
 static void evaluate_tunable(Evaluator *e, const Stm *stm, Value *results)
 {
-    static const int SIZES[] = {4, 16384, 1, 256};
+    static const int SIZES[] = {4, 16384, 1};
     (void)e;
     results[0] =
         value_scalar(scalar_of_integer(PRIM_I64, SIZES[*(const Tunable *)stm->exp.op.data]));
@@ -75,6 +74,36 @@ const OpInfo op_threshold = {.name = "threshold",
                              .signature = threshold_signature,
                              .check = check_threshold,
                              .evaluate = evaluate_threshold};
+
+Operand emit_tile_size(Builder *b, const char *name, int usual)
+{
+    return emit_value(b, exp_op(&op_tile_size, &(TileSize){name, usual}));
+}
+
+static void visit_tile_size(Visitor *v, void *data)
+{
+    TileSize *size = data;
+    visit_word(v, " ");
+    visit_string(v, &size->name);
+    visit_word(v, " default ");
+    visit_number(v, &size->usual);
+}
+
+/* The evaluator's are far smaller, so that small inputs meet several tiles. */
+static void evaluate_tile_size(Evaluator *e, const Stm *stm, Value *results)
+{
+    enum { SCALE = 2048, LEAST = 3 };
+    (void)e;
+    int size = ((const TileSize *)stm->exp.op.data)->usual / SCALE;
+    results[0] = value_scalar(scalar_of_integer(PRIM_I64, size > LEAST ? size : LEAST));
+}
+
+const OpInfo op_tile_size = {.name = "tile_size",
+                             .size = sizeof(TileSize),
+                             .nature = NATURE_TOTAL,
+                             .visit = visit_tile_size,
+                             .signature = tunable_signature,
+                             .evaluate = evaluate_tile_size};
 
 static void visit_setting(Visitor *v, void *data)
 {

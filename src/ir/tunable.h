@@ -8,7 +8,6 @@ typedef enum {
     TUNABLE_RESIDENCY,    /* how many threads it is worth setting memory aside for */
     TUNABLE_SHARED_BYTES, /* that a block may have */
     TUNABLE_COALESCING,   /* 1 if neighbouring threads should touch neighbouring memory, else 0 */
-    TUNABLE_CACHE_BYTES,  /* of a CPU: that a thread may fill with a tile */
 } Tunable;
 
 Operand emit_tunable(Builder *builder, Tunable tunable);
@@ -25,9 +24,18 @@ typedef struct {
     Operand size;
 } Threshold;
 
+/* `soacs` and `kernels`: an i64 from 1 to INT32_MAX, which users can set by its name. It has no
+ * bearing on the program's results. */
+typedef struct {
+    const char *name;
+    int usual;
+} TileSize;
+
+Operand emit_tile_size(Builder *builder, const char *name, int usual);
+
 /* Among the constants of any lore: the i64 that the user has set under this name, or else -1. */
 typedef struct {
     const char *name;
 } Setting;
 
-extern const OpInfo op_tunable, op_threshold, op_setting;
+extern const OpInfo op_tunable, op_threshold, op_tile_size, op_setting;

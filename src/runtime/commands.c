@@ -521,7 +521,8 @@ static bool set_tuning_param(KzServer *server)
     int64_t value;
     if (!class)
         return false;
-    if (strcmp(class, "threshold") != 0 && strcmp(class, "user") != 0)
+    if (strcmp(class, "threshold") != 0 && strcmp(class, "tile_size") != 0 &&
+        strcmp(class, "user") != 0)
         return kz_refuse(server, "%s is fixed once the server has started; use --param", name);
     if (!kz_take_count(&value, server->words[1]))
         return kz_refuse(server, "Expected a natural number, but got '%s'", server->words[1]);

@@ -1,5 +1,6 @@
 #include "context.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -124,12 +125,22 @@ const char *futhark_get_tuning_param_class(int i)
     int own = i - common_param_count();
     if (own < 0)
         return TUNING_PARAMS[i].kind;
-    return kz_linked_program()->params[own].kind == KZ_PARAM_USER ? "user" : "threshold";
+    KzParamKind kind = kz_linked_program()->params[own].kind;
+    return kind == KZ_PARAM_USER ? "user" : kind == KZ_PARAM_TILE ? "tile_size" : "threshold";
 }
 
 KZ_API int64_t kz_setting(KzContext *context, int param)
 {
     return context->config->params ? context->config->params[param] - 1 : -1;
+}
+
+KZ_API int64_t kz_tile_size(KzContext *context, int param, int64_t usual)
+{
+    int64_t size = kz_setting(context, param);
+    size = size <= 0 ? usual : size < INT32_MAX ? size : INT32_MAX;
+    kz_log(context, "Took %s = %" PRId64 " (default %" PRId64 ").",
+           context->program->params[param].name, size, usual);
+    return size;
 }
 
 static int set_own_param(KzConfig *config, int param, int64_t value)

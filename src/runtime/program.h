@@ -110,7 +110,7 @@ typedef struct {
 
 /* The first two are thresholds, which choose between versions of a nest. By default they are the
  * device's `saturation` and `row_width`. */
-typedef enum { KZ_PARAM_POINTS, KZ_PARAM_WIDTH, KZ_PARAM_USER } KzParamKind;
+typedef enum { KZ_PARAM_POINTS, KZ_PARAM_WIDTH, KZ_PARAM_TILE, KZ_PARAM_USER } KzParamKind;
 
 typedef struct {
     const char *name;
@@ -120,6 +120,9 @@ typedef struct {
 /* -1 if the user has not set it. */
 KZ_API int64_t kz_setting(KzContext *context, int param);
 KZ_API bool kz_reaches(KzContext *context, int param, int64_t size);
+
+/* From 1 to INT32_MAX, whatever the user has set. */
+KZ_API int64_t kz_tile_size(KzContext *context, int param, int64_t usual);
 
 /* ---- Programs ---- */
 

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The end of a script that plays a server with one entry point. What comes before it defines `cost`,
-# which prints a call's time. That may use `calls`, `size` (the input file's name) and `compare`.
+# which prints a call's time. That may use `calls`, `size` (the input file's name), `compare`
+# and `take`.
 declare -A limits
 calls=0
 
@@ -10,6 +11,12 @@ compare() {
     (($2 < limits[$1])) || reached=true
     echo "Compared $1 <= $2: $reached."
     $reached
+}
+
+# shellcheck disable=SC2317 # for `cost`
+take() {
+    tile=${limits[$1]:-$2}
+    echo "Took $1 = $tile (default $2)."
 }
 
 while echo '%%% OK' && read -r command first second _; do

@@ -1,6 +1,5 @@
 /* The two machines, and how they copy and fill arrays. */
 #include "backends/cpu/cpu.h"
-#include "ir/target.h"
 
 /* ---- One core ---- */
 
@@ -49,12 +48,6 @@ static void lower_cpu_tunable(Lowering *l, const Stm *stm, Term threads)
 {
     Tunable tunable = *(const Tunable *)stm->exp.op.data;
     Term value = tunable == TUNABLE_RESIDENCY ? threads : term_size(0);
-    if (tunable == TUNABLE_CACHE_BYTES) {
-        Term param = lower_param(l, (TuningParam){"cache_bytes", "KZ_PARAM_USER"});
-        value = imp_let(&l->imp, "set", INTRINSIC(SETTING, param));
-        value = term_select(term_less(term_size(0), value), term_min(value, term_size(INT32_MAX)),
-                            term_size(current_target.cache_bytes));
-    }
     lower_bind(l, stm->pattern.at[0], (Storage){imp_let(&l->imp, "size", value)});
 }
 

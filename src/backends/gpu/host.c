@@ -49,9 +49,7 @@ static void lower_tunable(Lowering *l, const Var *var, Tunable tunable)
 {
     static const Intrinsic SIZES[] = {INTRINSIC_RESIDENCY, INTRINSIC_SHARED_BYTES,
                                       INTRINSIC_HAS_GPU};
-    Term size = tunable == TUNABLE_CACHE_BYTES
-                    ? term_size(0)
-                    : term_intrinsic(SIZES[tunable], (ImpType){0}, (Terms){0});
+    Term size = term_intrinsic(SIZES[tunable], (ImpType){0}, (Terms){0});
     lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, size)});
 }
 

@@ -34,6 +34,7 @@
     X(TRACE, "kz_trace", HOST, STATUS, KZ, WORD, INT, INT, POINTER, HANDLE)                 \
     X(REQUIRE_STACK, "kz_require_stack", HOST, STATUS, KZ)                                  \
     X(SETTING, "kz_setting", HOST, SIZE, KZ, INT)                                           \
+    X(TILE_SIZE, "kz_tile_size", HOST, SIZE, KZ, INT, SIZE)                                 \
     X(REACHES, "kz_reaches", HOST, TRUTH, KZ, INT, SIZE)                                    \
     /* Vectors of the type T: vector.h. Many end with the same result, computed plainly. */ \
     X(AS, "KZ_AS", HOST, T, T_NAME, VECTOR)                                                 \

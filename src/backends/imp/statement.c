@@ -223,7 +223,12 @@ static void lower_op(Lowering *l, const Stm *stm)
 {
     const Alloc *alloc = exp_as_op(&stm->exp, &op_alloc);
     const Setting *setting = exp_as_op(&stm->exp, &op_setting);
-    if (setting)
+    const TileSize *tile = exp_as_op(&stm->exp, &op_tile_size);
+    if (tile)
+        define(l, stm,
+               INTRINSIC(TILE_SIZE, lower_param(l, (TuningParam){tile->name, "KZ_PARAM_TILE"}),
+                         term_size(tile->usual)));
+    else if (setting)
         define(l, stm,
                INTRINSIC(SETTING, lower_param(l, (TuningParam){setting->name, "KZ_PARAM_USER"})));
     else if (stm->exp.op.info == &op_interior)

@@ -46,7 +46,7 @@ static Operand emit_slab(Schedule *s, const LoopNest *nest)
     Builder *b = &s->sizes;
     Operand inner = schedule_extent(s, DROP(nest->folded, 1));
     inner = emit_binary(b, SCALAR_MAX, inner, operand_size(1));
-    Operand most = emit_tile_count(b, operand_size(SLAB_TERMS), inner);
+    Operand most = emit_tile_count(b, schedule_tile_size(s, "slab", SLAB_TERMS), inner);
     return emit_even_size(b, "slab", nest->folded.at[0]->limit, most, 1);
 }
 
@@ -84,7 +84,8 @@ static const Body *tile_contraction(const Lore *lore, const Stm *stm, const Loop
     Operand filled = emit_binary(&s->sizes, SCALAR_MIN, column->limit, operand_size(lanes));
     schedule_require(s, operand_size((int64_t)FEWEST_TERMS * lanes),
                      emit_binary(&s->sizes, SCALAR_MUL, filled, schedule_extent(s, nest->folded)));
-    height = emit_even_size(&s->sizes, "rows", height, operand_size(TILE_ROWS), JAMMED_ROWS);
+    Operand most_rows = schedule_tile_size(s, "rows", TILE_ROWS);
+    height = emit_even_size(&s->sizes, "rows", height, most_rows, JAMMED_ROWS);
 
     const char *i = schedule_name(s, LAST(c.rows), "i"), *j = schedule_name(s, column, "j");
     Strings batch = schedule_names(s, c.batch, "b"), rows = schedule_names(s, c.rows, "i");
@@ -189,8 +190,11 @@ static const Body *tile_transposition(const Lore *lore, const Stm *stm, const Lo
         if (name != i && name != j)
             PUSH(batch, name);
     schedule_reorder(s, all, CONCAT(batch, LIST(Strings, i, j)));
-    schedule_add(s, step_split(i, "I", operand_size(SQUARE)));
-    schedule_add(s, step_split(j, "J", operand_size(2 * (int64_t)SQUARE)));
+    Operand side = schedule_tile_size(s, "square", SQUARE);
+    Operand width = emit_binary(&s->sizes, SCALAR_MUL, side, operand_size(2));
+    operand_suggest_name(width, "width");
+    schedule_add(s, step_split(i, "I", side));
+    schedule_add(s, step_split(j, "J", width));
     schedule_add(s, step_interchange(i, "J"));
     schedule_coalesce(s, CONCAT(batch, LIST(Strings, "I", "J")));
     schedule_add(s, step_stage(i, LIST(Strings, i, j), LIST(Strings, j, i)));
@@ -230,7 +234,7 @@ static const Program *schedule_cpu(const Program *program)
     copier->statement = schedule_stm;
     if (!lore_carries(program->lore, &table_aliases))
         program = program_in_lore(program, lore);
-    return copy_program(copier, program);
+    return program_with_tile_sizes_placed(copy_program(copier, program));
 }
 
 const Pass pass_schedule_cpu = {"schedule-cpu", "kernels", NULL, schedule_cpu};

@@ -15,5 +15,6 @@ sources += files(
   'stage.c',
   'sweeps.c',
   'stencil.c',
+  'tile_sizes.c',
   'time_tile.c',
 )

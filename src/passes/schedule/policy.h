@@ -18,3 +18,11 @@ Strings schedule_serialise(Schedule *schedule, const LoopNest *nest);
 
 /* The product of the limits, ahead of the nest. */
 Operand schedule_extent(Schedule *schedule, Vars counters);
+
+/* ---- tile_sizes.c ---- */
+
+/* A size that users may set, and `autotune` searches, as FUNCTION.ROLE_N. */
+Operand schedule_tile_size(Schedule *schedule, const char *role, int usual);
+
+/* A pass that asks for any must end with this. */
+const Program *program_with_tile_sizes_placed(const Program *program);

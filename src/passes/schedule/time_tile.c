@@ -161,7 +161,8 @@ static TimeTiling emit_tiling(TimeTiler *t)
     const Stencil *s = &t->stencil;
     Operand one = operand_size(1);
     int last = s->extents.count - 1;
-    TimeTiling tiling = {emit_tunable(b, TUNABLE_CACHE_BYTES), .oldest = one};
+    TimeTiling tiling = {emit_tile_size(b, "cache_bytes", current_target.cache_bytes),
+                         .oldest = one};
     tiling.threads = emit_tunable(b, TUNABLE_RESIDENCY);
     tiling.steps =
         EMIT(MAX, emit_convert(b, CONVERT_SIGNED, PRIM_I64, s->loop->counter->limit), one);
