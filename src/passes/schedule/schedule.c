@@ -1,6 +1,7 @@
 /* Takes a nest through the steps of a schedule. */
 #include "passes/schedule/schedule.h"
 
+#include "ir/interior.h"
 #include "ir/slice.h"
 #include "passes/report.h"
 
@@ -118,6 +119,8 @@ static void name_counter(Visitor *visitor, Var **var, Point point)
 /* A shortcut for the interior of an axis would hide what the body reads from the steps. */
 static void take_general_way(Copier *c, const Stm *stm)
 {
+    if (exp_as_op(&stm->exp, &op_interior))
+        return copier_map(c, stm->pattern.at[0], operand_bool(false));
     if (stm->exp.kind != EXP_BRANCH || !(stm->attributes & ATTRIBUTE_SHORTCUT) ||
         stm_is_fallback(stm) || !stm_is_plain(stm) || stm->certificates.count > 0)
         return copy_stm(c, stm);
