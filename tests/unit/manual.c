@@ -3,6 +3,7 @@
 #include "ir/tables/wise.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
+#include "passes/schedule/policy.h"
 #include "passes/simplify/simplify.h"
 #include "unit.h"
 
@@ -38,4 +39,24 @@ UNIT(manual, the_pass_runs)
 UNIT(manual, the_table_is_inferred)
 {
     EXPECT_CONTAINS(pipeline_dump(sample(), LIST(Tables, &table_depth)), "w: i64 #depth(3)");
+}
+
+UNIT(manual, the_step_applies)
+{
+    const Program *program = program_of("lore kernels\n"
+                                        "function \"f\"(n: i64) -> (r: [n]i64) {\n"
+                                        "    let xs: [n]i64 = segmap for (i < n) {\n"
+                                        "        let x: i64 = loop (i) as (s: i64) for k < 3i64 {\n"
+                                        "            let next: i64 = mul(s, s)\n"
+                                        "            yield (next)\n"
+                                        "        }\n"
+                                        "        yield (x)\n"
+                                        "    }\n"
+                                        "    yield (xs)\n"
+                                        "}\n",
+                                        vocabulary_standard());
+    program = program_annotated(program, LIST(Tables, &table_aliases));
+    const Body *body = unroll_window(program->lore, program->functions.at[0]->body->stms.at[0]);
+    const Body *point = exp_nest(&body->stms.at[0]->exp)->body;
+    EXPECT(point->stms.count == 3 && body_size(point) == 3);
 }

@@ -16,7 +16,7 @@
 #include "passes/rules.h"
 #include "support/remarks.h"
 
-DEFINE_RULE(RULE_DISTRIBUTE, "distribute");
+DEFINE_RULE(RULE_DISTRIBUTE, "distribute-nest");
 DEFINE_RULE(RULE_VERSIONS, "make-versions");
 DEFINE_RULE(RULE_BLOCKS, "make-block-version");
 DEFINE_RULE(RULE_LOOP, "interchange-loop");
