@@ -58,5 +58,5 @@ UNIT(manual, the_step_applies)
     program = program_annotated(program, LIST(Tables, &table_aliases));
     const Body *body = unroll_window(program->lore, program->functions.at[0]->body->stms.at[0]);
     const Body *point = exp_nest(&body->stms.at[0]->exp)->body;
-    EXPECT(point->stms.count == 3 && body_size(point) == 3);
+    cr_expect(point->stms.count == 3 && body_size(point) == 3);
 }
