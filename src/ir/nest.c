@@ -107,6 +107,24 @@ Operands emit_feeding(Copier *c, Lambda op, Operands running, Operands fed)
     return next;
 }
 
+static bool may_repeat(ScalarOp op, Scalar neutral)
+{
+    Scalar identity;
+    return op == SCALAR_MIN || op == SCALAR_MAX ||
+           (op == SCALAR_ADD && scalar_equal(neutral, scalar_of_integer(neutral.prim, 0))) ||
+           (scalar_op_identity(op, neutral.prim, &identity) && scalar_equal(neutral, identity));
+}
+
+bool fold_may_restart(Fold fold)
+{
+    ScalarOp op;
+    EACH_INDEX (i, fold.neutral)
+        if (fold.neutral.at[i].var || !operator_component_is(fold.op, i, &op) ||
+            !may_repeat(op, fold.neutral.at[i].constant))
+            return false;
+    return true;
+}
+
 bool lambda_is_scalar_op(Lambda lambda, ScalarOp *op)
 {
     return lambda.params.count == 2 && lambda.body->stms.count == 1 &&

@@ -118,6 +118,10 @@ Lambda lambda_of_scalar_op(ScalarOp op, Prim prim);
 /* Likewise for one component of an operator over tuples, whatever the others do. */
 bool operator_component_is(Lambda lambda, int component, ScalarOp *op);
 
+/* Whether it is sure to make no difference how often the neutral elements are folded in. Programs
+ * are apt to start a sum at 1. */
+bool fold_may_restart(Fold fold);
+
 /* Whether the order in which such values are combined can show in the result. */
 bool operands_have_float(Operands values);
 

@@ -21,8 +21,8 @@ extern const Pass pass_interchange_folds, pass_accumulate_rows, pass_extract_cpu
 extern const Pass pass_order_repeatable, pass_split_scans, pass_guard_neutral;
 extern const Pass pass_split_edges, pass_lay_out, pass_keep_on_device, pass_stage_blocks,
     pass_fit_blocks;
-extern const Pass pass_time_tile, pass_collapse, pass_online_fold, pass_schedule_cpu,
-    pass_vectorise;
+extern const Pass pass_time_tile, pass_collapse, pass_unflatten, pass_online_fold,
+    pass_schedule_cpu, pass_vectorise;
 extern const Pass pass_allocate_host, pass_allocate_device, pass_double_buffer, pass_privatise,
     pass_expand;
 

@@ -9,7 +9,7 @@
 static const Pass *const SEQ_PIPELINE[] = {
     &pass_inline, &pass_keep_assertions, &pass_form_multiply_adds, &pass_order_repeatable,
     &pass_simplify, &pass_remove_checks, &pass_simplify, &pass_hoist_checks,
-    &pass_differentiate, &pass_accumulate_rows,
+    &pass_unflatten, &pass_differentiate, &pass_accumulate_rows,
     &pass_find_summands, &pass_fuse, &pass_online_fold, &pass_guard_work,
     &pass_split_scans, &pass_guard_neutral,
     &pass_time_tile, &pass_split_edges, &pass_extract_cpu, &pass_simplify, &pass_collapse,
@@ -21,7 +21,7 @@ static const Pass *const SEQ_PIPELINE[] = {
 static const Pass *const GPU_PIPELINE[] = {
     &pass_inline, &pass_keep_assertions, &pass_form_multiply_adds, &pass_order_repeatable,
     &pass_simplify, &pass_remove_checks, &pass_simplify, &pass_hoist_checks,
-    &pass_differentiate, &pass_interchange_folds, &pass_accumulate_rows,
+    &pass_unflatten, &pass_differentiate, &pass_interchange_folds, &pass_accumulate_rows,
     &pass_find_summands, &pass_fuse, &pass_online_fold, &pass_guard_work,
     &pass_split_scans, &pass_guard_neutral,
     &pass_extract_gpu, &pass_simplify, &pass_keep_on_device, &pass_split_edges, &pass_lay_out,

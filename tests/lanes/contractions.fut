@@ -14,7 +14,7 @@
 -- random input { [2][7][8][7]i32 [33][3][2][7]i32 } auto output
 
 -- ==
--- entry: layers
+-- entry: layers flattened
 -- random input { [37][9]i32 [13][9]i32 [8][13]i32 } auto output
 
 -- ==
@@ -61,6 +61,12 @@ entry planes [h] [w] [c] [r] [s] (images: [][h][w][c]i32) (filters: [][r][s][c]i
 
 entry layers [m] [h] (rows: [][m]i32) (first: [h][m]i32) (second: [][h]i32) =
   map (\x -> map (dot (map (dot x >-> i32.max 0) first)) second) rows
+
+-- The second sum does not start at zero.
+entry flattened [m] (a: [][m]i32) (b: [][m]i32) (_: [][]i32) =
+  let products = flatten (map (\x -> map (dot x) b) a)
+  let weighted = map2 (\i x -> i32.i64 i * x) (indices products) products
+  in (i32.sum weighted, reduce (+) 1 products, weighted)
 
 entry outside (n: i64) =
   let a = opaque (replicate 6 (replicate 40 1i64))

@@ -37,6 +37,12 @@ bool axis_is_map(Axis axis)
     return axis.nest && nest_is_map(axis.nest);
 }
 
+bool stm_folds(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_LOOP || (exp_nest(&stm->exp) && exp_nest(&stm->exp)->folds.count);
+}
+
 bool stm_is_cheap(const Stm *stm)
 {
     return stm->exp.kind == EXP_REPLICATE ? !operand_is_array(stm->exp.replicate.value)

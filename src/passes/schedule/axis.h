@@ -23,6 +23,9 @@ bool body_axis(const Body *body, const char *name, Axis *axis);
 
 bool axis_is_map(Axis axis);
 
+/* As a test for stm_contains: a loop, or a nest with folds. */
+bool stm_folds(const Stm *stm, void *unused);
+
 /* Whether it is better run again than stored: it is plain (slice.h), or replicates a number. */
 bool stm_is_cheap(const Stm *stm);
 

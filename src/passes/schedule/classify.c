@@ -105,10 +105,30 @@ bool loads_run_along(const LoopNest *nest, Stms loads, const Var *counter)
     return false;
 }
 
+/* What is worked out from a column's loads, and is the same along the last row counter, should be
+ * the same along the others too. Any for which it is not had better be in the batch. */
+static Vars rows_sharing_work(const LoopNest *nest, Vars rows)
+{
+    const Accesses *a = nest->accesses;
+    Vars sharing = {0};
+    EACH (row, rows) {
+        bool shares = true;
+        EACH (stm, nest->term->stms) {
+            Operand value = operand_of(stm->pattern.at[0]);
+            shares = shares && !(operand_varies_with(a, value, row) &&
+                                 operand_varies_with(a, value, LAST(nest->parallel)) &&
+                                 !operand_varies_with(a, value, LAST(rows)));
+        }
+        if (shares)
+            PUSH(sharing, row);
+    }
+    return sharing;
+}
+
 bool find_contraction(const LoopNest *nest, Contraction *c)
 {
     *c = (Contraction){.column_loads = loads_along(nest, LAST(nest->parallel))};
-    c->rows = counters_reusing(nest, c->column_loads, nest->parallel);
+    c->rows = rows_sharing_work(nest, counters_reusing(nest, c->column_loads, nest->parallel));
     EACH (load, nest->loads)
         if (counters_reusing(nest, LIST(Stms, load), c->rows).count < c->rows.count)
             PUSH(c->row_loads, load);

@@ -119,7 +119,9 @@ static const Body *tile_contraction(const Lore *lore, const Stm *stm, const Loop
 typedef struct {
     Schedule *schedule;
     Var *row;
-    int lanes; /* 0 until there is a contraction */
+    int lanes;       /* 0 until there is a contraction */
+    Operand longest; /* of their folds, as far as that is known outside */
+    VarSet outside;
 } Layers;
 
 /* A long epilogue gets a nest of its own, unless that would store what is only folded. */
@@ -143,6 +145,12 @@ static bool jam_contraction(Layers *layers, Axis axis)
     schedule_add(s, step_jam(j, JAMMED_ROWS));
     if (layers->lanes == 0 || lanes_for(&nest) < layers->lanes)
         layers->lanes = lanes_for(&nest);
+    Vars known = {0};
+    EACH (counter, nest.folded)
+        if (!counter->limit.var || var_set_has(&layers->outside, counter->limit.var))
+            PUSH(known, counter);
+    Operand length = schedule_extent(s, known);
+    layers->longest = emit_binary(&s->sizes, SCALAR_MAX, layers->longest, length);
     return true;
 }
 
@@ -163,7 +171,8 @@ static const Body *tile_layers(const Lore *lore, const Stm *stm)
     Axis rows;
     if (!stm_is_axis(stm, &rows) || rows.state.count > 0)
         return NULL;
-    Layers layers = {schedule_new(lore, stm), rows.counter};
+    Layers layers = {schedule_new(lore, stm), rows.counter, .longest = operand_size(0)};
+    var_set_add_all(&layers.outside, stm_free_vars(stm));
     Schedule *s = layers.schedule;
     const char *i = schedule_name(s, rows.counter, "i");
     jam_contractions(&layers, body_accesses(rows.body, rows.nest->space), rows.body);
@@ -171,6 +180,7 @@ static const Body *tile_layers(const Lore *lore, const Stm *stm)
         return NULL;
     int lanes = lanes_within(layers.lanes, rows.counter->limit);
     schedule_require(s, operand_size(lanes / 2), rows.counter->limit);
+    schedule_require(s, operand_size(2 * (int64_t)JAMMED_ROWS), layers.longest);
     schedule_add(s, step_widen(i, lanes));
     return schedule_follow(s, "has a row in each lane, and holds its contractions in registers");
 }

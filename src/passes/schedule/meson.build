@@ -17,4 +17,5 @@ sources += files(
   'stencil.c',
   'tile_sizes.c',
   'time_tile.c',
+  'unflatten.c',
 )

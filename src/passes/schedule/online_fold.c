@@ -392,12 +392,23 @@ static Vars row_outputs(const SweptRow *row)
     return outputs;
 }
 
+/* Otherwise the rows together are no larger than what they are made from. */
+static bool shares_keys(Axis rows, Axis along)
+{
+    const Accesses *accesses = body_accesses(rows.body, LIST(Vars, rows.counter));
+    EACH (load, body_loads(along.body))
+        if (load_stride(accesses, load, rows.counter) == STRIDE_ZERO &&
+            load_stride(accesses, load, along.counter) != STRIDE_ZERO)
+            return true;
+    return false;
+}
+
 /* Gives how many statements it has replaced. */
-static int try_row(Copier *c, const Body *body, int first)
+static int try_row(Copier *c, Axis rows, int first)
 {
     SweptRow row;
     Rescaling rescaling = {&row, NEW(Builder, c->builder->lore)};
-    if (!find_row(body, first, &row))
+    if (!find_row(rows.body, first, &row) || !shares_keys(rows, row.sweeps.at[0].along))
         return 0;
     Operand width = row.sweeps.at[0].along.counter->limit;
     if ((!width.var && width.constant.integer <= BLOCK) || !can_rescale(&rescaling) ||
@@ -423,7 +434,7 @@ static void fold_rows_online(Copier *c, const Stm *stm)
     nest.space = copy_binders(c, rows.nest->space, POINT_LAMBDA_PARAM);
     Stms outer = body_open(c->builder);
     for (int i = 0, replaced; i < rows.body->stms.count; i += replaced ?: 1)
-        if (!(replaced = try_row(c, rows.body, i)))
+        if (!(replaced = try_row(c, rows, i)))
             copy_stms(c, SLICE(rows.body->stms, i, i + 1));
     nest.body = body_close(c->builder, outer, copy_operands(c, rows.body->results));
     copy_stm_as(c, stm, exp_soac(nest));

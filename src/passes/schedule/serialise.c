@@ -21,18 +21,15 @@ static bool only_reduces(Axis axis)
 
 static bool carries_on(Fold outer, Fold inner)
 {
+    if (!operands_equal(outer.neutral, inner.neutral) || !fold_may_restart(inner))
+        return false;
     EACH_INDEX (i, inner.neutral) {
         ScalarOp op, own;
-        Scalar identity;
-        Operand neutral = inner.neutral.at[i];
         if (!operator_component_is(outer.op, i, &op) || !operator_component_is(inner.op, i, &own) ||
-            op != own || neutral.var || !scalar_op_identity(op, operand_prim(neutral), &identity))
-            return false;
-        bool is_zero = scalar_equal(neutral.constant, scalar_of_integer(identity.prim, 0));
-        if (!scalar_equal(neutral.constant, identity) && !(op == SCALAR_ADD && is_zero))
+            op != own)
             return false;
     }
-    return operands_equal(outer.neutral, inner.neutral);
+    return true;
 }
 
 static Operands emit_reduction(Builder *b, Axis axis, Operands running)

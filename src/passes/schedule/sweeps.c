@@ -102,19 +102,13 @@ static void add_sweep(SweptRow *row, RowSweep sweep)
         id_map_put(&row->producers, stream->id, duplicate(&sweep, sizeof sweep));
 }
 
-static bool is_fold(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->exp.kind == EXP_LOOP || (exp_nest(&stm->exp) && exp_nest(&stm->exp)->folds.count);
-}
-
 bool find_row(const Body *body, int first, SweptRow *row)
 {
     const Nest *nest = exp_nest(&body->stms.at[first]->exp);
     RowSweep sweep = {body->stms.at[first]};
     *row = (SweptRow){0};
     if (!nest || !is_along(sweep.stm, nest->space.at[0]->limit, &sweep) ||
-        nest_mapped(nest).count == 0 || !body_contains(nest->body, is_fold, NULL))
+        nest_mapped(nest).count == 0 || !body_contains(nest->body, stm_folds, NULL))
         return false;
     add_sweep(row, sweep);
     Operand width = sweep.along.counter->limit;
