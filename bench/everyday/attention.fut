@@ -1,7 +1,7 @@
 -- Attention with several heads. The scores are quadratic in size, and need never be stored.
 -- ==
 -- tags { everyday }
--- "tiled" random input { [2][70][66]f32 [2][70][66]f32 [2][70][66]f32 } auto output
+-- "tiled" random input { [2][100][34]f32 [2][100][34]f32 [2][100][34]f32 } auto output
 -- "cpu" random input { [4][2048][64]f32 [4][2048][64]f32 [4][2048][64]f32 } auto output
 -- "gpu" random input { [32][8192][64]f32 [32][8192][64]f32 [32][8192][64]f32 } auto output
 

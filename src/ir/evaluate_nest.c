@@ -104,9 +104,10 @@ static void run_level(Walk *walk, int level, Values folded, Values mapped)
 }
 
 /* Unlike value_new, a place to write to even if the type is a number's. */
-static Value place_for(Evaluator *e, Type type)
+static Value place_for(Evaluator *e, const Nest *nest, Type type)
 {
-    Extents shape = evaluate_shape(e, type.shape);
+    Extents shape =
+        evaluate_shape(e, type.kind == KIND_TILE ? space_shape(nest->space) : type.shape);
     return value_dense(type.prim, block_new(extents_product(shape), prim_bytes(type.prim)), 0,
                        shape);
 }
@@ -117,7 +118,7 @@ void evaluate_nest(Evaluator *e, const Stm *stm, Value *results)
     NestLayout layout = nest_layout(nest);
     Values places = evaluate_operands(e, exp_consumed(&stm->exp));
     EACH (var, DROP(stm->pattern, places.count))
-        PUSH(places, place_for(e, var->type));
+        PUSH(places, place_for(e, nest, var->type));
     Values folded = SLICE(places, layout.folded, layout.folded + nest_neutral(nest).count);
     run_level(&(Walk){e, nest}, 0, folded, DROP(places, layout.mapped));
     EACH_INDEX (i, places)

@@ -50,6 +50,7 @@ typedef enum {
     KIND_TOKEN,       /* a certificate or unit; erased */
     KIND_NUMBER,      /* unboxed */
     KIND_VECTOR,      /* `lanes` numbers, unboxed; of bool, a mask */
+    KIND_TILE,        /* `lanes` numbers in each thread of a block, unboxed (tile.h) */
     KIND_ARRAY,       /* a view of a region; of unit, a shape alone */
     KIND_ACCUMULATOR, /* a write-only, linearly used view of an array */
     KIND_REGION,      /* a block of memory in `space` */

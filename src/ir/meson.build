@@ -17,6 +17,7 @@ sources += files(
   'scalar.c',
   'slice.c',
   'target.c',
+  'tile.c',
   'tunable.c',
   'typing.c',
   'value.c',

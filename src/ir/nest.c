@@ -4,6 +4,7 @@
 #include "ir/derivative.h"
 #include "ir/evaluate.h"
 #include "ir/interior.h"
+#include "ir/tile.h"
 #include "ir/vector.h"
 #include "ir/visit.h"
 
@@ -236,6 +237,16 @@ static Vars nest_signature(const void *data)
     return results;
 }
 
+static Vars tile_signature(const void *data)
+{
+    const Nest *nest = data;
+    Vars results = vars_like(nest->accumulators);
+    int slots = (int)LAST(nest->space)->limit.constant.integer;
+    EACH (value, nest_mapped(nest))
+        PUSH(results, var_new(NULL, type_tile(operand_prim(value), slots)));
+    return results;
+}
+
 /* Returns what remains of the body's results. */
 static Operands check_fold(Checker *checker, const Nest *nest, const Fold *fold, Operands fed)
 {
@@ -278,8 +289,11 @@ static void check_nest(Checker *checker, const Stm *stm)
     EACH (counter, nest->space)
         check_that(checker, var_is_counter(counter), "a space is made of counters");
     check_sizes(checker, space_shape(nest->space));
+    if (info == &op_tile)
+        check_tile(checker, nest);
     check_that(checker,
-               info == &op_serial || (info == &op_segblock && nest_is_map(nest)) ||
+               info == &op_serial || info == &op_tile ||
+                   (info == &op_segblock && nest_is_map(nest)) ||
                    info == (soac ? exp_soac : exp_kernel)(*nest).op.info,
                "the nest's parts are those of another Op");
 
@@ -314,6 +328,16 @@ const OpInfo op_seghist = NEST_OP("seghist");
 const OpInfo op_segblock = NEST_OP("segblock");
 const OpInfo op_serial = NEST_OP("serial");
 
+/* It is distinct so that it stays in its block, and at the place that a schedule has given it. */
+const OpInfo op_tile = {.name = "tile",
+                        .size = sizeof(Nest),
+                        .nature = NATURE_DISTINCT,
+                        .visit = visit_nest,
+                        .signature = tile_signature,
+                        .consumed = nest_consumed,
+                        .check = check_nest,
+                        .evaluate = evaluate_nest};
+
 const Nest *exp_nest(const Exp *exp)
 {
     return exp->kind == EXP_OP && exp->op.info->visit == visit_nest ? exp->op.data : NULL;
@@ -342,7 +366,7 @@ Exp exp_kernel(Nest nest)
 Exp exp_like_nest(const Exp *model, Nest nest)
 {
     const OpInfo *info = model->op.info;
-    if (info == &op_serial || info == &op_segblock)
+    if (info == &op_serial || info == &op_segblock || info == &op_tile)
         return exp_op(info, &nest);
     return info == &op_screma || info == &op_hist ? exp_soac(nest) : exp_kernel(nest);
 }
@@ -364,9 +388,9 @@ const Lore lore_soacs = {.name = "soacs",
                                                         &op_setting, &op_interior, NULL}};
 
 const Lore lore_in_kernel = {.name = "in_kernel",
-                             .ops = (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix,
-                                                            &op_any, &op_load, &op_gather,
-                                                            &op_store, &op_interior, NULL}};
+                             .ops = (const OpInfo *const[]){
+                                 &op_serial, &op_spread, &op_prefix, &op_any, &op_load, &op_gather,
+                                 &op_store, &op_interior, &op_tile, &op_element, NULL}};
 
 const Lore lore_kernels = {
     .name = "kernels",

@@ -65,6 +65,9 @@ extern const OpInfo op_segblock;
 /* `in-kernel`: a nest within a kernel. One thread runs it in order, unless a block shares it. */
 extern const OpInfo op_serial;
 
+/* `in-kernel`: a map over a block's threads and their registers (tile.h). */
+extern const OpInfo op_tile;
+
 extern const Lore lore_soacs, lore_kernels, lore_in_kernel;
 
 /* The payload of any of the nest Ops, and otherwise null. */

@@ -270,3 +270,24 @@ uint64_t exp_hash(const Exp *exp)
         hash = hash_mix(hash + 1, (uint64_t)number);
     return hash;
 }
+
+/* ---- Bounds ---- */
+
+static int64_t bound_within(Operand size, int depth)
+{
+    if (!size.var)
+        return size.constant.integer > 0 ? size.constant.integer : 0;
+    const Exp *exp = depth > 0 ? operand_definition(size, EXP_APPLY) : NULL;
+    if (!exp || (exp->apply.op != SCALAR_MIN && exp->apply.op != SCALAR_MAX &&
+                 exp->apply.op != SCALAR_SELECT))
+        return -1;
+    Operands sides = TAKE_LAST(exp->apply.arguments, 2);
+    uint64_t a = bound_within(sides.at[0], depth - 1), b = bound_within(sides.at[1], depth - 1);
+    return (int64_t)((a < b) == (exp->apply.op == SCALAR_MIN) ? a : b);
+}
+
+int64_t operand_bound(Operand size)
+{
+    enum { DEEPEST = 6 };
+    return bound_within(size, DEEPEST);
+}

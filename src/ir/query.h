@@ -30,6 +30,9 @@ Vars var_mentions(const Var *var);
 /* The program's constants that some function uses. */
 Vars program_used_constants(const Program *program);
 
+/* A constant that a size cannot exceed, as its own definition shows; or -1. */
+int64_t operand_bound(Operand size);
+
 typedef VEC(const Body *) Bodies;
 
 /* The bodies directly inside an expression. */

@@ -2,14 +2,15 @@
 
 #include "ir/interior.h"
 #include "ir/query.h"
+#include "ir/tile.h"
 
 static bool has_effect(const Stm *stm, void *unused)
 {
     (void)unused;
     const Exp *exp = &stm->exp;
     return exp_has(exp, NATURE_FRESH | NATURE_IN_PLACE) ||
-           (exp->kind == EXP_OP && !exp_as_op(exp, &op_interior)) || exp->kind == EXP_CALL ||
-           exp->kind == EXP_LOOP;
+           (exp->kind == EXP_OP && exp->op.info != &op_interior && exp->op.info != &op_element) ||
+           exp->kind == EXP_CALL || exp->kind == EXP_LOOP;
 }
 
 bool stm_is_plain(const Stm *stm)

@@ -8,6 +8,7 @@ typedef enum {
     TUNABLE_RESIDENCY,    /* how many threads it is worth setting memory aside for */
     TUNABLE_SHARED_BYTES, /* that a block may have */
     TUNABLE_COALESCING,   /* 1 if neighbouring threads should touch neighbouring memory, else 0 */
+    TUNABLE_TILE_SIDE, /* the shortest side that is worth tiles; huge if a block cannot have any */
 } Tunable;
 
 Operand emit_tunable(Builder *builder, Tunable tunable);

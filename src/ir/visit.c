@@ -130,6 +130,7 @@ void visit_type(Visitor *v, Type *type)
     }
     type->unique = visit_option(v, "*", type->unique);
     bool accumulates = visit_option(v, "acc ", type->kind == KIND_ACCUMULATOR);
+    bool is_tile = visit_option(v, "tile ", type->kind == KIND_TILE);
     VISIT_EACH (v, extent, type->shape, "[", "[", "") {
         visit_operand(v, extent);
         visit_word(v, "]");
@@ -140,6 +141,7 @@ void visit_type(Visitor *v, Type *type)
         visit_number(v, &lanes);
     type->lanes = (short)lanes;
     type->kind = accumulates         ? KIND_ACCUMULATOR
+                 : is_tile           ? KIND_TILE
                  : type->shape.count ? KIND_ARRAY
                  : lanes             ? KIND_VECTOR
                                      : type_scalar(type->prim).kind;

@@ -74,14 +74,12 @@ KZ_INLINE int64_t kz_plan_block(KzContext *context, int64_t bytes_each)
     return threads;
 }
 
-/* The size of a block for a tiled kernel, or 0 if the device cannot run one. */
-KZ_INLINE int64_t kz_plan_tile(KzContext *context, int64_t shared_bytes)
+/* The shortest side of a nest that is worth tiles. None is, if a block has too few threads. */
+KZ_INLINE int64_t kz_tile_side(KzContext *context)
 {
-    enum { TILE_THREADS = 256, ROUNDING = 512 };
+    enum { TILE_THREADS = 256, SIDE = 32 };
     const KzDeviceSizes *sizes = kz_device_sizes(context);
-    if (shared_bytes + ROUNDING > sizes->shared_bytes)
-        return 0;
-    return sizes->is_cpu ? 1 : sizes->block_threads >= TILE_THREADS ? TILE_THREADS : 0;
+    return sizes->is_cpu || sizes->block_threads >= TILE_THREADS ? SIDE : (int64_t)1 << 56;
 }
 
 /* The size of a block that has a point to itself, and work for this many threads. */
@@ -90,12 +88,6 @@ KZ_INLINE int64_t kz_plan_row_block(KzContext *context, int64_t threads)
     enum { WARP = 32, MOST = 256 };
     return kz_power_covering(kz_max_i64(threads, WARP),
                              kz_min_i64(kz_plan_block(context, 0), MOST));
-}
-
-/* Whether so many blocks give each of the device's units one. */
-KZ_INLINE bool kz_fills_device(KzContext *context, int64_t blocks)
-{
-    return 8 * blocks >= kz_device_sizes(context)->blocks;
 }
 
 /* ---- Maps ---- */

@@ -1,5 +1,6 @@
 # The functions in which planted.c puts faults.
 planting = '-Wl,--wrap=pipeline_run,--wrap=level_emit_nest,--wrap=emit_gathered,--wrap=emit_vjp'
+planting += ',--wrap=step_stage'
 
 planted = executable(
   'planted',

@@ -6,6 +6,7 @@
 #include "passes/kernels/level.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
+#include "passes/schedule/schedule.h"
 #include "passes/simplify/simplify.h"
 
 #include <signal.h>
@@ -126,6 +127,41 @@ Operands __wrap_emit_vjp(Differentiator *d, const Derivative *derivative, Bools 
     return __real_emit_vjp(d, &wrong, read);
 }
 
+/* ---- Wrong staging ---- */
+
+Step __real_step_stage(const char *axis, Strings dimensions, Strings made);
+
+/* Every row of the panel is a copy of the first. */
+static void copy_first_row(Copier *c, const Stm *stm)
+{
+    Axis rows;
+    if (!stm_is_axis(stm, &rows) || !string_ends_with(rows.counter->name ?: "", "_staged"))
+        return copy_stm(c, stm);
+    OpenAxis map = map_open(c->builder, rows.counter->name, copy_operand(c, rows.counter->limit),
+                            (Operands){0});
+    c->statement = copy_stm;
+    Operands row = copy_point(c, rows, operand_size(0), (Operands){0});
+    copier_map_all(c, stm->pattern, axis_close(c->builder, map, row));
+}
+
+static const char *stage_wrongly(Site *site)
+{
+    Builder *b = site->builder;
+    const char *refusal = __real_step_stage("", (Strings){0}, (Strings){0}).rewrite(site);
+    Body right = {body_open(b), site->results};
+    Copier *copier = copier_new(b);
+    copier->statement = copy_first_row;
+    site->results = copy_inline(copier, &right);
+    return refusal;
+}
+
+Step __wrap_step_stage(const char *axis, Strings dimensions, Strings made)
+{
+    Step step = __real_step_stage(axis, dimensions, made);
+    step.rewrite = is_planted("stage") ? stage_wrongly : step.rewrite;
+    return step;
+}
+
 /* ---- Planting ---- */
 
 const Program *__real_pipeline_run(Pipeline pipeline, const Program *program, PassOptions options);
@@ -152,7 +188,7 @@ const Program *__wrap_pipeline_run(Pipeline pipeline, const Program *program, Pa
     const char *fault = getenv("PLANT");
     if (!fault)
         fatal_error(
-            "set PLANT to rules, rules-and-fusion, strides, region, kernel, gather or seed");
+            "set PLANT to rules, rules-and-fusion, strides, region, kernel, gather, seed or stage");
     if (string_starts_with(fault, "rules"))
         pipeline = replacing(pipeline, &pass_simplify, simplify_wrongly);
     else if (is_planted("strides") || is_planted("region"))

@@ -1,8 +1,9 @@
 /* The machine that is a whole block. Its threads run scalar code in step, each computing the same
  * values, so that every barrier is reached by all. They share out whatever writes to memory, with
- * a barrier on either side. Its arrays lie in shared memory. */
+ * a barrier on either side. Its arrays lie in shared memory, and its tiles in registers. */
 #include "backends/gpu/gpu.h"
 #include "ir/tables/memory.h"
+#include "ir/tile.h"
 
 /* ---- Sharing out work ---- */
 
@@ -105,6 +106,31 @@ static void share_nest(Lowering *l, const Stm *stm)
     lower_bind_all(l, totals, state.running);
 }
 
+static bool concerns_others(const Stm *stm, void *unused)
+{
+    (void)unused;
+    const Exp *exp = &stm->exp;
+    EACH (accumulator, exp->kind == EXP_ACCUMULATE ? exp->accumulate.accumulators : (Operands){0})
+        if (operand_lmad(accumulator) &&
+            operand_type(operand_lmad(accumulator)->region).space == SPACE_SHARED)
+            return true;
+    return exp->kind == EXP_ASSERT || exp->kind == EXP_CALL;
+}
+
+/* Threads wait for each other only if they write to shared memory, or may fail. */
+static void share_tile(Lowering *l, const Stm *stm)
+{
+    bool waits = stm_contains(stm, concerns_others, NULL);
+    storages_declare(l, DROP(stm->pattern, exp_nest(&stm->exp)->accumulators.count));
+    int failures = waits ? scatter(l) : 0;
+    l->machine = &machine_gpu_thread;
+    GUARDED (l)
+        lower_tile_slots(l, stm);
+    l->machine = &machine_gpu_block;
+    if (waits)
+        gather(l, failures);
+}
+
 static void block_op(Lowering *l, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
@@ -112,6 +138,8 @@ static void block_op(Lowering *l, const Stm *stm)
     if (alloc) {
         Term count = term_bytes(1, lower_operands(l, alloc->shape));
         lower_bind(l, stm->pattern.at[0], kernel_shared(l, alloc->prim, count).region);
+    } else if (stm->exp.op.info == &op_tile) {
+        share_tile(l, stm);
     } else if (nest->space.count == 1) {
         int failures = scatter(l);
         share_nest(l, stm);
@@ -174,12 +202,17 @@ void lower_segblock(Lowering *l, const Stm *stm)
     const Nest *nest = exp_nest(&stm->exp);
     Terms shape = lower_operands(l, space_shape(nest->space));
     Term busiest = term_size(0), widest = widest_nest(l, nest->body, &busiest);
+    int threads = block_tile_threads(nest);
     Term points = imp_let(&l->imp, "points", term_bytes(1, shape));
-    Term block = PLAN(&l->imp, ROW_BLOCK, busiest);
+    Term block = threads ? imp_let(&l->imp, "block",
+                                   term_select(term_less(term_size(0), INTRINSIC(HAS_GPU)),
+                                               term_size(threads), term_size(1)))
+                         : PLAN(&l->imp, ROW_BLOCK, busiest);
     Term blocks = PLAN(&l->imp, THREADS, points, term_size(INT32_MAX / 1024));
-    IN_KERNEL (l, "block",
+    IN_KERNEL (l, threads ? "tiled" : "block",
                (Launch){term_mul(blocks, block), block, term_max(points, widest), stm}) {
-        l->kernel->routine.exclusive = nest->accumulators.count == 0;
+        l->kernel->routine.exclusive = threads || nest->accumulators.count == 0;
+        l->kernel->routine.has_launch_bounds = threads;
         l->kernel->own = (Terms){0}; /* a point's rows are open to all its threads */
         GUARDED (l) {
             agree_on_failure(l);

@@ -155,32 +155,10 @@ void group_flush(Lowering *l, Grouping grouping, Term start, Term end, ArrayView
 /* All the work of such a whole group. */
 void group_run(Lowering *l, Grouping grouping, Term start, FoldState state);
 
-/* ---- transpose.c, stream.c, contract.c, table.c ---- */
+/* ---- tile.c ---- */
 
-/* Ways of running a map through tiles in shared memory. If the map suits one, it emits a branch
- * that launches its kernel when the sizes suit it too, and leaves the `else` to the caller. */
-typedef bool Tiling(Lowering *l, const Stm *stm);
-Tiling tile_transposition, tile_contraction, tile_stream, tile_table;
-bool tile_copy(Lowering *l, ArrayView to, ArrayView from);
-
-/* Tiled kernels have blocks of this size, or on a CPU of one thread. */
-enum { TILE_THREADS = 256 };
-
-/* A loop, or a fold of one counter, over numbers, at the top of a map's body. */
-typedef struct {
-    const Stm *stm;
-    Stms before;
-    Var *counter;
-    Operands initial;
-    Vars params; /* of a loop */
-    const Body *body;
-} InnerLoop;
-
-/* The first one whose length is the same at every point of a map that makes only numbers. */
-bool find_inner_loop(const Stm *map, InnerLoop *inner_loop);
-
-/* One step, which runs these statements in the place of the body's own. */
-void inner_loop_step(Lowering *l, InnerLoop inner_loop, Stms stms, Terms running);
+/* A thread's part of a `tile`, whose results have their storage. */
+void lower_tile_slots(Lowering *l, const Stm *stm);
 
 /* ---- map.c ---- */
 

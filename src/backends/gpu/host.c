@@ -33,22 +33,17 @@ static void host_store(Lowering *l, ArrayView place, Term value)
 
 static bool host_copy(Lowering *l, ArrayView to, ArrayView from)
 {
-    if (to.strides.count == 0 && from.strides.count == 0) {
-        lower_try(l, INTRINSIC(COPY, to.region.block, byte_offset(to), from.region.block,
-                               byte_offset(from), byte_count(to)));
-    } else if (tile_copy(l, to, from)) {
-        IMP_ELSE (&l->imp)
-            view_copy_by_points(l, to, from);
-    } else {
+    if (to.strides.count > 0 || from.strides.count > 0)
         return false;
-    }
+    lower_try(l, INTRINSIC(COPY, to.region.block, byte_offset(to), from.region.block,
+                           byte_offset(from), byte_count(to)));
     return true;
 }
 
 static void lower_tunable(Lowering *l, const Var *var, Tunable tunable)
 {
     static const Intrinsic SIZES[] = {INTRINSIC_RESIDENCY, INTRINSIC_SHARED_BYTES,
-                                      INTRINSIC_HAS_GPU};
+                                      INTRINSIC_HAS_GPU, INTRINSIC_TILE_SIDE};
     Term size = term_intrinsic(SIZES[tunable], (ImpType){0}, (Terms){0});
     lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, size)});
 }

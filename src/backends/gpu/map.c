@@ -94,7 +94,7 @@ static Term job_is_whole(JobBox box, int rows, int group)
         whole, term_less(term_size(rows - 1), term_sub(box.end.at[across], box.first.at[across])));
 }
 
-static void launch_plainly(Lowering *l, const Stm *stm)
+void lower_segmap(Lowering *l, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Terms shape = lower_operands(l, space_shape(nest->space));
@@ -125,14 +125,4 @@ static void launch_plainly(Lowering *l, const Stm *stm)
     open_rows(l, nest, box, rows, false);
     lower_run(l, stm, interior, LAST(box.first), LAST(box.end), (FoldState){0});
     kernel_close(l);
-}
-
-void lower_segmap(Lowering *l, const Stm *stm)
-{
-    if (tile_contraction(l, stm) || tile_stream(l, stm) || tile_transposition(l, stm) ||
-        tile_table(l, stm))
-        IMP_ELSE (&l->imp)
-            launch_plainly(l, stm);
-    else
-        launch_plainly(l, stm);
 }

@@ -2,7 +2,6 @@ sources += files(
   'atomic.c',
   'block.c',
   'collective.c',
-  'contract.c',
   'fold.c',
   'group.c',
   'histogram.c',
@@ -11,9 +10,7 @@ sources += files(
   'lookback.c',
   'map.c',
   'narrow.c',
-  'stream.c',
-  'table.c',
   'team.c',
   'thread.c',
-  'transpose.c',
+  'tile.c',
 )

@@ -3,6 +3,7 @@
  */
 #include "backends/gpu/gpu.h"
 #include "ir/tables/memory.h"
+#include "ir/tile.h"
 #include "support/remarks.h"
 
 /* In a function, the status tells the caller to leave too. */
@@ -74,12 +75,22 @@ static void lower_inner_nest(Lowering *l, const Stm *stm)
     lower_serial(l, stm);
 }
 
+/* Inside a `tile`, a tile's storage holds the slots of one thread. */
+static void lower_element(Lowering *l, Var *var, const TileElement *element)
+{
+    ArrayView place = view_dense(var->type.prim, lower_storage(l, element->tile),
+                                 lower_operand(l, element->slot), (Terms){0});
+    lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, view_load(l, place))});
+}
+
 static void thread_op(Lowering *l, const Stm *stm)
 {
     if (exp_nest(&stm->exp))
         lower_inner_nest(l, stm);
     else if (stm->exp.op.info == &op_share)
         lower_share(l, stm->pattern.at[0], stm->exp.op.data);
+    else if (stm->exp.op.info == &op_element)
+        lower_element(l, stm->pattern.at[0], stm->exp.op.data);
     else
         internal_error("a thread has no %s", stm->exp.op.info->name);
 }

@@ -84,9 +84,8 @@
     X(RESIDENCY, "kz_device_sizes(kz)->residency", HOST, SIZE, NOT_CALLED)                  \
     X(SHARED_BYTES, "kz_device_sizes(kz)->shared_bytes", HOST, SIZE, NOT_CALLED)            \
     X(HAS_GPU, "!kz_device_sizes(kz)->is_cpu", HOST, SIZE, NOT_CALLED)                      \
-    X(FILLS_DEVICE, "kz_fills_device", HOST, TRUTH, KZ, SIZE)                               \
+    X(TILE_SIDE, "kz_tile_side", HOST, SIZE, KZ)                                            \
     X(PLAN_BLOCK, "kz_plan_block", HOST, SIZE, KZ, SIZE)                                    \
-    X(PLAN_TILE, "kz_plan_tile", HOST, SIZE, KZ, SIZE)                                      \
     X(PLAN_ROW_BLOCK, "kz_plan_row_block", HOST, SIZE, KZ, SIZE)                            \
     X(PLAN_GROUP, "kz_plan_group", HOST, SIZE, KZ, SIZE, SIZE, SIZE)                        \
     X(PLAN_RUN, "kz_plan_run", HOST, SIZE, KZ, SIZE, SIZE, SIZE)                            \

@@ -14,11 +14,12 @@ typedef struct Lowering Lowering;
 /* Where a number, vector or region is kept. An array has no storage of its own: it is its type and
  * its note. */
 typedef struct {
-    Term value;     /* a number; or a region's address, if this code can use one */
-    Term block;     /* the counted block behind a region, on the host */
-    Term pitch;     /* in a thread, how many places apart the region's elements are; null for 1 */
-    Terms pieces;   /* of a vector, unless `value` is in all its lanes */
-    Term contended; /* in a task: whether other threads combine into the region; or null */
+    Term value;       /* a number; or a region's address, if this code can use one */
+    Term block;       /* the counted block behind a region, on the host */
+    Term pitch;       /* in a thread, how many places apart the region's elements are; null for 1 */
+    Terms pieces;     /* of a vector, unless `value` is in all its lanes */
+    const Type *tile; /* if `value` is the address of a thread's slots */
+    Term contended;   /* in a task: whether other threads combine into the region; or null */
 } Storage;
 
 typedef VEC(Storage) Storages;
@@ -145,6 +146,10 @@ Storage storage_of_lanes(Lanes lanes);
 
 /* Binds each variable to new storage that holds nothing yet. */
 Storages storages_declare(Lowering *l, Vars vars);
+
+/* How many of a block's threads the running one plays: on a CPU all, and otherwise one. It has the
+ * slots of each in a tile, one after another. */
+Term term_roles(void);
 
 Storages storages_of(Terms numbers);
 

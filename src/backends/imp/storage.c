@@ -8,7 +8,7 @@
 
 static bool has_storage(Type type)
 {
-    return type.kind == KIND_NUMBER || type.kind == KIND_VECTOR || type.kind == KIND_REGION;
+    return type.kind != KIND_TOKEN && type.shape.count == 0;
 }
 
 Storage lower_storage(const Lowering *l, Operand operand)
@@ -107,8 +107,22 @@ static Storage storage_of_pieces(Lowering *l, const char *hint, Type type)
     return storage;
 }
 
+Term term_roles(void)
+{
+    return term_select(INTRINSIC(ON_CPU), term_size(current_target.block_threads), term_size(1));
+}
+
+static Term slot_count(Type tile)
+{
+    return term_mul(term_roles(), term_size(tile.lanes));
+}
+
 static Storage storage_declare(Lowering *l, const char *hint, Type type)
 {
+    if (type.kind == KIND_TILE)
+        return (Storage){imp_array(&l->imp, hint ?: "tile", prim_stored(type.prim),
+                                   slot_count(type), (Terms){0}),
+                         .tile = duplicate(&type, sizeof type)};
     if (type.kind == KIND_VECTOR)
         return storage_of_pieces(l, hint, type);
     if (type.kind != KIND_REGION)
@@ -140,8 +154,20 @@ void storage_refresh(Lowering *l, Storage storage)
         imp_assign(&l->imp, storage.value, address_of(storage.block));
 }
 
+static void assign_tile(Lowering *l, Storage target, Storage value)
+{
+    Term slot = term_counter("slot");
+    Prim prim = prim_stored(target.tile->prim);
+    IMP_WITHIN (&l->imp, loop, STM_FOR, slot, term_size(0), slot_count(*target.tile), term_size(1),
+                .hint = HINT_UNROLLED_ON_GPU)
+        imp_assign(&l->imp, term_element(prim, target.value, slot),
+                   term_element(prim, value.value, slot));
+}
+
 static void storage_assign(Lowering *l, Storage target, Storage value)
 {
+    if (target.tile)
+        return assign_tile(l, target, value);
     if (target.block && target.block != value.block)
         imp_do(&l->imp, INTRINSIC(ASSIGN, term_reference(target.block), value.block));
     if (target.value && target.value != target.block)
@@ -152,12 +178,13 @@ static void storage_assign(Lowering *l, Storage target, Storage value)
 
 static Storage storage_save(Lowering *l, Storage value)
 {
-    if (!value.block) {
+    if (!value.block && !value.tile) {
         Term saved = imp_let(&l->imp, "old", value.value);
         return (Storage){saved,
                          .pitch = value.pitch ? imp_let(&l->imp, "pitch", value.pitch) : NULL};
     }
-    Storage saved = storage_with_slot(l, "old");
+    Storage saved =
+        value.tile ? storage_declare(l, "old", *value.tile) : storage_with_slot(l, "old");
     storage_assign(l, saved, value);
     return saved;
 }

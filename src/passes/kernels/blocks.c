@@ -8,11 +8,14 @@
  *
  * Whatever goes through one of its loops or branches is copied in too, since what a block makes
  * lies in shared memory, and OpenCL has no pointer that can point into two spaces. Its single
- * threads may make only small arrays. */
+ * threads may make only small arrays. A block with tiles is ready as it is. */
+#include "passes/kernels/blocks.h"
+
 #include "ir/origin.h"
 #include "ir/query.h"
 #include "ir/slice.h"
 #include "ir/tables/access.h"
+#include "ir/tile.h"
 #include "passes/kernels/forms.h"
 #include "passes/memory/place.h"
 #include "passes/pass.h"
@@ -71,7 +74,7 @@ static bool overtaxes_thread(const Stm *stm, void *unused)
     return false;
 }
 
-static bool block_can_run(const VarSet *known, const Body *body)
+bool block_can_run(const VarSet *known, const Body *body)
 {
     EACH (stm, body->stms) {
         Exp exp = stm->exp;
@@ -232,6 +235,8 @@ static void stage_stm(Copier *c, const Stm *stm)
     Stager *s = (Stager *)c;
     const Stm *kernel = branch_block_version(stm);
     VarSet known = {0};
+    if (kernel && block_tile_threads(exp_nest(&kernel->exp)))
+        kernel = NULL;
     if (kernel)
         var_set_add_all(&known, stm_free_vars(stm));
     if (kernel && !block_can_run(&known, exp_nest(&kernel->exp)->body)) {
@@ -241,7 +246,7 @@ static void stage_stm(Copier *c, const Stm *stm)
                        emit_given(c->builder, copy_operands(c, stm->certificates), results));
     } else if (s->kernel) {
         stage_in_block(s, stm);
-    } else if (exp_as_op(&stm->exp, &op_segblock)) {
+    } else if (exp_as_op(&stm->exp, &op_segblock) && !block_tile_threads(exp_nest(&stm->exp))) {
         stage_kernel(s, stm);
     } else {
         copy_stm(c, stm);

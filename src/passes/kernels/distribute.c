@@ -221,10 +221,11 @@ static Operands emit_inner_or_outer(Level level, const Stm *stm, const Plan *pla
 }
 
 /* As in "main.outer_2". */
-static Operand emit_threshold(Level level, ThresholdKind kind, int number, Operand size)
+static Operand emit_threshold(Level level, ThresholdKind kind, const char *stem, int number,
+                              Operand size)
 {
-    const char *name = format("%s.%s_%d", activity.function ? activity.function : "constants",
-                              kind == THRESHOLD_POINTS ? "outer" : "row", number);
+    const char *name =
+        format("%s.%s_%d", activity.function ? activity.function : "constants", stem, number);
     return emit_value(builder_of(level), exp_op(&op_threshold, &(Threshold){kind, name, size}));
 }
 
@@ -234,6 +235,23 @@ static int next_version_number(Extractor *x)
     const int *used = string_map_get(&x->versions, function);
     string_map_put(&x->versions, function, NEW(int, used ? *used + 1 : 1));
     return used ? *used : 0;
+}
+
+/* Whether the map's contractions will be tiled (schedule/gpu.c): fused ones in the kernel that has
+ * a thread for each point, and layers in kernels of their own. */
+static Operand emit_suits_tiles(Level level, RowWork work, int number, Operand points,
+                                Operand width)
+{
+    Builder *b = builder_of(level);
+    if (work == ROWS_PLAIN)
+        return operand_bool(false);
+    Operand shortest = emit_binary(b, SCALAR_MIN, points, width);
+    Operand suits = emit_binary(b, SCALAR_LE, emit_tunable(b, TUNABLE_TILE_SIDE), shortest);
+    Operand also = work == ROWS_FUSED
+                       ? emit_binary(b, SCALAR_LE, width, operand_size(WIDEST_FUSED_ROW))
+                       : emit_threshold(level, THRESHOLD_POINTS, "layers", number,
+                                        emit_binary(b, SCALAR_MUL, points, width));
+    return emit_binary(b, SCALAR_AND, suits, also);
 }
 
 /* Rows that are long enough are shared among threads however many there are, since threads that
@@ -246,16 +264,20 @@ static Operands emit_versions(Level level, const Stm *stm, const Plan *plan, Ope
     MapShape shape = map_shape(level, stm, plan);
     shape.suits_block = shape.suits_block && rule_try(RULE_BLOCKS, stm);
     int number = next_version_number(level.extractor);
-    Operand many = emit_threshold(level, THRESHOLD_POINTS, number, points),
+    Operand many = emit_threshold(level, THRESHOLD_POINTS, "outer", number, points),
             few = emit_unary(b, SCALAR_NOT, many);
     Operand width = operand_size(0), shares = few;
     EACH (own, copy_operands(copier_of(level), shape.widths))
         width = emit_binary(b, SCALAR_MAX, width, own);
     Operand wide = shape.has_rows || shape.suits_block
-                       ? emit_threshold(level, THRESHOLD_WIDTH, number, width)
+                       ? emit_threshold(level, THRESHOLD_WIDTH, "row", number, width)
                        : operand_bool(false);
+    Operand tiled = emit_suits_tiles(level, shape.work, number, points, width);
+    wide = emit_binary(b, SCALAR_AND, wide, emit_unary(b, SCALAR_NOT, tiled));
     if (shape.has_rows)
         shares = emit_binary(b, SCALAR_OR, few, wide);
+    if (shape.work == ROWS_IN_LAYERS)
+        shares = emit_binary(b, SCALAR_OR, shares, tiled);
     bool has_outer = !(stm->attributes & ATTRIBUTE_NO_OUTER);
     Operand inwards = has_outer ? emit_binary(b, SCALAR_AND, any, shares) : any;
     remark(stm->location, "kernel", "the sizes choose among: %s%sa thread for each element",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/kernels/plan.h"
+#include "passes/schedule/classify.h"
 
 /* Rows of some varying width, one for each point of a level, laid end to end. A level whose last
  * counter has that limit has one flat counter on the host, in the place of all so far. */
@@ -86,6 +87,7 @@ typedef struct {
     Operands widths;  /* of the nests in its body, where the host knows them */
     bool has_rows;    /* those nests go along rows that belong to the point */
     bool suits_block; /* which would spare it storing and reading back those rows */
+    RowWork work;
 } MapShape;
 
 MapShape map_shape(Level level, const Stm *stm, const Plan *plan);

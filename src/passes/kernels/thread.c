@@ -1,5 +1,5 @@
 /* What one thread of a GPU can do, and what it should. A thread cannot allocate, so the host must
- * be able to compute the size of every array that it makes.
+ * be able to compute, or to bound, the size of every array that it makes.
  *
  * A sequential loop over the elements of arrays would make the host wait for the device at each
  * one. If a thread can run it, and it moves no large array, it becomes a kernel of one point:
@@ -11,6 +11,7 @@
 #include "ir/tables/aliases.h"
 #include "passes/kernels/extract.h"
 #include "passes/kernels/forms.h"
+#include "passes/memory/place.h"
 #include "passes/rules.h"
 #include "support/remarks.h"
 
@@ -79,8 +80,10 @@ static void fit_body(Visitor *visitor, const Body **body)
              !string_map_get(&f->extractor->thread_functions, exp->call.function)))
             f->fits = false;
         EACH (var, stm->pattern)
-            if (!host_knows(f, var->type.shape) && may_allocate(f->extractor, exp, var))
-                f->fits = false;
+            EACH (extent, var->type.shape)
+                if (!host_knows(f, LIST(Operands, extent)) && !size_is_short(extent) &&
+                    may_allocate(f->extractor, exp, var))
+                    f->fits = false;
     }
 }
 

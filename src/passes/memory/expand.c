@@ -6,9 +6,11 @@
  *         ... }                      let r = share all [m]
  *                                    ... }
  *
- * The host must be able to compute the sizes, which kernel extraction has seen to. */
+ * The host must be able to compute the sizes, or they must be short. Kernel extraction has seen to
+ * that. */
 #include "ir/copy.h"
 #include "ir/nest.h"
+#include "ir/query.h"
 #include "ir/text.h"
 #include "passes/memory/place.h"
 #include "passes/pass.h"
@@ -65,7 +67,8 @@ static void expand_alloc(AllocationExpander *x, const Stm *stm, const Alloc *all
         x->threads = emit_threads(x);
     Share share = {.prim = alloc->prim};
     EACH (extent, alloc->shape)
-        PUSH(share.shape, on_host(x, extent));
+        PUSH(share.shape,
+             size_is_short(extent) ? operand_size(operand_bound(extent)) : on_host(x, extent));
     Type all =
         type_array(type_scalar(alloc->prim), CONCAT(LIST(Operands, x->threads), share.shape));
     share.region = emit_alloc(&x->host, SPACE_GLOBAL, all).region;

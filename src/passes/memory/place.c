@@ -1,6 +1,7 @@
 #include "passes/memory/place.h"
 
 #include "ir/origin.h"
+#include "ir/query.h"
 #include "support/remarks.h"
 
 Lmad emit_alloc(Builder *b, Space space, Type type)
@@ -53,6 +54,12 @@ Lmad emit_lmad_permute(Builder *b, Lmad lmad, Operands shape, Ints order)
     EACH (dimension, order)
         PUSH(lmad.strides, strides.at[dimension]);
     return lmad;
+}
+
+bool size_is_short(Operand size)
+{
+    enum { LONGEST = 256 };
+    return (uint64_t)operand_bound(size) <= LONGEST;
 }
 
 bool type_is_small(Type type)

@@ -17,5 +17,8 @@ Operands emit_strides(Builder *builder, Lmad lmad, Operands shape);
 Lmad emit_lmad_slice(Builder *builder, Lmad lmad, Operands shape, Slice slice);
 Lmad emit_lmad_permute(Builder *builder, Lmad lmad, Operands shape, Ints order);
 
+/* Has a constant bound so low that every thread may be given that much. */
+bool size_is_short(Operand size);
+
 /* Has a constant shape, and is small enough for registers or the stack. */
 bool type_is_small(Type type);

@@ -15,6 +15,8 @@ typedef struct {
     Operands initial;
 } Axis;
 
+typedef VEC(Axis) Axes;
+
 bool stm_is_axis(const Stm *stm, Axis *axis);
 bool axis_is_named(Axis axis, const char *name);
 

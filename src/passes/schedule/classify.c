@@ -149,6 +149,49 @@ Contraction contraction_transposed(Contraction c)
     return (Contraction){c.batch, c.columns, c.rows, c.column_loads, c.row_loads};
 }
 
+/* ---- Rows that go through contractions ---- */
+
+bool nest_contracts_with(const Accesses *accesses, const Stm *stm, const Var *row)
+{
+    enum { FEWEST_COLUMNS = 16 };
+    Axis columns;
+    if (!stm_is_axis(stm, &columns) || !columns.nest ||
+        operand_varies_with(accesses, columns.counter->limit, row) ||
+        (uint64_t)operand_bound(columns.counter->limit) < FEWEST_COLUMNS)
+        return false;
+    LoopNest nest = classify_nest(stm, (Vars){0});
+    nest.accesses = accesses;
+    Stms across = loads_along(&nest, columns.counter);
+    return nest.parallel.count == 1 && nest_contracts(&nest) && across.count > 0 &&
+           counters_reusing(&nest, across, LIST(Vars, (Var *)row)).count > 0 &&
+           loads_along(&nest, row).count > 0;
+}
+
+static RowWork survey_rows(const Accesses *accesses, const Body *body, const Var *row, bool in_loop)
+{
+    RowWork work = ROWS_PLAIN;
+    Axis loop;
+    EACH (stm, body->stms) {
+        RowWork own = ROWS_PLAIN;
+        if (nest_contracts_with(accesses, stm, row)) {
+            const Nest *nest = exp_nest(&stm->exp);
+            own = in_loop || nest_mapped(nest).count == 0 ? ROWS_FUSED : ROWS_IN_LAYERS;
+        } else if (stm_is_axis(stm, &loop) && !loop.nest &&
+                   !operand_varies_with(accesses, loop.counter->limit, row)) {
+            own = survey_rows(accesses, loop.body, row, true);
+        }
+        work = work == ROWS_IN_LAYERS || own == ROWS_PLAIN ? work : own;
+    }
+    return work;
+}
+
+RowWork classify_rows(const Body *body, Var *row)
+{
+    return survey_rows(body_accesses(body, LIST(Vars, row)), body, row, false);
+}
+
+/* ---- Transpositions ---- */
+
 Var *find_transposition(const LoopNest *nest)
 {
     int last = nest->parallel.count - 1;

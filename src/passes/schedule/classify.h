@@ -47,5 +47,22 @@ bool find_contraction(const LoopNest *nest, Contraction *contraction);
 /* The same with the rows for columns. */
 Contraction contraction_transposed(Contraction contraction);
 
+/* Whether a nest in the body of a map makes a contraction with it: the map's points are the rows.
+ * The accesses are those of that body. */
+bool nest_contracts_with(const Accesses *accesses, const Stm *stm, const Var *row);
+
+/* How a map's rows go through such contractions. */
+typedef enum {
+    ROWS_PLAIN,
+    ROWS_IN_LAYERS, /* some give whole rows, of any length, as a network's layers do */
+    ROWS_FUSED, /* each is folded, or lies in a loop, so a tile of rows can do without storing them
+                 */
+} RowWork;
+
+RowWork classify_rows(const Body *body, Var *row);
+
+/* The longest row that such a tile keeps in registers. */
+enum { WIDEST_FUSED_ROW = 128 };
+
 /* A parallel counter along which something lies that the last one reads at a distance; or null. */
 Var *find_transposition(const LoopNest *nest);

@@ -131,8 +131,9 @@ static const char *distribute(Site *site)
     while (axis.body->stms.at[position] != inner.stm)
         position++;
     Distribution d = {site->builder, axis};
+    bool writes_in_place = inner.nest && inner.state.count > 0;
     if (!emit_part(&d, format("%s_before", axis.counter->name), position) ||
-        !emit_part(&d, axis.counter->name, position + 1))
+        !(writes_in_place || emit_part(&d, axis.counter->name, position + 1)))
         return "what passes between its parts cannot be stored";
     site->results = emit_last_part(&d);
     return NULL;
@@ -175,6 +176,17 @@ static Operand emit_initial(Builder *b, Axis axis, Axis loop, Operand value)
     return axis_close(b, map, LIST(Operands, copy_operand(c, value))).at[0];
 }
 
+/* As axis_holds_only, but the map may leave some of a loop's results unused. */
+static bool holds_only_part(Axis axis, Axis inner)
+{
+    EACH (result, axis.body->results)
+        if (vars_find(inner.stm->pattern, result.var) < 0)
+            return false;
+    Axis whole = axis;
+    whole.body = &(Body){axis.body->stms, operands_of(inner.stm->pattern)};
+    return axis_holds_only(inner.nest ? axis : whole, inner);
+}
+
 static const char *interchange(Site *site)
 {
     Builder *b = site->builder;
@@ -186,7 +198,7 @@ static const char *interchange(Site *site)
                         body_axis(axis.body, name, &inner) &&
                         operands_equal(inner.initial, operands_of(axis.state))))
         return "the inner one's results cannot be written in place";
-    if (!axis_holds_only(axis, inner))
+    if (!holds_only_part(axis, inner))
         return "they are not perfectly nested";
     if (!axis_is_regular_in(axis, inner))
         return "the inner one differs from point to point";
@@ -200,7 +212,13 @@ static const char *interchange(Site *site)
     OpenAxis outer = (inner.nest ? map_open : loop_open)(b, name, inner.counter->limit, initial);
     Operands state = axis_close(b, outer, emit_sunk(b, axis, inner, outer.index, outer.state));
     certify_from(b, b->stms.count - 1, inner.stm->certificates);
-    site->results = inner.nest ? emit_destinations(b, site->axis, state) : state;
+    if (inner.nest)
+        site->results = emit_destinations(b, site->axis, state);
+    VarSet given = {0};
+    EACH (result, inner.nest ? (Operands){0} : axis.body->results) {
+        Operand array = state.at[var_position(result.var)];
+        PUSH(site->results, var_set_add(&given, result.var) ? array : emit_copy(b, array));
+    }
     return NULL;
 }
 

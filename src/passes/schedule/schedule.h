@@ -52,7 +52,12 @@ Step step_split_padded(const char *axis, const char *tiles, int size);
 /* split.c: an axis and the one inside it become one, which has the name of the inner. */
 Step step_coalesce(const char *axis, const char *inner);
 
-/* reorder.c: gives an inner axis a map to itself, between AXIS_before and AXIS_after. */
+/* folds.c: a fold becomes a loop over tiles; its work goes to a map, and it to AXIS_folded. */
+Step step_split_fold(const char *axis, const char *tiles, int size);
+Step step_separate(const char *axis);
+
+/* reorder.c: gives an inner axis a map to itself, between AXIS_before and AXIS_after. One that
+ * writes in place stays in the last of those. */
 Step step_distribute(const char *axis, const char *inner);
 
 /* reorder.c: a map changes places with the map or loop that is all it does. A loop's first values
@@ -68,6 +73,16 @@ Step step_jam(const char *axis, int points);
 
 /* lanes.c: so many points of a nest lie in the lanes of vectors. */
 Step step_widen(const char *axis, int lanes);
+
+/* bind.c: perfectly nested maps go to blocks, and the maps inside to their threads, as tiles. A
+ * size without a bound is taken to be at most `width`; if that is 0, it gets no tile. */
+Step step_bind(Strings blocks, int width);
+
+/* pipeline.c: each trip of a block's loop fetches the tiles for the next. */
+Step step_pipeline(const char *loop);
+
+/* reuse.c: the arrays that a loop's body makes take the places of those that it is done with. */
+Step step_reuse(const char *loop);
 
 /* ---- schedule.c ---- */
 

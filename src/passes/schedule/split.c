@@ -49,6 +49,8 @@ static const char *split(Site *site, bool pads)
     Operand first = emit_binary(b, SCALAR_MUL, tiles.index, size);
     if (!pads && !divides)
         size = emit_binary(b, SCALAR_MIN, emit_binary(b, SCALAR_SUB, extent, first), size);
+    if (!pads && !divides && !site->step->size.var) /* so that later steps see it has points */
+        size = emit_binary(b, SCALAR_MAX, size, operand_size(1));
     OpenAxis points = axis_open(b, axis, axis.counter->name, size, tiles.state);
     Operand index = emit_binary(b, SCALAR_ADD, first, points.index);
     Padder padder = {*copier_new(b), axis.counter, index};

@@ -16,8 +16,6 @@
 
 DEFINE_RULE(RULE_STAGE, "stage");
 
-typedef VEC(Axis) Axes;
-
 typedef struct {
     Copier copier;
     const Step *step;
@@ -131,12 +129,18 @@ static void choose_values(Staging *s)
 
 /* ---- Rewriting ---- */
 
+static bool is_positive(Operand limit)
+{
+    const Exp *exp = operand_definition(limit, EXP_APPLY);
+    return exp && exp->apply.op == SCALAR_MAX && operand_is(LAST(exp->apply.arguments), 1);
+}
+
 /* If another axis has no points then nothing is read, and so nothing may be. */
 static Operands emit_shape(Builder *b, const Staging *s)
 {
     Operands shape = space_shape(s->dimensions);
     EACH (axis, s->path) {
-        if (vars_find(s->dimensions, axis.counter) >= 0)
+        if (vars_find(s->dimensions, axis.counter) >= 0 || is_positive(axis.counter->limit))
             continue;
         Operand has_points = emit_binary(b, SCALAR_LT, operand_size(0), axis.counter->limit);
         shape.at[0] = emit_select(b, has_points, shape.at[0], operand_size(0));

@@ -155,12 +155,13 @@ static Operands certify(Rewrite *rw)
     return results;
 }
 
-/* The replacement that the first willing rule makes, or null. Rules know nothing of lanes. */
+/* The replacement that the first willing rule makes, or null. Rules know nothing of lanes,
+ * or of slots. */
 static const Body *try_rules(Simplifier *s, const Stm *stm)
 {
     Builder *b = s->copier.builder;
     EACH (var, stm->pattern)
-        if (var->type.kind == KIND_VECTOR)
+        if (var->type.lanes > 0)
             return NULL;
     EACH (rule, s->rules[stm->exp.kind]) {
         Rewrite rw = {s, b, stm, stm->certificates};

@@ -57,6 +57,33 @@ entry all_pairs (n: i64) (m: i64) : i64 =
   in digest (map (\x -> x + (reduce compose (1, 0) (map (\y -> step (x ^ y)) others)).1) (vector n))
 
 -- ==
+-- entry: nearest
+-- input { 5i64 3i64 } output { 28i64 }
+-- input { 67i64 70i64 } output { 59798i64 }
+entry nearest (n: i64) (m: i64) : i64 =
+  let distance r c = i32.sum (map2 (\x y -> i32.abs (x - 2 * y)) r c)
+  let closer (d, i) (e, j) = if e < d then (e, j) else (d, i)
+  let centres = matrix m 19
+  in digest (map (\r -> (reduce closer (i32.highest, -1) (zip (map (distance r) centres) (map i32.i64 (iota m)))).1) (matrix n 19))
+
+-- ==
+-- entry: convolved
+-- input { 5i64 3i64 } output { 10223863102i64 }
+-- input { 7i64 33i64 } output { 759911572567i64 }
+entry convolved (n: i64) (m: i64) : i64 =
+  let (image, filters) = (cube (2 * n + 1) n 5, cube m 3 5)
+  let at y x (filter: [3][5]i32) = i32.sum (tabulate 3 (\i -> i32.sum (map2 (*) image[2 * y + i, x] filter[i])))
+  in digest_3d (tabulate_2d n n (\y x -> map (at y x) filters))
+
+-- ==
+-- entry: gathered
+-- input { 40i64 0i64 } output { 1065442961069i64 }
+-- input { 40i64 1i64 } error: out of bounds
+entry gathered (n: i64) (shift: i64) : i64 =
+  let (a, b) = (matrix n 20, matrix 20 n)
+  in digest_2d (tabulate_2d n n (\i j -> i32.sum (tabulate 20 (\k -> a[i, (k * i) % 20 + shift] * b[k, j]))))
+
+-- ==
 -- entry: clamped
 -- input { 0i64 4i64 } output { 0i64 }
 -- input { 5i64 3i64 } output { 585765i64 }
