@@ -21,7 +21,8 @@ typedef struct {
     const char *suffix;
     Flavour flavour;
     bool is_scheduled;
-    Scope top; /* the parameters of `main` */
+    bool is_for_policy; /* rather than for random steps */
+    Scope top;          /* the parameters of `main` */
     Productions compounds;
     int theme; /* the first of its rows among them */
     int names;
@@ -259,6 +260,10 @@ static void write_expression(Generator *g, const Scope *scope, const char *type,
     bool curve = g->flavour == FLAVOUR_SMOOTH && (compound || strchr(type, ' ')) &&
                  choose(g->choices, 4) == 3;
     const char *text = risk || curve ? choose_text(g, scope, risk ? RISKS : CURVES, type) : NULL;
+    if (!text && !risk && compound && g->is_for_policy) {
+        text = choose_text(g, scope, TILED, type);
+        fuel = text ? 0 : fuel; /* no policy tiles a term that has nests of its own */
+    }
     if (!text && !risk && g->is_scheduled && choose(g->choices, 6) > 0)
         text = choose_text(g, scope, compound ? NESTS : LOADS, type);
     if (!text && compound && !risk)
@@ -304,11 +309,11 @@ static void choose_sizes(Generator *g)
                                     {1, 2, 3, 4, 5, 7, 9, 16, 31, 32, 33, 70},
                                     {1, 2, 2, 3, 3, 4, 5, 5, 6, 8, 11, 17}};
     /* Enough for the policies' tiles, and often one more than a multiple of something. */
-    static const int TILED[] = {1, 3, 4, 8, 9, 9, 13, 16, 17, 17, 19, 33};
+    static const int FOR_TILES[] = {1, 3, 4, 8, 9, 9, 13, 16, 17, 17, 19, 33};
     for (int i = 0; i < COUNT_OF(LARGE); i++) {
         Size size = {format("%c%s", "nmk"[i], g -> suffix)};
-        size.extents[SCALE_LARGE] =
-            g->is_scheduled ? CHOOSE_FROM(g->choices, TILED) : CHOOSE_FROM(g->choices, LARGE[i]);
+        size.extents[SCALE_LARGE] = g->is_scheduled ? CHOOSE_FROM(g->choices, FOR_TILES)
+                                                    : CHOOSE_FROM(g->choices, LARGE[i]);
         size.extents[SCALE_SMALL] = CHOOSE_FROM(g->choices, SMALL);
         if (size.extents[SCALE_SMALL] > size.extents[SCALE_LARGE])
             size.extents[SCALE_SMALL] = size.extents[SCALE_LARGE];
@@ -318,14 +323,15 @@ static void choose_sizes(Generator *g)
 
 static const char *choose_result_type(Generator *g)
 {
+    Strings patterns = LIST(Strings, "I", "[N]S", "[N]S", "[N]S", "[N][M]S", "[N][M]S", "[N][M]S",
+                            "[N][M][K]S", "(S,[N]B)", "([N]S,[N][M]B)");
+    if (g->flavour == FLAVOUR_SMOOTH)
+        patterns = LIST(Strings, "F", "[N]F", "[N]F", "[N][M]F", "[N][M]F", "[N][M][K]F");
+    else if (g->is_for_policy)
+        patterns = LIST(Strings, "[N]I", "[N][M]A", "[N][M]A", "[N][M]B", "[N][M][K]I");
     const char *type;
     do
-        type =
-            choose_like(g, &g->top,
-                        g->flavour == FLAVOUR_SMOOTH
-                            ? LIST(Strings, "F", "[N]F", "[N]F", "[N][M]F", "[N][M]F", "[N][M][K]F")
-                            : LIST(Strings, "I", "[N]S", "[N]S", "[N]S", "[N][M]S", "[N][M]S",
-                                   "[N][M]S", "[N][M][K]S", "(S,[N]B)", "([N]S,[N][M]B)"));
+        type = choose_like(g, &g->top, patterns);
     while (cells_of(&g->top, type) > ROOM);
     return type;
 }
@@ -388,10 +394,16 @@ static Productions all_compounds(void)
 Sample sample_generate(Choices *choices, const char *suffix, SampleOptions options)
 {
     Flavour flavour = options.flavour;
+    bool is_for_policy = options.is_scheduled && choose(choices, 6) == 5;
     const char *schedule =
-        options.is_scheduled ? format("%s\n    ", schedule_comment(choices)) : "";
-    Generator g = {
-        choices, suffix, flavour, options.is_scheduled, {.room = ROOM}, .text = {.depth = 1}};
+        options.is_scheduled ? format("%s\n    ", schedule_comment(choices, is_for_policy)) : "";
+    Generator g = {choices,
+                   suffix,
+                   flavour,
+                   options.is_scheduled,
+                   is_for_policy,
+                   {.room = ROOM},
+                   .text = {.depth = 1}};
     uint64_t data_seed = (uint64_t)choose(choices, 1 << 20);
     choose_sizes(&g);
     g.compounds = COMPOUNDS;

@@ -71,6 +71,9 @@ extern const Productions CURVES;
  */
 extern const Productions NESTS, LOADS;
 
+/* Compounds that a policy would tile. */
+extern const Productions TILED;
+
 /* In the message of a vital assertion, and of no other. */
 #define VITAL "vital"
 

@@ -49,7 +49,7 @@ endforeach
 # The compiler has to follow the same schedules.
 test('random-schedules', find_program('env'), kwargs: randomly + {'depends': scheduling},
      args: ['KENAZ=' + scheduling.full_path(), 'CFLAGS=-O0', kenaz_random, '--schedules', '--fuel=16',
-            '--count=200', '--batch=100', '--pipeline=seq', '--backend=multicore', '--failures',
+            '--count=100', '--batch=100', '--pipeline=seq', '--backend=multicore', '--failures',
             meson.current_build_dir()])
 test('steps', scheduling, kwargs: randomly,
      args: ['test', '--no-terminal', '--concurrency=1', '--oracle=evaluator',

@@ -59,6 +59,10 @@ static const Production NEST_ROWS[] = {
                    "Z * 3 + {+[N][K][M]I}[X, W, V] * {+[K][M]I}[W, (V + Y) % M])"},
 
     /* Nests over accumulators. */
+    {6, "[N]I", "let H = tabulate_2d M K (\\{X<M} {Y<K} -> f64.i64 (({i64} & 7) + 1));\n"
+                "let V (G: [N]f64) = tabulate_2d M K (\\X Y ->\n"
+                "if N == 0 then 0 else G[(X * Y + X) % N] * H[X, Y])\n"
+                "in map (\\X -> I.i64 (i64.f64 X)) (vjp V (replicate N 1) H)"},
     {3, "[N]T", "scatter (copy {[N]T}) {places M} (tabulate M (\\{X<M} -> {T}))"},
     {2, "[N]S", "let (G, V) = {comm S} in reduce_by_index (copy {[N]S}) G V\n"
                 "(tabulate M (\\{X<M} -> {i64} % (N + 1));) (tabulate M (\\{Y<M} -> {S}))"},
@@ -66,11 +70,29 @@ static const Production NEST_ROWS[] = {
                 "if N == 0 then 0 else G[{i64} % N] * {+[M][K]F}[X, Y]);) {+[N]F} {+[M][K]F}"},
 };
 
+/* They have enough terms for tiles, even on the small input. */
+static const Production TILED_ROWS[] = {
+    {5, "[N][M]A", "tabulate_2d N M (\\{X<N} {Y<M} -> {+[M]A}[Y] + A.sum (tabulate 41 (\\Z ->\n"
+                   "{+[N][41]A}[{index N}, $Z,Z,40 - Z$] * {+[41][M]A}[Z, {index M}])))"},
+    {3, "[N][M]B", "tabulate_2d N M (\\{X<N} {Y<M} -> loop W = {+[N]B}[X] for Z < 41 do\n"
+                   "W + B.u8 {+[41][N]u8}[Z, X] * {+[M][41]B}[{index M}, Z])"},
+    {6, "[N][M][K]I", "tabulate_3d N M K (\\X Y Z -> I.sum (tabulate 5 (\\V -> I.sum (tabulate 9 (\\W ->\n"
+                      "{+[N][M][9]I}[$X,(X + V) % N$, Y, W] * {+[5][9][K]I}[V, W, Z])))))"},
+    {2, "[N][M]S", "tabulate_2d N M (\\{X<N} {Y<M} -> if {bool} then {+[M][N]S}[Y, X] else {S})"},
+    {2, "[N][M]B", "tabulate_2d N M (\\{X<N} {Y<M} -> {+[M][N]B}[Y, X] + {B})"},
+    {2, "[N]I", "tabulate N (\\{X<N} -> let G = tabulate 9 (\\Y -> {unary I}\n"
+                "(I.sum (map2 (*) {+[N][11]I}[X] {+[9][11]I}[Y])))\n"
+                "in {I} + I.maximum (tabulate 7 (\\Y -> I.sum (map2 (*) G {+[7][9]I}[Y]))))"},
+    {3, "[N]S", "let (G, V) = {monoid S} in tabulate N (\\X -> reduce G V (tabulate 8 (\\Y ->\n"
+                "let H = A.sum (map2 (*) {+[N][9]A}[X] {+[8][9]A}[Y]) let {Z:A in N} = H in {S})))"},
+};
+
 static const Production LOAD_ROWS[] = {
     {4, "S", "{+[N]S}[{?index N}]"},
     {8, "S", "{+[N][M]S}[{?index N}, {?index M}]"},
     {2, "S", "{+[N][M][K]S}[{?index N}, {?index M}, {?index K}]"},
     {4, "S", "{+[N][M]S}[{?index N} * 0 + {index N}, {?index M} * 0 + {index M}]"},
+    {2, "S", "{+[N][M]S}[{?index N}, {?index M} * 0]"},
     {3, "E", "E.f16 {+[N][M]f16}[{?index N}, {?index M}]"},
     {3, "I", "I.J {+[N][M]J}[{?index N}, {?index M}]"},
     {4, "B", "{+[N][M]B}[{?index N}, {?index M}] + {+[K][M]B}[{?index K}, {?index M}]"},
@@ -85,3 +107,4 @@ static const Production LOAD_ROWS[] = {
 
 const Productions NESTS = {NEST_ROWS, COUNT_OF(NEST_ROWS)};
 const Productions LOADS = {LOAD_ROWS, COUNT_OF(LOAD_ROWS)};
+const Productions TILED = {TILED_ROWS, COUNT_OF(TILED_ROWS)};

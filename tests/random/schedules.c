@@ -12,12 +12,14 @@
 enum { MOST_STEPS = 8, MOST_TRIES = 6, MOST_STMS = 600 };
 
 /* The comment's first number. Any other value stands for the outermost nests. */
-enum { NO_NESTS = 6, INNER_NESTS = 7, TARGET_COUNT };
+enum { INNER_NESTS = 7, TARGET_COUNT };
 
 /* ---- The comment ---- */
 
-const char *schedule_comment(Choices *choices)
+const char *schedule_comment(Choices *choices, bool is_empty)
 {
+    if (is_empty)
+        return MARK;
     Text text = {0};
     text_format(&text, MARK " %d", choose(choices, TARGET_COUNT));
     for (int steps = 1 + choose(choices, MOST_STEPS); steps > 0; steps--)
@@ -300,8 +302,7 @@ static void schedule_stm(Copier *c, const Stm *stm)
     Scheduler *scheduler = (Scheduler *)c;
     const Nest *nest = exp_nest(&stm->exp);
     Strings words = nest && !nest->step ? words_at(stm->location) : (Strings){0};
-    int target = words.count > 0 ? number_in(words.at[0]) : NO_NESTS;
-    bool is_chosen = target != NO_NESTS && scheduler->depth >= (target == INNER_NESTS);
+    bool is_chosen = words.count > 0 && scheduler->depth >= (number_in(words.at[0]) == INNER_NESTS);
     const Body *body =
         is_chosen ? scheduled(c->builder->lore, stm, DROP(words, is_written(words.at[0]) ? 0 : 1))
                   : NULL;

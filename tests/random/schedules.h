@@ -2,10 +2,9 @@
  *
  *     -- schedule: 5 81234 0 977
  *
- * The first number chooses the outermost nests, those inside them, or none, which leaves all to the
- * policy. Each other number is the seed of one step, and 0 is no step. So a program replays its own
- * schedules, alone or in a batch, and to shrink the numbers shrinks the schedule. For tests that
- * must last, steps can be written out:
+ * The first number chooses the outermost nests, or those inside them. Each other number is the seed
+ * of one step, and 0 is no step. So a program replays its own schedules, alone or in a batch, and
+ * to shrink the numbers shrinks the schedule. For tests that must last, steps can be written out:
  *
  *     -- schedule: split(i2, I, 4) interchange(i, I)
  *
@@ -17,7 +16,8 @@
 
 #include "passes/pass.h"
 
-const char *schedule_comment(Choices *choices);
+/* An empty one leaves the nests to the policy. */
+const char *schedule_comment(Choices *choices, bool is_empty);
 
 /* The pipeline with `schedule-randomly` ahead of `schedule-cpu`, if it has that. */
 Pipeline pipeline_scheduling_randomly(Pipeline pipeline);
