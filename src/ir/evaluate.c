@@ -1,5 +1,6 @@
 #include "ir/evaluate.h"
 
+#include "ir/nest.h"
 #include "ir/visit.h"
 #include "runtime/data.h"
 #include "support/map.h"
@@ -19,6 +20,7 @@ struct Evaluator {
     VEC(Value *) cells; /* by id */
     StringMap callees;
     int depth;
+    bool is_narrow; /* in a kernel whose sizes are small */
 };
 
 struct EvaluationSteps evaluation_steps = {.limit = INT64_MAX};
@@ -86,6 +88,26 @@ static Scalar compute(const Exp *exp, const Scalar *arguments)
     return scalar_convert(exp->convert.how, exp->convert.to, arguments[0]);
 }
 
+static Scalar in_32_bits(Scalar value)
+{
+    return value.prim == PRIM_I64 ? scalar_of_integer(PRIM_I64, (int32_t)value.integer) : value;
+}
+
+/* As a device does it, so that a wrong claim shows. A divisor keeps its width. */
+static Scalar compute_narrowly(ScalarOp op, const Scalar *x)
+{
+    bool divides = op == SCALAR_UDIV || op == SCALAR_UMOD;
+    return in_32_bits(
+        scalar_apply(op, (Scalar[]){in_32_bits(x[0]), divides ? x[1] : in_32_bits(x[1])}));
+}
+
+void evaluate_assume_small(Evaluator *e, Operands sizes)
+{
+    e->is_narrow = true;
+    EACH (size, evaluate_shape(e, sizes))
+        e->is_narrow = e->is_narrow && -SMALL_SIZE <= size && size < SMALL_SIZE;
+}
+
 static Value evaluate_computation(Evaluator *e, const Stm *stm, Operands operands)
 {
     Type type = stm->pattern.at[0]->type;
@@ -93,6 +115,8 @@ static Value evaluate_computation(Evaluator *e, const Stm *stm, Operands operand
     if (type.kind != KIND_VECTOR) {
         EACH_INDEX (i, operands)
             arguments[i] = evaluate_scalar(e, operands.at[i]);
+        if (stm->attributes & ATTRIBUTE_NARROW && e->is_narrow && operands.count == 2)
+            return value_scalar(compute_narrowly(stm->exp.apply.op, arguments));
         return value_scalar(compute(&stm->exp, arguments));
     }
     Value vector = value_new(type.prim, LIST(Extents, type.lanes));

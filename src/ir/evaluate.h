@@ -31,5 +31,8 @@ Values evaluate_lambda(Evaluator *evaluator, Lambda lambda, Values arguments);
 void evaluate_accumulation(Evaluator *evaluator, Lambda op, Values arrays, Values indices,
                            Values values);
 
+/* Begins a kernel. Its narrow statements have 32 bits if these sizes are small. */
+void evaluate_assume_small(Evaluator *evaluator, Operands sizes);
+
 /* The `evaluate` hook of every nest. */
 void evaluate_nest(Evaluator *evaluator, const Stm *stm, Value *results);

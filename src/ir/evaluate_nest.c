@@ -120,6 +120,8 @@ void evaluate_nest(Evaluator *e, const Stm *stm, Value *results)
     EACH (var, DROP(stm->pattern, places.count))
         PUSH(places, place_for(e, nest, var->type));
     Values folded = SLICE(places, layout.folded, layout.folded + nest_neutral(nest).count);
+    if (stm_is_kernel(stm))
+        evaluate_assume_small(e, nest->small);
     run_level(&(Walk){e, nest}, 0, folded, DROP(places, layout.mapped));
     EACH_INDEX (i, places)
         results[i] = value_at(places.at[i]);

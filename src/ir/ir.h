@@ -390,6 +390,10 @@ typedef enum {
     ATTRIBUTE_REPEATABLE = 8192, /* on an `opaque`, until order-repeatable */
     ATTRIBUTE_FAST_MATH = 16384, /* on arithmetic, until form-multiply-adds */
     ATTRIBUTE_SCHEDULED = 32768, /* on a nest: its place among the others is settled */
+    /* In a GPU's kernel: */
+    ATTRIBUTE_NARROW = 1 << 16,  /* on i64 arithmetic or counting: 32 bits do (nest.h) */
+    ATTRIBUTE_GROUPED = 1 << 17, /* on a load: it is made ahead, for a whole group (nest.h) */
+    ATTRIBUTE_ACROSS = 1 << 18,  /* on a fold: neighbouring threads take neighbouring segments */
 } Attribute;
 
 /* The name of bit i. */

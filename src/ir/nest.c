@@ -4,6 +4,7 @@
 #include "ir/derivative.h"
 #include "ir/evaluate.h"
 #include "ir/interior.h"
+#include "ir/query.h"
 #include "ir/tile.h"
 #include "ir/vector.h"
 #include "ir/visit.h"
@@ -24,6 +25,19 @@ bool nest_is_histogram(const Nest *nest)
 bool nest_is_map(const Nest *nest)
 {
     return nest->folds.count == 0 && !nest->after.body;
+}
+
+static bool repeats(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_LOOP || stm->exp.kind == EXP_CALL ||
+           (stm->exp.kind == EXP_OP && !exp_has(&stm->exp, NATURE_TOTAL));
+}
+
+bool nest_is_light(const Nest *nest)
+{
+    return !body_contains(nest->body, repeats, NULL) &&
+           !(nest->after.body && body_contains(nest->after.body, repeats, NULL));
 }
 
 Operands nest_neutral(const Nest *nest)
@@ -193,6 +207,11 @@ static void visit_nest(Visitor *v, void *data)
         visit_operands(v, &nest->accumulators);
     if (visit_option(v, " threads ", operand_prim(nest->threads) != PRIM_UNIT))
         visit_operand(v, &nest->threads);
+    if (visit_option(v, " group ", nest->group.count > 0))
+        VISIT_EACH (v, size, nest->group, "(", ", ", ")")
+            visit_number(v, size);
+    if (visit_option(v, " small ", nest->small.count > 0))
+        visit_operands(v, &nest->small);
     if (visit_option(v, " step ", nest->step > 0)) {
         visit_number(v, &nest->step);
         visit_word(v, " as ");
@@ -288,7 +307,10 @@ static void check_nest(Checker *checker, const Stm *stm)
                "wrong space");
     EACH (counter, nest->space)
         check_that(checker, var_is_counter(counter), "a space is made of counters");
-    check_sizes(checker, space_shape(nest->space));
+    check_sizes(checker, CONCAT(space_shape(nest->space), nest->small));
+    EACH (size, nest->group)
+        check_that(checker, __builtin_popcount(size) == 1 && nest->group.count <= nest->space.count,
+                   "a group's sizes are powers of two, along some of the counters");
     if (info == &op_tile)
         check_tile(checker, nest);
     check_that(checker,
@@ -347,6 +369,12 @@ bool stm_is_nest(const Stm *stm, void *unused)
 {
     (void)unused;
     return exp_nest(&stm->exp);
+}
+
+bool stm_is_kernel(const Stm *stm)
+{
+    const OpInfo *info = exp_nest(&stm->exp) ? stm->exp.op.info : NULL;
+    return info && info != &op_screma && info != &op_hist && info != &op_serial && info != &op_tile;
 }
 
 Exp exp_soac(Nest nest)

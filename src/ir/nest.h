@@ -50,7 +50,12 @@ typedef struct {
     Operand threads;
     int step;   /* or 0 */
     Var *count; /* if it has a step */
+    /* Of a GPU's kernel: */
+    Ints group; /* how many points a thread takes together, along the last one or two counters */
+    Operands small; /* its statements are narrow only while these are within SMALL_SIZE of zero */
 } Nest;
+
+enum { SMALL_SIZE = 1000000000 }; /* as in runtime/kernels.c */
 
 /* `soacs`: one counter. A hist has histograms, and a screma is any other nest. */
 extern const OpInfo op_screma, op_hist;
@@ -76,6 +81,9 @@ const Nest *exp_nest(const Exp *exp);
 /* As a test for stm_contains. */
 bool stm_is_nest(const Stm *stm, void *unused);
 
+/* Whether it is a nest of the `kernels` lore. */
+bool stm_is_kernel(const Stm *stm);
+
 /* The nest as the `soacs` Op, or the kernel, that suits its parts. */
 Exp exp_soac(Nest nest);
 Exp exp_kernel(Nest nest);
@@ -92,6 +100,9 @@ bool nest_is_histogram(const Nest *nest);
 
 /* Has neither folds nor `after`. */
 bool nest_is_map(const Nest *nest);
+
+/* Holds no loop, nest or call. */
+bool nest_is_light(const Nest *nest);
 
 /* The neutral elements of all folds. */
 Operands nest_neutral(const Nest *nest);

@@ -162,6 +162,24 @@ Step __wrap_step_stage(const char *axis, Strings dimensions, Strings made)
     return step;
 }
 
+/* ---- Wrong narrowing ---- */
+
+static void copy_narrowing_products(Copier *c, const Stm *stm)
+{
+    Stm marked = *stm;
+    if (stm->exp.kind == EXP_APPLY && stm->exp.apply.op == SCALAR_MUL &&
+        rule_try("narrow-index", stm))
+        marked.attributes |= ATTRIBUTE_NARROW;
+    copy_stm(c, &marked);
+}
+
+static const Program *narrow_wrongly(const Program *program)
+{
+    Copier *copier = copier_new(NEW(Builder, program->lore));
+    copier->statement = copy_narrowing_products;
+    return copy_program(copier, program);
+}
+
 /* ---- Planting ---- */
 
 const Program *__real_pipeline_run(Pipeline pipeline, const Program *program, PassOptions options);
@@ -187,12 +205,13 @@ const Program *__wrap_pipeline_run(Pipeline pipeline, const Program *program, Pa
 {
     const char *fault = getenv("PLANT");
     if (!fault)
-        fatal_error(
-            "set PLANT to rules, rules-and-fusion, strides, region, kernel, gather, seed or stage");
+        fatal_error("set PLANT to one of the faults in " __FILE__);
     if (string_starts_with(fault, "rules"))
         pipeline = replacing(pipeline, &pass_simplify, simplify_wrongly);
     else if (is_planted("strides") || is_planted("region"))
         pipeline = replacing(pipeline, &pass_double_buffer, double_buffer_wrongly);
+    else if (is_planted("narrow"))
+        pipeline = replacing(pipeline, &pass_narrow, narrow_wrongly);
     if (string_ends_with(fault, "fusion"))
         pipeline = replacing(pipeline, &pass_fuse, give_up);
     return __real_pipeline_run(pipeline, program, options);

@@ -154,7 +154,7 @@ static void block_op(Lowering *l, const Stm *stm)
 
 const Machine machine_gpu_block = {
     .has_pointers = true,
-    .apply = narrow_apply,
+    .apply = thread_apply,
     .load = direct_load,
     .store = block_store,
     .open_points = block_open_points,

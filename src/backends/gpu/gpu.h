@@ -52,8 +52,6 @@ typedef struct KernelBuilder {
     Terms own;         /* regions in which no two threads touch the same element */
     ArrayViews locked; /* the places that the thread last took a lock for */
     IdMap arguments;   /* the host's Terms for the nest's free variables */
-    IdMap magnitudes;  /* see narrow.c */
-    Terms small;       /* of the host's terms, those that are taken to fit in a kz_index */
     int failures;      /* how many places can fail */
     bool is_aligned;   /* gains from knowing that blocks start on 16 bytes */
 } KernelBuilder;
@@ -77,9 +75,6 @@ KernelBuilder *kernel_close(Lowering *l);
 #define PHASE(l, condition) \
     GUARDED (l)             \
         IMP_IF (&(l)->imp, term_and(condition, (l)->kernel->none_failed))
-
-/* Takes one of the host's terms to fit in a kz_index, which the launch then tests. */
-void kernel_assume_small(KernelBuilder *kernel, Term value);
 
 void kernel_barrier(Lowering *l);
 
@@ -117,12 +112,9 @@ Term host_plan(Imp *host, Term call);
 /* The most threads that the nest's kernels may have. */
 Term nest_most_threads(const Lowering *l, const Nest *nest);
 
-/* Holds no loop, nest or call. */
-bool nest_is_light(const Nest *nest);
+/* ---- atomic.c, thread.c ---- */
 
-/* ---- narrow.c, atomic.c, thread.c ---- */
-
-Term narrow_apply(Lowering *l, const Stm *stm);
+Term thread_apply(Lowering *l, const Stm *stm);
 void thread_combine(Lowering *l, Combination combination);
 void thread_report(Lowering *l, int failure, Terms values);
 void thread_call(Lowering *l, const Function *callee, Terms arguments);
@@ -131,12 +123,11 @@ extern const Machine machine_gpu_thread;
 
 /* ---- group.c ---- */
 
-/* A group is a few neighbouring points that one thread takes together: it makes all their loads
- * from neighbouring places, then computes, then makes all their stores. The device's compiler
- * merges those into accesses of up to 16 bytes. */
+/* How a thread takes a nest's group of points along the last counter: all their grouped loads, then
+ * the rest, then all their stores. The device's compiler merges those into wide accesses. */
 typedef struct {
     const Stm *stm;
-    int size; /* 1 if there is nothing to gain */
+    int size; /* 1 if it has no group */
     Vars loaded;
     Stms loading;
     const Stm *rest;  /* the nest without those loads */
@@ -186,9 +177,6 @@ TeamPlan plan_teams_for_parts(Lowering *l, TeamPlan first);
 Launch team_plan_launch(TeamPlan plan);
 Term team_plan_job(TeamPlan plan, Term segment, Term part);
 bool nest_commutes(const Nest *nest);
-
-/* Its segments' elements are neighbours in memory, as when columns are summed. */
-bool nest_lies_across(const Nest *nest);
 
 /* Arrays on the device, one for each value that the nest folds. */
 ArrayViews fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count);

@@ -1,12 +1,7 @@
 /* Groups of neighbouring points, whose loads and stores can be wide. */
 #include "backends/gpu/gpu.h"
 #include "ir/slice.h"
-#include "ir/tables/access.h"
 #include "ir/tables/memory.h"
-
-enum { MOST_HELD_BYTES = 192, MOST_STMS = 600 };
-
-/* ---- Choosing ---- */
 
 /* What must be aligned if the array's rows are to be. */
 static Operands row_starts(Operand array)
@@ -21,54 +16,23 @@ static Operands row_starts(Operand array)
     return starts;
 }
 
-static bool only_computes(Stms stms)
-{
-    EACH (stm, stms)
-        if (stm->exp.kind == EXP_ASSERT || stm->exp.kind == EXP_BRANCH)
-            return false;
-    return true;
-}
-
-static void choose_loads(Grouping *g, const Nest *nest)
-{
-    const Accesses *accesses = body_accesses(nest->body, LIST(Vars, LAST(nest->space)));
-    VarSet outside = {0};
-    var_set_add_all(&outside, body_free_vars(nest->body));
-    EACH (stm, nest->body->stms) {
-        Stms slice;
-        if (stm_is_load(stm) && load_stride(accesses, stm, LAST(nest->space)) == STRIDE_UNIT &&
-            var_set_has(&outside, stm->exp.index.array.var) &&
-            body_slice(nest->body, stm->pattern, &slice) && only_computes(slice)) {
-            APPEND(g->loaded, stm->pattern);
-            APPEND(g->aligned, row_starts(stm->exp.index.array));
-        }
-    }
-    body_slice(nest->body, g->loaded, &g->loading);
-}
-
 Grouping nest_grouping(const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
-    const Grouping alone = {stm, 1, .rest = stm};
-    int stms = body_size(nest->body) + (nest->after.body ? body_size(nest->after.body) : 0);
-    if (!nest_is_light(nest) || 2 * stms > MOST_STMS)
-        return alone;
-    Grouping g = alone;
-    Operands mapped = nest_mapped(nest);
-    EACH_INDEX (i, mapped) {
-        if (operand_type(mapped.at[i]).kind != KIND_NUMBER)
-            return alone;
-        APPEND(g.aligned, row_starts(operand_of(TAKE_LAST(stm->pattern, mapped.count).at[i])));
+    if (nest->group.count == 0)
+        return (Grouping){stm, 1, .rest = stm};
+    Grouping g = {stm, LAST(nest->group)};
+    EACH (mapped, operands_of(TAKE_LAST(stm->pattern, nest_mapped(nest).count)))
+        APPEND(g.aligned, row_starts(mapped));
+    EACH (load, nest->body->stms) {
+        if (load->attributes & ATTRIBUTE_GROUPED) {
+            APPEND(g.loaded, load->pattern);
+            APPEND(g.aligned, row_starts(load->exp.index.array));
+        }
     }
-    choose_loads(&g, nest);
-    Operands moved = CONCAT(operands_of(g.loaded), mapped);
-    EACH (number, moved)
-        while (g.size * prim_bytes(operand_prim(number)) < current_target.access_bytes &&
-               2 * g.size * operands_bytes(moved) <= MOST_HELD_BYTES &&
-               2 * g.size * stms <= MOST_STMS)
-            g.size *= 2;
+    body_slice(nest->body, g.loaded, &g.loading);
     g.rest = stm_with_body(stm, body_without(nest->body, g.loaded));
-    return g.size > 1 ? g : alone;
+    return g;
 }
 
 Term grouping_is_aligned(const Lowering *l, Grouping g)
@@ -80,8 +44,6 @@ Term grouping_is_aligned(const Lowering *l, Grouping g)
     return term_equal(term_apply(SCALAR_AND, LIST(Terms, bits, term_size(g.size - 1))),
                       term_size(0));
 }
-
-/* ---- Running ---- */
 
 /* Clearing bits that are clear lets the device's compiler see that they are. */
 static Term evidently_aligned(Lowering *l, Grouping g, Term value)

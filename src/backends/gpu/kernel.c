@@ -24,28 +24,7 @@ Term nest_most_threads(const Lowering *l, const Nest *nest)
     return limited ? lower_operand(l, nest->threads) : term_size(INT64_MAX);
 }
 
-static bool repeats(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->exp.kind == EXP_LOOP || stm->exp.kind == EXP_CALL ||
-           (stm->exp.kind == EXP_OP && !exp_has(&stm->exp, NATURE_TOTAL));
-}
-
-bool nest_is_light(const Nest *nest)
-{
-    return !body_contains(nest->body, repeats, NULL) &&
-           !(nest->after.body && body_contains(nest->after.body, repeats, NULL));
-}
-
 /* ---- Inside a kernel ---- */
-
-void kernel_assume_small(KernelBuilder *k, Term value)
-{
-    EACH (known, k->small)
-        if (known == value)
-            return;
-    PUSH(k->small, value);
-}
 
 static void survey_nest(const Lowering *l, KernelBuilder *k, const Stm *stm)
 {
@@ -63,8 +42,6 @@ KernelBuilder *kernel_open(Lowering *l, const char *kind, Launch launch)
                            .shared_bytes = term_size(0));
     if (launch.stm)
         survey_nest(l, k, launch.stm);
-    kernel_assume_small(k, launch.threads);
-    kernel_assume_small(k, launch.points);
     *l = (Lowering){l->generator,       l->machine->worker,      {&k->stms},
                     {&k->routine.body}, .storages = l->storages, .kernel = k};
     k->none_failed = imp_let(&l->imp, "sound", INTRINSIC(NONE_FAILED));
@@ -259,7 +236,8 @@ KernelBuilder *kernel_close(Lowering *l)
         PUSH(arguments, param->type.kind == IMP_BLOCK ? INTRINSIC(PASS_BLOCK, param)
                                                       : INTRINSIC(PASS_NUMBER, param));
     Term reach = term_size(0);
-    EACH (value, k->small)
+    Operands small = k->launch.stm ? exp_nest(&k->launch.stm->exp)->small : (Operands){0};
+    EACH (value, CONCAT(LIST(Terms, k->launch.threads, k->launch.points), lower_operands(l, small)))
         reach = INTRINSIC(REACH, reach, value);
     lower_try(l,
               INTRINSIC(LAUNCH, term_size(number), term_div_up(k->launch.threads, k->launch.block),

@@ -322,7 +322,7 @@ bool lower_scan_by_looking_back(Lowering *l, const Stm *stm)
 {
     LookBackScan s = {.nest = exp_nest(&stm->exp)};
     if (!target_can(CAN_AWAIT_BLOCKS) || !target_can(CAN_SHUFFLE) ||
-        operand_prim(s.nest->threads) != PRIM_UNIT || nest_lies_across(s.nest))
+        operand_prim(s.nest->threads) != PRIM_UNIT || stm->attributes & ATTRIBUTE_ACROSS)
         return false;
     EACH (result, s.nest->body->results)
         if (operand_type(result).kind != KIND_NUMBER)

@@ -1,7 +1,6 @@
 /* Kernels whose threads work alone: maps, and the filling and copying of arrays. A job is a run of
  * points along the last dimension. It is long on a CPU, and on a GPU one point or one group. */
 #include "backends/gpu/gpu.h"
-#include "support/remarks.h"
 
 /* The corners of a job's points. */
 typedef struct {
@@ -66,9 +65,6 @@ Points *gpu_open_points(Lowering *l, Terms shape)
 
 /* ---- Maps ---- */
 
-/* A stencil's box has several rows, whose points find their neighbours in registers. */
-enum { STENCIL_ROWS = 4 };
-
 /* Opens a loop over the box's rows, with all counters but the last bound. */
 static void open_rows(Lowering *l, const Nest *nest, JobBox box, int rows, bool whole)
 {
@@ -100,15 +96,13 @@ void lower_segmap(Lowering *l, const Stm *stm)
     Terms shape = lower_operands(l, space_shape(nest->space));
     Interior interior = lower_interior(l, stm);
     Grouping g = nest_grouping(interior.stm ? interior.stm : stm);
-    int rows = interior.stm && g.size > 1 && shape.count > 1 ? STENCIL_ROWS : 1;
+    int rows = nest->group.count > 1 ? nest->group.at[0] : 1;
     Terms size =
         job_size(l, shape, term_select(grouping_is_aligned(l, g), term_size(g.size), term_size(1)));
     if (rows > 1)
         size.at[size.count - 2] = imp_let(
             &l->imp, "rows",
             term_select(term_equal(LAST(size), term_size(g.size)), term_size(rows), term_size(1)));
-    if (g.size > 1)
-        remark(stm->location, "kernel", "a thread takes %d points at a time", rows * g.size);
 
     JobBox box = open_jobs(l, "map", stm, shape, size);
     if (g.size > 1) {

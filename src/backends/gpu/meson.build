@@ -9,7 +9,6 @@ sources += files(
   'kernel.c',
   'lookback.c',
   'map.c',
-  'narrow.c',
   'team.c',
   'thread.c',
   'tile.c',

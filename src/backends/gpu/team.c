@@ -6,7 +6,6 @@
  * Many short segments thus get a thread each, and one long one gets many blocks. The host chooses
  * `parts` and `team` at each launch, so one kernel serves all shapes. */
 #include "backends/gpu/gpu.h"
-#include "ir/tables/access.h"
 
 /* ---- On the host ---- */
 
@@ -18,29 +17,13 @@ bool nest_commutes(const Nest *nest)
     return !nest->after.body;
 }
 
-static bool reads_along(const Nest *nest, const Var *counter)
-{
-    const Accesses *accesses = body_accesses(nest->body, nest->space);
-    EACH (load, body_loads(nest->body))
-        if (load_stride(accesses, load, counter) == STRIDE_UNIT)
-            return true;
-    return false;
-}
-
-bool nest_lies_across(const Nest *nest)
-{
-    int count = nest->space.count;
-    return count > 1 && !reads_along(nest, LAST(nest->space)) &&
-           reads_along(nest, nest->space.at[count - 2]);
-}
-
 TeamPlan plan_teams(Lowering *l, const Stm *stm, bool ordered)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Imp *host = &l->imp;
     Terms shape = lower_operands(l, space_shape(nest->space));
     TeamPlan plan = {stm, nest_grouping(stm), .width = LAST(shape), .ordered = ordered,
-                     .across = nest_lies_across(nest)};
+                     .across = stm->attributes & ATTRIBUTE_ACROSS};
     plan.segments = imp_name(host, "segments", term_product(TAKE(shape, shape.count - 1)));
     plan.run = term_size(1);
     if (plan.grouping.size > 1)

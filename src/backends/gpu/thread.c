@@ -6,6 +6,53 @@
 #include "ir/tile.h"
 #include "support/remarks.h"
 
+/* ---- Arithmetic ---- */
+
+/* By a divisor of the host's, which works out how to multiply instead. */
+static Term divide_by_argument(Lowering *l, const Stm *stm, Term divisor)
+{
+    Imp *host = &l->kernel->host.imp;
+    ScalarOp op = stm->exp.apply.op;
+    Term value = lower_operand(l, stm->exp.apply.arguments.at[0]);
+    if (stm->attributes & ATTRIBUTE_NARROW) {
+        Term quotient = kernel_divide(l, value, divisor);
+        return op == SCALAR_UDIV ? quotient : term_sub(value, term_mul(quotient, divisor));
+    }
+    Term reciprocal = imp_let(host, "reciprocal", INTRINSIC(RECIPROCAL, divisor));
+    Term bits = imp_let(host, "bits", INTRINSIC(BITS_BELOW, divisor));
+    Term quotient = op == SCALAR_DIV || op == SCALAR_MOD
+                        ? INTRINSIC(DIV_BY, value, divisor, reciprocal, bits)
+                        : INTRINSIC(UDIV_BY, value, reciprocal, bits);
+    if (op == SCALAR_DIV || op == SCALAR_UDIV)
+        return quotient;
+    return term_apply(SCALAR_SUB,
+                      LIST(Terms, value, term_apply(SCALAR_MUL, LIST(Terms, quotient, divisor))));
+}
+
+static Term term_at_most(Term a, Term b)
+{
+    return term_not(term_less(b, a));
+}
+
+Term thread_apply(Lowering *l, const Stm *stm)
+{
+    static Term (*const NARROW[])(Term, Term) = {
+        [SCALAR_ADD] = term_add,   [SCALAR_SUB] = term_sub, [SCALAR_MUL] = term_mul,
+        [SCALAR_MIN] = term_min,   [SCALAR_MAX] = term_max, [SCALAR_LT] = term_less,
+        [SCALAR_LE] = term_at_most};
+    ScalarOp op = stm->exp.apply.op;
+    const Operand *x = stm->exp.apply.arguments.at;
+    bool divides = op == SCALAR_DIV || op == SCALAR_MOD || op == SCALAR_UDIV || op == SCALAR_UMOD;
+    Term divisor = divides && x[1].var ? id_map_get(&l->kernel->arguments, x[1].var->id) : NULL;
+    if (divisor && operand_prim(x[1]) == PRIM_I64)
+        return divide_by_argument(l, stm, divisor);
+    if (stm->attributes & ATTRIBUTE_NARROW && (int)op < COUNT_OF(NARROW) && NARROW[op])
+        return NARROW[op](lower_operand(l, x[0]), lower_operand(l, x[1]));
+    return lower_apply(l, stm);
+}
+
+/* ---- Failures and calls ---- */
+
 /* In a function, the status tells the caller to leave too. */
 static void note_failure(Lowering *l)
 {
@@ -54,6 +101,8 @@ void thread_call(Lowering *l, const Function *callee, Terms arguments)
     }
 }
 
+/* ---- Ops ---- */
+
 /* On a GPU the threads' shares are interleaved, so that threads in step touch neighbours. */
 static void lower_share(Lowering *l, const Var *part, const Share *share)
 {
@@ -97,7 +146,7 @@ static void thread_op(Lowering *l, const Stm *stm)
 
 const Machine machine_gpu_thread = {
     .has_pointers = true,
-    .apply = narrow_apply,
+    .apply = thread_apply,
     .load = direct_load,
     .store = direct_store,
     .open_points = direct_open_points,

@@ -68,11 +68,7 @@ static void run_together(Lowering *l, const Nest *tile, const Loop *loop, ArrayV
         lower_stms(l, before);
         views_store(l, running, slots->target, lower_operands(l, loop->initial));
     }
-    bool is_short = operand_prim(loop->counter->limit) == PRIM_I64 &&
-                    (uint64_t)operand_bound(loop->counter->limit) <= INT32_MAX;
-    Term step = is_short ? term_counter("step")
-                         : term_variable("step", imp_number(loop->counter->type.prim));
-    lower_bind(l, loop->counter, (Storage){step});
+    Term step = lower_counter(l, LAST(tile->body->stms), loop->counter);
     IMP_FOR (&l->imp, step, term_size(0), lower_operand(l, loop->counter->limit), term_size(1)) {
         OVER_SLOTS(l, slots, tile, HINT_UNROLLED)
         {
@@ -95,8 +91,10 @@ void lower_tile_slots(Lowering *l, const Stm *stm)
     Term role = term_counter("role"), count = lower_operand(l, LAST(tile->space)->limit);
     bool is_short = count->constant.integer * body_size(tile->body) <= MOST_UNROLLED_STMS;
     IMP_FOR (&l->imp, role, term_size(0), term_roles(), term_size(1)) {
-        lower_bind(l, tile->space.at[0],
-                   (Storage){imp_let(&l->imp, "thread", term_add(THREAD_IN_BLOCK, role))});
+        /* The mask changes nothing, but shows the device's compiler the bound. */
+        Term mask = term_size(current_target.block_threads - 1);
+        Term thread = term_apply(SCALAR_AND, LIST(Terms, term_add(THREAD_IN_BLOCK, role), mask));
+        lower_bind(l, tile->space.at[0], (Storage){imp_let(&l->imp, "thread", thread)});
         ArrayViews inputs = kernel_private_like(l, operands_of(read), count);
         ArrayViews outputs = kernel_private_like(l, operands_of(made), count);
         copy_slots(l, tile, inputs, role_slots(l, read, role));

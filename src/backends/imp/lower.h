@@ -230,6 +230,9 @@ void lower_stms(Lowering *l, Stms stms);
 /* Also releases each of the body's blocks after its last use. */
 void lower_body_into(Lowering *l, const Body *body, Storages targets);
 
+/* Binds the counter of a loop, or of a nest in a thread, to a new variable. */
+Term lower_counter(Lowering *l, const Stm *stm, const Var *counter);
+
 /* The operator, over numbers. */
 Terms lower_operator(Lowering *l, Lambda op, Terms left, Terms right);
 

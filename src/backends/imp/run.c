@@ -37,7 +37,7 @@ static void run_plainly(Lowering *l, const Stm *stm, Term first, Term end, FoldS
 {
     const Nest *nest = exp_nest(&stm->exp);
     const Var *counter = LAST(nest->space);
-    Term index = stm->exp.op.info == &op_serial ? term_variable(counter->name, IMP_SIZE)
+    Term index = stm->exp.op.info == &op_serial ? lower_counter(l, stm, counter)
                                                 : term_counter(counter->name);
     bool independent = nest_is_map(nest) && !body_contains(nest->body, writes_memory, NULL);
     LoopHint hint = l->kernel && stm->exp.op.info != &op_serial ? HINT_SHORT_ON_GPU

@@ -145,6 +145,15 @@ LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise
     return is_short && l->machine->run_in_steps && !l->is_rare ? HINT_UNROLLED : otherwise;
 }
 
+Term lower_counter(Lowering *l, const Stm *stm, const Var *counter)
+{
+    Term term = stm->attributes & ATTRIBUTE_NARROW
+                    ? term_counter(counter->name)
+                    : term_variable(counter->name, imp_number(counter->type.prim));
+    lower_bind(l, counter, (Storage){term});
+    return term;
+}
+
 static void lower_loop(Lowering *l, const Stm *stm)
 {
     const Loop *loop = &stm->exp.loop;
@@ -158,8 +167,7 @@ static void lower_loop(Lowering *l, const Stm *stm)
             lower_body_into(l, loop->body, state);
         }
     } else {
-        Term counter = term_variable(loop->counter->name, imp_number(loop->counter->type.prim));
-        lower_bind(l, loop->counter, (Storage){counter});
+        Term counter = lower_counter(l, stm, loop->counter);
         Term end = lower_operand(l, loop->counter->limit);
         IMP_WITHIN (&l->imp, for_, STM_FOR, counter, term_size(0), end, term_size(1),
                     .hint = hint_for_loop(l, end, body_size(loop->body), HINT_NONE))

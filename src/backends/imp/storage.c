@@ -248,11 +248,17 @@ void lower_try(Lowering *l, Term call)
         imp_leave(&l->imp, l->guard);
 }
 
+static bool is_modest(Term size)
+{
+    return size->kind == TERM_CONSTANT && (uint64_t)size->constant.integer <= INT32_MAX;
+}
+
 Term term_bytes(int element_bytes, Terms shape)
 {
     Term bytes = term_size(element_bytes);
     EACH (extent, shape)
-        bytes = INTRINSIC(TIMES, bytes, extent);
+        bytes = is_modest(bytes) && is_modest(extent) ? term_mul(bytes, extent)
+                                                      : INTRINSIC(TIMES, bytes, extent);
     return bytes;
 }
 

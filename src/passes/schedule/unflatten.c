@@ -3,8 +3,7 @@
  *
  *     c = map i { map j { fold k { ... } } }         c = map i { map j { fold k { ... } } }
  *     flat = reshape c to [n * m]               =>
- *     fold (+) for (p < n * m) { f(flat[p]) }        fold (+) for i { fold (+) for j { f(c[i, j]) }
- * }
+ *     fold (+) for (p < n * m) { f(flat[p]) }        fold (+) i { fold (+) j { f(c[i, j]) } }
  *
  * Every row starts from the neutral elements, so those must truly be neutral. */
 #include "ir/tables/access.h"
@@ -35,6 +34,13 @@ static const Stm *flattening_read(Copier *c, Axis axis, const Stm *stm)
     return view && operand_shape(view->reshape.array).count > 1 ? flat.var->definition : NULL;
 }
 
+/* Only a counted fold that reads arrays can be part of a contraction. */
+static bool folds_loads(const Stm *stm, void *unused)
+{
+    Axis axis;
+    return stm_folds(stm, unused) && stm_is_axis(stm, &axis) && body_loads(axis.body).count > 0;
+}
+
 /* Gives the shape of such an array that holds folds, or no shape. */
 static Operands find_shape(Unflattener *u, Axis axis)
 {
@@ -47,7 +53,7 @@ static Operands find_shape(Unflattener *u, Axis axis)
         const Var *array = view ? view->exp.reshape.array.var : NULL;
         const Nest *maker = array && array->definition ? exp_nest(&array->definition->exp) : NULL;
         if (maker &&
-            (var_set_has(&u->results, array) || body_contains(maker->body, stm_folds, NULL)))
+            (var_set_has(&u->results, array) || body_contains(maker->body, folds_loads, NULL)))
             return array->type.shape;
     }
     return (Operands){0};
@@ -104,7 +110,7 @@ static bool flattens_nest(const Stm *stm, void *unused)
 {
     const Var *array = stm->exp.kind == EXP_RESHAPE ? stm->exp.reshape.array.var : NULL;
     return array && stm->exp.reshape.shape.count == 1 && array->definition &&
-           stm_contains(array->definition, stm_folds, unused);
+           stm_contains(array->definition, folds_loads, unused);
 }
 
 static const Program *unflatten(const Program *program)

@@ -74,7 +74,7 @@ static void list_folds(const Nest *nest, Vars results, LiveGroups *groups)
 static void list_nest(const Stm *stm, const Nest *nest, LiveGroups *groups)
 {
     NestLayout layout = nest_layout(nest);
-    groups->shared = operands_of(nest->space);
+    groups->shared = CONCAT(operands_of(nest->space), nest->small);
     PUSH(groups->shared, nest->step ? operand_of(nest->count) : nest->threads);
     list_folds(nest, DROP(stm->pattern, layout.folded), groups);
     Operands successors = nest_successors(nest), mapped = nest_mapped(nest);

@@ -40,7 +40,7 @@ KZ_INLINE kz_index kz_max_index(kz_index a, kz_index b)
 KZ_INLINE kz_index kz_quotient(kz_index dividend, kz_index divisor, int64_t reciprocal)
 {
     if (KZ_GENERAL)
-        return divisor > 0 ? dividend / divisor : 0;
+        return divisor != 0 ? (uint64_t)dividend / (uint64_t)divisor : 0;
     return KZ_HIGH_PRODUCT(2 * (uint32_t)dividend, (uint32_t)reciprocal) >> (reciprocal >> 32);
 }
 
