@@ -108,10 +108,15 @@ static void branch_add_arm(HostBranch *branch, Scalar value, Operands results)
     set_cells(branch->cells, branch->before);
 }
 
-static Operands branch_close(HostBranch *branch, Operand selector)
+/* It is a shortcut if the last arm is right whatever the selector says. */
+static Operands branch_close(HostBranch *branch, Operand selector, bool is_shortcut)
 {
-    branch->builder->stms = branch->outer;
-    return set_cells(branch->cells, emit_branch(branch->builder, selector, branch->arms));
+    Builder *b = branch->builder;
+    Arms arms = branch->arms;
+    b->stms = branch->outer;
+    return set_cells(branch->cells,
+                     is_shortcut ? emit_shortcut(b, selector, arms.at[0].body, LAST(arms).body)
+                                 : emit_branch(b, selector, arms));
 }
 
 static Operands distribute_branch(Level level, const Stm *stm)
@@ -119,7 +124,7 @@ static Operands distribute_branch(Level level, const Stm *stm)
     HostBranch branch = branch_open(level, stm);
     EACH (arm, stm->exp.branch.arms)
         branch_add_arm(&branch, arm.value, distribute_inner(level, arm.body, false));
-    return branch_close(&branch, copy_operand(copier_of(level), stm->exp.branch.selector));
+    return branch_close(&branch, copy_operand(copier_of(level), stm->exp.branch.selector), false);
 }
 
 /* ---- Loops on the host ---- */
@@ -217,7 +222,7 @@ static Operands emit_inner_or_outer(Level level, const Stm *stm, const Plan *pla
     branch_add_arm(&branch, operand_bool(true).constant, distribute_body(level, plan, true));
     branch_add_arm(&branch, (Scalar){0},
                    has_outer ? level_emit_nest(level, map) : emit_blanks(level, map));
-    return branch_close(&branch, inwards);
+    return branch_close(&branch, inwards, has_outer);
 }
 
 /* As in "main.outer_2". */
@@ -237,21 +242,15 @@ static int next_version_number(Extractor *x)
     return used ? *used : 0;
 }
 
-/* Whether the map's contractions will be tiled (schedule/gpu.c): fused ones in the kernel that has
- * a thread for each point, and layers in kernels of their own. */
-static Operand emit_suits_tiles(Level level, RowWork work, int number, Operand points,
-                                Operand width)
+/* Whether the map's contractions are worth kernels of their own, which schedule/gpu.c will tile. */
+static Operand emit_has_layers(Level level, int number, Operand points, Operand width)
 {
     Builder *b = builder_of(level);
-    if (work == ROWS_PLAIN)
-        return operand_bool(false);
     Operand shortest = emit_binary(b, SCALAR_MIN, points, width);
     Operand suits = emit_binary(b, SCALAR_LE, emit_tunable(b, TUNABLE_TILE_SIDE), shortest);
-    Operand also = work == ROWS_FUSED
-                       ? emit_binary(b, SCALAR_LE, width, operand_size(WIDEST_FUSED_ROW))
-                       : emit_threshold(level, THRESHOLD_POINTS, "layers", number,
-                                        emit_binary(b, SCALAR_MUL, points, width));
-    return emit_binary(b, SCALAR_AND, suits, also);
+    Operand elements = emit_binary(b, SCALAR_MUL, points, width);
+    return emit_binary(b, SCALAR_AND, suits,
+                       emit_threshold(level, THRESHOLD_POINTS, "layers", number, elements));
 }
 
 /* Rows that are long enough are shared among threads however many there are, since threads that
@@ -272,12 +271,12 @@ static Operands emit_versions(Level level, const Stm *stm, const Plan *plan, Ope
     Operand wide = shape.has_rows || shape.suits_block
                        ? emit_threshold(level, THRESHOLD_WIDTH, "row", number, width)
                        : operand_bool(false);
-    Operand tiled = emit_suits_tiles(level, shape.work, number, points, width);
+    Operand tiled =
+        shape.has_layers ? emit_has_layers(level, number, points, width) : operand_bool(false);
     wide = emit_binary(b, SCALAR_AND, wide, emit_unary(b, SCALAR_NOT, tiled));
     if (shape.has_rows)
         shares = emit_binary(b, SCALAR_OR, few, wide);
-    if (shape.work == ROWS_IN_LAYERS)
-        shares = emit_binary(b, SCALAR_OR, shares, tiled);
+    shares = emit_binary(b, SCALAR_OR, shares, tiled);
     bool has_outer = !(stm->attributes & ATTRIBUTE_NO_OUTER);
     Operand inwards = has_outer ? emit_binary(b, SCALAR_AND, any, shares) : any;
     remark(stm->location, "kernel", "the sizes choose among: %s%sa thread for each element",
@@ -296,7 +295,7 @@ static Operands emit_versions(Level level, const Stm *stm, const Plan *plan, Ope
     branch_add_arm(&branch, operand_bool(true).constant,
                    level_emit_block(level, exp_nest(&stm->exp)));
     branch_add_arm(&branch, (Scalar){0}, emit_inner_or_outer(level, stm, plan, inwards, has_outer));
-    return branch_close(&branch, by_blocks);
+    return branch_close(&branch, by_blocks, true);
 }
 
 static Operands distribute_map(Level level, const Stm *stm, const Plan *plan, bool fits)

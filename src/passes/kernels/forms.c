@@ -70,6 +70,24 @@ Operands emit_unflatten(Builder *b, Operand position, Operands shape)
     return indices;
 }
 
+Operands load_indices(const Stm *load)
+{
+    Operands indices = {0};
+    EACH (subscript, load->exp.index.slice)
+        PUSH(indices, subscript.start);
+    return indices;
+}
+
+Operand emit_reshaped_element(Builder *b, Reshape reshape, Operands indices)
+{
+    Operand position = operand_size(0);
+    EACH_INDEX (i, indices)
+        position =
+            emit_binary(b, SCALAR_ADD, emit_binary(b, SCALAR_MUL, position, reshape.shape.at[i]),
+                        indices.at[i]);
+    return emit_index(b, reshape.array, emit_unflatten(b, position, operand_shape(reshape.array)));
+}
+
 /* Takes what feeds the folds off the front of `results`, and returns the folds' next states: their
  * running values, or their destinations as accumulators. */
 static Operands emit_fold_steps(Copier *c, Folds folds, Operands states, Operands *results)

@@ -26,6 +26,12 @@ Operands emit_index_each(Builder *builder, Operands arrays, Operands indices);
 /* The indices of the point that comes at a position in row-major order. */
 Operands emit_unflatten(Builder *builder, Operand position, Operands shape);
 
+/* Where a statement that reads one element does so. */
+Operands load_indices(const Stm *load);
+
+/* An element of a reshaped array, read from the array that it was. */
+Operand emit_reshaped_element(Builder *builder, Reshape reshape, Operands indices);
+
 /* ---- Sequential ---- */
 
 /* Folds over arrays, which no kernel or serial nest does. */

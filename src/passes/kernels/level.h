@@ -3,7 +3,6 @@
 #pragma once
 
 #include "passes/kernels/plan.h"
-#include "passes/schedule/classify.h"
 
 /* Rows of some varying width, one for each point of a level, laid end to end. A level whose last
  * counter has that limit has one flat counter on the host, in the place of all so far. */
@@ -87,7 +86,7 @@ typedef struct {
     Operands widths;  /* of the nests in its body, where the host knows them */
     bool has_rows;    /* those nests go along rows that belong to the point */
     bool suits_block; /* which would spare it storing and reading back those rows */
-    RowWork work;
+    bool has_layers;  /* some of them are contractions that give such rows */
 } MapShape;
 
 MapShape map_shape(Level level, const Stm *stm, const Plan *plan);

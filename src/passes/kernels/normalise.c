@@ -6,12 +6,18 @@
  *     concat a b     =>  map j < p + q { if j < p then a[j] else b[j - p] }
  *
  * So do copies, reshapes that must copy, and rows that a map gives as mere views. Calls there are
- * inlined, unless they recurse or a thread can make them. */
+ * inlined, unless they recurse or a thread can make them. A reshaped slice, such as the window of a
+ * convolution, is read where it lies, since a device divides more cheaply than it copies. */
 #include "ir/origin.h"
 #include "ir/query.h"
+#include "ir/tables/access.h"
 #include "ir/tables/aliases.h"
 #include "passes/kernels/extract.h"
 #include "passes/kernels/forms.h"
+#include "passes/rules.h"
+#include "passes/simplify/simplify.h"
+
+DEFINE_RULE(RULE_RESHAPED, "index-of-reshaped-slice");
 
 /* ---- Kinds of function ---- */
 
@@ -54,6 +60,30 @@ static StringMap inlinable_functions(const Program *program)
     return found;
 }
 
+/* ---- Reshaped slices ---- */
+
+static bool reshapes_slice(const Stm *stm, void *unused)
+{
+    (void)unused;
+    const Exp *slice = stm->exp.kind == EXP_RESHAPE
+                           ? operand_definition(operand_origin(stm->exp.reshape.array), EXP_INDEX)
+                           : NULL;
+    return slice && !slice_is_contiguous(operand_shape(slice->index.array), slice->index.slice);
+}
+
+/* flatten(a[y:y + 3, x:x + 3])[p] => a[y:y + 3, x:x + 3][p / 3, p % 3] */
+static bool index_of_reshaped_slice(Rewrite *rw, const Exp *exp)
+{
+    const Exp *view = rewrite_definition(rw, exp->index.array, EXP_RESHAPE);
+    if (!view || !stm_is_load(rw->stm) || !reshapes_slice(exp->index.array.var->definition, NULL))
+        return false;
+    return rewrite_to_operand(
+        rw, emit_reshaped_element(rw->builder, view->reshape, load_indices(rw->stm)));
+}
+
+static const RuleSet SLICE_RULES = {
+    (const Rule[]){{RULE_RESHAPED, EXP_INDEX, index_of_reshaped_slice}, {0}}};
+
 /* ---- Inside nests ---- */
 
 typedef struct {
@@ -81,17 +111,10 @@ static Operand emit_iota_map(Builder *b, Iota iota)
     return tabulation_close(b, each, (Operands){0}, LIST(Operands, element)).at[0];
 }
 
-/* The element at the same position in row-major order. */
 static Operand emit_reshape_map(Builder *b, Reshape reshape)
 {
     Tabulation each = tabulation_open(b, reshape.shape);
-    Operand position = operand_size(0);
-    EACH_INDEX (i, each.indices)
-        position =
-            emit_binary(b, SCALAR_ADD, emit_binary(b, SCALAR_MUL, position, reshape.shape.at[i]),
-                        each.indices.at[i]);
-    Operand element =
-        emit_index(b, reshape.array, emit_unflatten(b, position, operand_shape(reshape.array)));
+    Operand element = emit_reshaped_element(b, reshape, each.indices);
     return tabulation_close(b, each, (Operands){0}, LIST(Operands, element)).at[0];
 }
 
@@ -198,6 +221,9 @@ static void normalise_stm(Copier *c, const Stm *stm)
 
 const Program *program_normalise_nests(const Program *program, const StringMap *thread_functions)
 {
+    if (program_contains(program, reshapes_slice, NULL))
+        program = program_simplify(program,
+                                   (SimplifyOptions){LIST(RuleSets, &SLICE_RULES), .fused = true});
     Builder builder = {.lore = lore_with(&lore_soacs, &table_aliases)};
     NestNormaliser n = {.thread_functions = thread_functions,
                         .inlinable = inlinable_functions(program)};

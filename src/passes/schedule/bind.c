@@ -52,9 +52,10 @@ typedef struct {
 
 /* ---- Layouts ---- */
 
-/* Of sizes in the source. Gives false if they get no tile. */
+/* Of sizes in the source, which are rounded up to suit squares. Gives false if they get no tile. */
 static bool find_layout(Binder *s, Operands shape, TileLayout *layout)
 {
+    enum { RUN = 16 };
     Operand width = s->site->step->size;
     Operands assumed = {0};
     int64_t room = (int64_t)MOST_SLOTS * current_target.block_threads;
@@ -65,6 +66,8 @@ static bool find_layout(Binder *s, Operands shape, TileLayout *layout)
             bound = width.constant.integer;
             PUSH(assumed, extent);
         }
+        if (RUN < bound && bound < room)
+            bound += -bound & (RUN - 1);
         if (bound <= 0 || (room /= bound) == 0 || shape.count > 2)
             return false;
         PUSH(layout->shape, (int)bound);
@@ -173,14 +176,6 @@ static Held *find_held(const Binder *s, Operand array, Operands *indices)
     return find_held(s, exp->index.array, indices);
 }
 
-static Operands load_indices(const Stm *load)
-{
-    Operands indices = {0};
-    EACH (subscript, load->exp.index.slice)
-        PUSH(indices, subscript.start);
-    return indices;
-}
-
 /* The operands are the source's. */
 static Operand emit_read(Binder *s, Operand array, Operands indices)
 {
@@ -196,19 +191,29 @@ static Operand emit_read(Binder *s, Operand array, Operands indices)
     return emit_index(c->builder, stored_array(s, held), within);
 }
 
-/* Views of held arrays are left out. Any other use of one is found in the end, as a free variable.
- */
+/* Views of held arrays are left out, and so are reshapes, which might have to copy. Any use of one
+ * but to read an element is found in the end, as a free variable. */
 static void copy_reading(Copier *c, const Stm *stm)
 {
     Binder *s = (Binder *)c;
+    Builder *b = c->builder;
     Operand first = stm->pattern.count > 0 ? operand_of(stm->pattern.at[0]) : (Operand){0};
-    if (stm_is_load(stm) && find_held(s, stm->exp.index.array, &(Operands){0})) {
-        Operand value = emit_read(s, stm->exp.index.array, load_indices(stm));
-        certify_from(c->builder, c->builder->stms.count - 1, copy_operands(c, stm->certificates));
-        copier_map(c, first.var, value);
-    } else if (!operand_is_array(first) || !find_held(s, first, &(Operands){0})) {
-        copy_stm(c, stm);
+    Operand array = stm_is_load(stm) ? stm->exp.index.array : (Operand){0};
+    const Exp *reshape = operand_definition(array, EXP_RESHAPE);
+    Operands certificates = stm->certificates;
+    if (reshape && !var_set_has(&s->outside, array.var)) {
+        Operands indices = copy_operands(c, load_indices(stm));
+        copier_map(c, first.var, emit_reshaped_element(b, copy_exp(c, reshape).reshape, indices));
+        certificates = CONCAT(certificates, array.var->definition->certificates);
+    } else if (array.var && find_held(s, array, &(Operands){0})) {
+        copier_map(c, first.var, emit_read(s, array, load_indices(stm)));
+    } else {
+        if (stm->exp.kind != EXP_RESHAPE &&
+            !(operand_is_array(first) && find_held(s, first, &(Operands){0})))
+            copy_stm(c, stm);
+        return;
     }
+    certify_from(b, b->stms.count - 1, copy_operands(c, certificates));
 }
 
 /* ---- Maps ---- */
@@ -291,7 +296,7 @@ static Operand emit_is_run(Binder *s, Axes maps, Operands shape)
     Operand is_run = operand_bool(true);
     EACH_INDEX (i, minds ? shape : (Operands){0}) {
         Operand limit = copy_operand(&s->copier, shape.at[i]);
-        if (limit.var || (i == 0 && !layout_is_full(s->layout)))
+        if (!operand_is(limit, s->layout.shape.at[i]) || (i == 0 && !layout_is_full(s->layout)))
             is_run = emit_binary(b, SCALAR_AND, is_run,
                                  emit_binary(b, SCALAR_LT, s->point.at[i], limit));
     }

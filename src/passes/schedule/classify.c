@@ -175,12 +175,14 @@ static RowWork survey_rows(const Accesses *accesses, const Body *body, const Var
         RowWork own = ROWS_PLAIN;
         if (nest_contracts_with(accesses, stm, row)) {
             const Nest *nest = exp_nest(&stm->exp);
-            own = in_loop || nest_mapped(nest).count == 0 ? ROWS_FUSED : ROWS_IN_LAYERS;
+            own = nest_mapped(nest).count == 0 ? ROWS_FOLDED
+                  : in_loop                    ? ROWS_IN_LOOP
+                                               : ROWS_IN_LAYERS;
         } else if (stm_is_axis(stm, &loop) && !loop.nest &&
                    !operand_varies_with(accesses, loop.counter->limit, row)) {
             own = survey_rows(accesses, loop.body, row, true);
         }
-        work = work == ROWS_IN_LAYERS || own == ROWS_PLAIN ? work : own;
+        work = own > work ? own : work;
     }
     return work;
 }

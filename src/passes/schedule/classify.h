@@ -51,18 +51,15 @@ Contraction contraction_transposed(Contraction contraction);
  * The accesses are those of that body. */
 bool nest_contracts_with(const Accesses *accesses, const Stm *stm, const Var *row);
 
-/* How a map's rows go through such contractions. */
+/* How a map's rows go through such contractions: the last of these that holds for any. */
 typedef enum {
     ROWS_PLAIN,
-    ROWS_IN_LAYERS, /* some give whole rows, of any length, as a network's layers do */
-    ROWS_FUSED, /* each is folded, or lies in a loop, so a tile of rows can do without storing them
-                 */
+    ROWS_FOLDED,    /* its results are folded at once */
+    ROWS_IN_LOOP,   /* it gives a row on each trip of a loop, as in an online fold */
+    ROWS_IN_LAYERS, /* it gives a whole row, of any length, as a network's layers do */
 } RowWork;
 
 RowWork classify_rows(const Body *body, Var *row);
-
-/* The longest row that such a tile keeps in registers. */
-enum { WIDEST_FUSED_ROW = 128 };
 
 /* A parallel counter along which something lies that the last one reads at a distance; or null. */
 Var *find_transposition(const LoopNest *nest);

@@ -14,10 +14,18 @@ typedef struct {
     const Stm *stm;
     LoopNest nest;
     StringMap *thresholds; /* how many have been named, by their stems */
+    const Body *otherwise; /* what runs if the schedule does not suit the sizes */
 } Candidate;
 
 /* Gives null if the kernel is of another kind. */
 typedef const Body *Strategy(const Candidate *k);
+
+static Schedule *begin_schedule(const Candidate *k)
+{
+    Schedule *s = schedule_new(k->lore, k->stm);
+    s->otherwise = k->otherwise;
+    return s;
+}
 
 /* The extent is at least so many halves of the shortest side that is worth tiles. */
 static void require_side(Schedule *s, Operand extent, int halves)
@@ -105,7 +113,7 @@ static const Body *tile_contraction(const Candidate *k, bool is_large)
                  : total_bytes > 16 || panel_bytes > MOST_BYTES)
         return NULL;
 
-    Schedule *s = schedule_new(k->lore, k->stm);
+    Schedule *s = begin_schedule(k);
     Operand shortest = schedule_extent(s, c.rows);
     shortest = emit_binary(&s->sizes, SCALAR_MIN, shortest, schedule_extent(s, c.columns));
     require_side(s, shortest, 2);
@@ -121,7 +129,9 @@ static const Body *tile_contraction(const Candidate *k, bool is_large)
     schedule_coalesce(s, rows);
     schedule_coalesce(s, columns);
     split_squares(s, i, j, side);
-    schedule_add(s, step_split(fold, "K", operand_size(PANEL_ELEMENTS / side)));
+    bool is_crowded = panel_bytes * PANEL_ELEMENTS >= current_target.shared_bytes;
+    schedule_add(s,
+                 step_split(fold, "K", operand_size(PANEL_ELEMENTS / side / (is_crowded ? 2 : 1))));
     schedule_hoist(s, LIST(Strings, i, j), "K");
     stage_side(s, nest, c.row_loads, i, LIST(Strings, fold, i));
     stage_side(s, nest, c.column_loads, i, LIST(Strings, fold, j));
@@ -149,9 +159,24 @@ typedef struct {
     const Accesses *accesses;
     const Var *row;
     Vars outside;
+    int width; /* of the longest row that it keeps */
+    int element_bytes;
     Strings slabs, loops; /* that the block will have */
-    bool has_width;       /* some row's length has no bound */
+    bool has_long_row;
+    Operand weight; /* how many points a row counts for, against the threshold */
 } RowTiling;
+
+/* Tiles pay once half the device has one. But the other versions launch kernels on each trip of a
+ * loop, and store what is folded, so a loop or a very long fold pays with any number of rows. */
+enum { ROW_WEIGHT = 16, LOOP_WEIGHT = 4096, COLUMNS_FOR_WEIGHT = 4096 };
+
+/* A short row always fits in a tile. A longer one is folded in parts, or sets the tile's width. */
+enum { SHORT_ROW = 96, WIDEST_ROW = 128 };
+
+static void weigh_rows(RowTiling *t, Operand weight)
+{
+    t->weight = emit_binary(&t->schedule->sizes, SCALAR_MAX, t->weight, weight);
+}
 
 static const char *name_after(const char *axis)
 {
@@ -161,13 +186,13 @@ static const char *name_after(const char *axis)
 /* A side that the block has made is in shared memory already. */
 static void contract_rows(RowTiling *t, const char *i, const char *j, const Stm *stm)
 {
-    enum { DEPTH = 16 };
+    enum { DEPTH_BYTES = 64 };
     Schedule *s = t->schedule;
     LoopNest nest = classify_nest(stm, (Vars){0});
     nest.accesses = t->accesses;
     const char *k = schedule_coalesce(s, schedule_serialise(s, &nest));
     const char *slab = format("K%s", k + 1);
-    schedule_add(s, step_split(k, slab, operand_size(DEPTH)));
+    schedule_add(s, step_split(k, slab, operand_size(DEPTH_BYTES / t->element_bytes)));
     schedule_hoist(s, LIST(Strings, i, j), slab);
     Stms rows = loads_along(&nest, t->row);
     if (vars_find(t->outside, operand_origin(rows.at[0]->exp.index.array).var) >= 0)
@@ -182,15 +207,19 @@ static void sink_into_nest(RowTiling *t, const char *i, Axis columns)
     enum { COLUMNS = 64 };
     Schedule *s = t->schedule;
     const char *j = schedule_name(s, columns.counter, "j");
-    bool is_bounded = operand_bound(columns.counter->limit) >= 0;
-    if (!is_bounded)
-        require_side(s, columns.counter->limit, 2);
-    if (!is_bounded && nest_mapped(columns.nest).count == 0) {
+    Operand length = columns.counter->limit;
+    bool is_long = (uint64_t)operand_bound(length) > SHORT_ROW;
+    if (is_long)
+        require_side(s, length, 1);
+    if (is_long && nest_mapped(columns.nest).count == 0) {
         PUSH(t->loops, format("J%s", j + 1));
+        weigh_rows(t,
+                   emit_binary(&s->sizes, SCALAR_UDIV, length, operand_size(COLUMNS_FOR_WEIGHT)));
         schedule_add(s, step_split_fold(j, LAST(t->loops), COLUMNS));
         schedule_hoist(s, LIST(Strings, i), LAST(t->loops));
-    } else {
-        t->has_width = t->has_width || !is_bounded;
+    } else if (is_long) {
+        schedule_require(s, length, operand_size(t->width));
+        t->has_long_row = true;
     }
     if (!axis_is_map(columns))
         schedule_add(s, step_separate(j));
@@ -213,6 +242,7 @@ static void sink_rows(RowTiling *t, const char *i, const Body *body)
         } else if (!axis.nest && stm_contains(stm, stm_is_nest, NULL)) {
             PUSH(t->loops, schedule_name(t->schedule, axis.counter, "t"));
             schedule_hoist(t->schedule, LIST(Strings, i), LAST(t->loops));
+            weigh_rows(t, operand_size(LOOP_WEIGHT));
             sink_rows(t, i, axis.body);
         } else {
             continue;
@@ -221,27 +251,46 @@ static void sink_rows(RowTiling *t, const char *i, const Body *body)
     }
 }
 
-/* Attention is one of these, once it folds online. So is the nearest of many centres. A block's
- * largest array, its rows by some tens of columns, must leave room for the panels. */
+static bool has_wide_totals(const Stm *stm, void *unused)
+{
+    Axis fold;
+    return stm_folds(stm, unused) && stm_is_axis(stm, &fold) &&
+           !body_contains(fold.body, stm_folds, unused) &&
+           operands_bytes(fold.nest ? nest_neutral(fold.nest) : fold.initial) > 4;
+}
+
+/* A block's largest array, its rows by a short one, leaves half of shared memory to the panels. */
+static int rows_in_tile(const RowTiling *t)
+{
+    enum { BYTES_IN_THREAD = 64 };
+    int rows = BYTES_IN_THREAD / t->element_bytes * current_target.block_threads / t->width;
+    while (2 * rows * SHORT_ROW * t->element_bytes > current_target.shared_bytes)
+        rows /= 2;
+    return rows;
+}
+
+/* Attention is one of these, once it folds online. So is the nearest of many centres. */
 static const Body *tile_rows(const Candidate *k, int width)
 {
-    enum { ROOMY_BYTES = 48 << 10 };
     Var *row = LAST(k->nest.parallel);
-    if (classify_rows(k->nest.point, row) != ROWS_FUSED)
+    RowWork work = classify_rows(k->nest.point, row);
+    if (work != ROWS_FOLDED && work != ROWS_IN_LOOP)
         return NULL;
-    Schedule *s = schedule_new(k->lore, k->stm);
-    RowTiling t = {s, body_accesses(k->nest.point, LIST(Vars, row)), row, stm_free_vars(k->stm)};
-    bool is_tall = current_target.shared_bytes >= ROOMY_BYTES && width < WIDEST_FUSED_ROW &&
-                   loads_bytes(TAKE(body_loads(k->nest.point), 1)) <= 4;
+    Schedule *s = begin_schedule(k);
+    RowTiling t = {s,     body_accesses(k->nest.point, LIST(Vars, row)),
+                   row,   stm_free_vars(k->stm),
+                   width, .weight = operand_size(ROW_WEIGHT)};
+    t.element_bytes = stm_contains(k->stm, has_wide_totals, NULL) ? 8 : 4;
     require_side(s, row->limit, 2);
     const char *i = schedule_name(s, row, "i");
     Strings maps = schedule_names(s, k->nest.parallel, "b");
     arrange(s, k, maps);
-    schedule_add(s, step_split(i, "I", operand_size(is_tall ? 64 : 32)));
+    schedule_add(s, step_split(i, "I", operand_size(rows_in_tile(&t))));
     sink_rows(&t, i, k->nest.point);
-    if (width == WIDEST_FUSED_ROW && !t.has_width)
+    if (width == WIDEST_ROW && !t.has_long_row)
         return NULL;
-    require_threshold(s, k, "row_tiles", schedule_extent(s, k->nest.parallel));
+    Operand rows = schedule_extent(s, k->nest.parallel);
+    require_threshold(s, k, "row_tiles", emit_binary(&s->sizes, SCALAR_MUL, rows, t.weight));
     schedule_add(s, step_bind(CONCAT(TAKE(maps, maps.count - 1), LIST(Strings, "I")), width));
     EACH (slab, t.slabs)
         schedule_add(s, step_pipeline(slab));
@@ -252,12 +301,12 @@ static const Body *tile_rows(const Candidate *k, int width)
 
 static const Body *tile_short_rows(const Candidate *k)
 {
-    return tile_rows(k, WIDEST_FUSED_ROW / 2);
+    return tile_rows(k, WIDEST_ROW / 2);
 }
 
 static const Body *tile_long_rows(const Candidate *k)
 {
-    return tile_rows(k, WIDEST_FUSED_ROW);
+    return tile_rows(k, WIDEST_ROW);
 }
 
 /* ---- What every point reads ---- */
@@ -308,7 +357,7 @@ static const Body *tile_stream(const Candidate *k)
     if (bytes == 0 || bytes > MOST_BYTES || body_size(fold.body) > MOST_STMS ||
         (uint64_t)operand_bound(fold.counter->limit) < SHORTEST)
         return NULL;
-    Schedule *s = schedule_new(k->lore, k->stm);
+    Schedule *s = begin_schedule(k);
     require_side(s, fold.counter->limit, 4);
     Strings along = LIST(Strings, schedule_name(s, fold.counter, "k"));
     schedule_add(s, step_serialise(along.at[0]));
@@ -330,7 +379,7 @@ static const Body *tile_table(const Candidate *k)
     int bytes = folded.count > 1 ? loads_bytes(common_loads(k, k->nest.term, folded)) : 0;
     if (bytes == 0)
         return NULL;
-    Schedule *s = schedule_new(k->lore, k->stm);
+    Schedule *s = begin_schedule(k);
     require_side(s, schedule_extent(s, k->nest.parallel), 1);
     schedule_require(s, schedule_extent(s, folded), operand_size(MOST_BYTES / bytes));
     Strings table = schedule_names(s, folded, "k");
@@ -351,7 +400,7 @@ static const Body *tile_transposition(const Candidate *k)
     EACH (load, nest->loads)
         if (load_stride(nest->accesses, load, across) == STRIDE_UNIT)
             bytes += loads_bytes(LIST(Stms, load));
-    Schedule *s = schedule_new(k->lore, k->stm);
+    Schedule *s = begin_schedule(k);
     require_side(s, across->limit, 1);
     require_side(s, along->limit, 1);
     const char *i = schedule_name(s, across, "i"), *j = schedule_name(s, along, "j");
@@ -368,36 +417,50 @@ static const Body *tile_transposition(const Candidate *k)
 
 /* ---- The passes ---- */
 
+typedef VEC(Strategy *) Strategies;
+
 typedef struct {
     Copier copier;
-    Strategy *const *strategies; /* ended by a null */
-    IdMap untried; /* for a kernel that has a schedule, the strategies that are left */
+    Strategies strategies;  /* the best first */
+    bool outranks_versions; /* a schedule comes ahead of all the versions of its map */
     StringMap thresholds;
 } Planner;
+
+/* Of a map in several versions, the one with a thread for each point. Else the statement itself. */
+static const Stm *general_version(const Stm *stm)
+{
+    if (stm->exp.kind != EXP_BRANCH || !(stm->attributes & ATTRIBUTE_SHORTCUT))
+        return stm;
+    const Body *last = LAST(stm->exp.branch.arms).body;
+    return last->stms.count == 1 &&
+                   operands_equal(last->results, operands_of(last->stms.at[0]->pattern))
+               ? general_version(last->stms.at[0])
+               : stm;
+}
 
 static void plan_stm(Copier *c, const Stm *stm)
 {
     Planner *p = (Planner *)c;
-    if (!exp_as_op(&stm->exp, &op_segmap) || stm->attributes & ATTRIBUTE_SCHEDULED ||
-        stm->pattern.count == 0)
+    const Stm *kernel = p->outranks_versions ? general_version(stm) : stm;
+    if (!exp_as_op(&kernel->exp, &op_segmap) || kernel->attributes & ATTRIBUTE_SCHEDULED ||
+        kernel->pattern.count == 0)
         return copy_stm(c, stm);
-    Candidate k = {c->builder->lore, stm, classify_nest(stm, (Vars){0}), &p->thresholds};
-    int key = stm->pattern.at[0]->id;
-    for (Strategy *const *strategy = id_map_get(&p->untried, key) ?: p->strategies; *strategy;
-         strategy++) {
-        const Body *scheduled = (*strategy)(&k);
-        if (scheduled) {
-            id_map_put(&p->untried, key, (const void *)(strategy + 1));
-            return copier_map_all(c, stm->pattern, copy_inline(c, scheduled));
-        }
-    }
-    copy_stm(c, stm);
+    const Body *plain = NEW(Body, LIST(Stms, stm), operands_of(stm->pattern));
+    Candidate k = {c->builder->lore, kernel, classify_nest(kernel, (Vars){0}), &p->thresholds,
+                   plain};
+    for (int i = p->strategies.count - 1; i >= 0; i--)
+        k.otherwise = p->strategies.at[i](&k) ?: k.otherwise;
+    if (k.otherwise == plain)
+        copy_stm(c, stm);
+    else
+        copy_scheduled(c, stm, k.otherwise);
 }
 
-static const Program *plan_with(const Program *program, Strategy *const *strategies)
+static const Program *plan_with(const Program *program, Strategies strategies,
+                                bool outranks_versions)
 {
     const Lore *lore = lore_with(&lore_kernels, &table_aliases);
-    Planner p = {*copier_new(NEW(Builder, lore)), strategies};
+    Planner p = {*copier_new(NEW(Builder, lore)), strategies, outranks_versions};
     p.copier.statement = plan_stm;
     if (!lore_carries(program->lore, &table_aliases))
         program = program_in_lore(program, lore);
@@ -406,15 +469,15 @@ static const Program *plan_with(const Program *program, Strategy *const *strateg
 
 static const Program *schedule_gpu(const Program *program)
 {
-    return plan_with(program, (Strategy *const[]){tile_large_contraction, tile_small_contraction,
-                                                  tile_short_rows, tile_long_rows, NULL});
+    program = plan_with(program, LIST(Strategies, tile_short_rows, tile_long_rows), true);
+    return plan_with(program, LIST(Strategies, tile_large_contraction, tile_small_contraction),
+                     false);
 }
 
 /* These come after `lay-out`, whose copies they speed up, and whose rows they leave in place. */
 static const Program *stage_reads(const Program *program)
 {
-    return plan_with(program,
-                     (Strategy *const[]){tile_stream, tile_table, tile_transposition, NULL});
+    return plan_with(program, LIST(Strategies, tile_stream, tile_table, tile_transposition), false);
 }
 
 const Pass pass_schedule_gpu = {"schedule-gpu", "kernels", NULL, schedule_gpu};

@@ -10,7 +10,8 @@
 Schedule *schedule_new(const Lore *lore, const Stm *nest)
 {
     return NEW(Schedule, nest, .sizes = {lore, .location = nest->location},
-               .suits = operand_bool(true));
+               .suits = operand_bool(true),
+               .otherwise = NEW(Body, LIST(Stms, nest), operands_of(nest->pattern)));
 }
 
 const char *schedule_name(Schedule *s, const Var *counter, const char *hint)
@@ -258,10 +259,7 @@ const Body *schedule_close(const Schedule *s, const Body *body)
         return body_close(&b, (Stms){0}, results);
     }
     const Body *scheduled = body_close(&b, outer, results);
-    outer = body_open(&b);
-    PUSH(b.stms, s->nest);
-    const Body *plain = body_close(&b, outer, operands_of(s->nest->pattern));
-    results = emit_shortcut(&b, suits, scheduled, plain);
+    results = emit_shortcut(&b, suits, scheduled, s->otherwise);
     return body_close(&b, (Stms){0}, results);
 }
 

@@ -91,8 +91,9 @@ typedef struct {
     IdMap names; /* of its counters */
     StringMap taken;
     VEC(Step) steps;
-    Builder sizes; /* for the steps' sizes and for `suits`, ahead of the nest */
-    Operand suits; /* whether the sizes make it worth following */
+    Builder sizes;         /* for the steps' sizes and for `suits`, ahead of the nest */
+    Operand suits;         /* whether the sizes make it worth following */
+    const Body *otherwise; /* what runs if they do not: at first, the nest as it is */
 } Schedule;
 
 /* `lore` carries aliases, as does the nest, whose free variables stand for themselves. */
@@ -114,7 +115,7 @@ const Body *schedule_open(const Schedule *schedule);
 /* Gives null and replaces the body, or gives why the step applies nowhere. */
 const char *step_apply(const Lore *lore, const Step *step, const Body **body);
 
-/* Statements that stand for the nest: that body where it suits, and elsewhere the nest as it is. */
+/* Statements that stand for the nest: that body where it suits, and elsewhere `otherwise`. */
 const Body *schedule_close(const Schedule *schedule, const Body *body);
 
 /* All three, with a remark that begins with `summary`. Steps that are disabled, or for which there

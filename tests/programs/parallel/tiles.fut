@@ -76,6 +76,25 @@ entry convolved (n: i64) (m: i64) : i64 =
   in digest_3d (tabulate_2d n n (\y x -> map (at y x) filters))
 
 -- ==
+-- entry: flattened_windows
+-- input { 5i64 3i64 } output { 9474774020i64 }
+-- input { 7i64 33i64 } output { 608600385464i64 }
+entry flattened_windows (n: i64) (m: i64) : i64 =
+  let (image, filters) = (matrix (n + 2) (n + 3), cube m 3 4)
+  let at y x filter = i32.sum (map2 (*) (flatten (image[y:y + 3, x:x + 4] :> [3][4]i32)) (flatten filter))
+  in digest_3d (tabulate_2d n n (\y x -> map (at y x) filters))
+
+-- Rows of a constant width that is short of a tile's.
+-- ==
+-- entry: recurrent
+-- input { 33i64 0i64 } output { 78073994i64 }
+-- input { 67i64 2i64 } output { 1603194i64 }
+entry recurrent (n: i64) (steps: i64) : i64 =
+  let weights = matrix 20 20
+  let next state = map (\w -> i32.sum (map2 (*) state w) % 11) weights
+  in digest_2d (map (\r -> map (* 2) (loop state = map (+ 1) r for _ < steps do next state)) (matrix n 20))
+
+-- ==
 -- entry: gathered
 -- input { 40i64 0i64 } output { 1065442961069i64 }
 -- input { 40i64 1i64 } error: out of bounds
