@@ -100,30 +100,53 @@ static bool is_common(const Jammer *j, const Stm *stm)
     return stm_is_plain(stm) && !var_set_has_any(&j->varying, stm_free_vars(stm));
 }
 
+static bool touches_accumulator(const Stm *stm)
+{
+    EACH (var, CONCAT(stm->pattern, stm_free_vars(stm)))
+        if (is_accumulator(operand_of(var)))
+            return true;
+    return false;
+}
+
+static void copy_for_all(Jammer *j, Stms stms)
+{
+    EACH (point, j->points)
+        copy_stms(point, stms);
+}
+
+/* A run of arithmetic goes point by point, after what is common to them, so that only one point's
+ * temporaries need registers. */
 static void jam_stms(Jammer *j, Stms stms)
 {
+    Stms run = {0};
     EACH (stm, stms) {
-        Stms alone = LIST(Stms, stm);
         Axis axis;
-        j->builder->location = stm->location;
         if (is_common(j, stm)) {
-            copy_stms(j->points.at[0], alone);
+            copy_stms(j->points.at[0], LIST(Stms, stm));
             map_for_all(j, stm->pattern, copy_operands(j->points.at[0], operands_of(stm->pattern)));
-        } else if (may_be_jammed(j, stm, &axis)) {
-            jam_axis(j, axis);
-        } else if (stm->exp.kind == EXP_ACCUMULATE) {
-            jam_accumulation(j, stm);
-        } else {
-            EACH (var, CONCAT(stm->pattern, stm_free_vars(stm)))
-                if (is_accumulator(operand_of(var)))
-                    j->refusal = "its points scatter in different ways";
-            if (j->refusal)
-                return;
-            EACH (point, j->points)
-                copy_stms(point, alone);
-            var_set_add_all(&j->varying, stm->pattern);
+            continue;
         }
+        var_set_add_all(&j->varying, stm->pattern);
+        if (stm_is_plain(stm) && !operand_is_array(operand_of(stm->pattern.at[0])) &&
+            !touches_accumulator(stm)) {
+            PUSH(run, stm);
+            continue;
+        }
+        copy_for_all(j, run);
+        run = (Stms){0};
+        j->builder->location = stm->location;
+        if (may_be_jammed(j, stm, &axis))
+            jam_axis(j, axis);
+        else if (stm->exp.kind == EXP_ACCUMULATE)
+            jam_accumulation(j, stm);
+        else if (touches_accumulator(stm))
+            j->refusal = "its points scatter in different ways";
+        else
+            copy_for_all(j, LIST(Stms, stm));
+        if (j->refusal)
+            break;
     }
+    copy_for_all(j, run);
 }
 
 /* Feeds the folds at one point, if that is real. */
