@@ -145,11 +145,13 @@ static bool jam_contraction(Layers *layers, Axis axis)
     schedule_add(s, step_jam(j, JAMMED_ROWS));
     if (layers->lanes == 0 || lanes_for(&nest) < layers->lanes)
         layers->lanes = lanes_for(&nest);
-    Vars known = {0};
-    EACH (counter, nest.folded)
-        if (!counter->limit.var || var_set_has(&layers->outside, counter->limit.var))
-            PUSH(known, counter);
-    Operand length = schedule_extent(s, known);
+    Operands known = {0};
+    EACH (limit, space_shape(nest.folded))
+        if (limit.var && var_set_has(&layers->outside, limit.var))
+            PUSH(known, limit);
+        else if (operand_bound(limit) >= 0)
+            PUSH(known, operand_size(operand_bound(limit)));
+    Operand length = emit_product(&s->sizes, known);
     layers->longest = emit_binary(&s->sizes, SCALAR_MAX, layers->longest, length);
     return true;
 }

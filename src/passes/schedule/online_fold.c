@@ -13,7 +13,8 @@
  *
  * That is so of real numbers. A sum that is not finite, or that has been scaled up so far that it
  * may have lost terms to underflow, is worked out again as written. So are those that rest on a
- * zero or an infinity, which cannot be rescaled. That needs no memory either. */
+ * zero or an infinity, which cannot be rescaled. That needs no memory either, but makes the row
+ * anew for each sum, so a row whose weights are all zero, as padding's are, is found out first. */
 #include "ir/slice.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
@@ -38,11 +39,6 @@ typedef struct {
     Operands scalers;
     Operand suspect; /* where the block begins in which a NaN first showed */
 } Progress;
-
-static Operand real_like(Operand model, double value)
-{
-    return operand_constant(scalar_of_real(operand_prim(model), value));
-}
 
 static Operand emit_is_below(Builder *b, Operand x, double limit)
 {
@@ -169,16 +165,22 @@ static Operands emit_sweep(Blocker *blocker, const RowSweep *sweep, Operands tot
     return TAKE(results, totals.count);
 }
 
+/* What the sum needs of the map around it, at a column. */
+static void copy_prologue(Copier *c, const RowSweep *sweep, Operands column)
+{
+    Stms prologue;
+    body_slice(sweep->across.body, stm_free_vars(sweep->along.stm), &prologue);
+    copier_map_all(c, sweep->across.nest->space, column);
+    copy_stms(c, prologue);
+}
+
 static Operands emit_sweep_across(Blocker *blocker, const RowSweep *sweep, Operands totals,
                                   Operands ratios)
 {
     Copier *c = &blocker->copier;
     Builder *b = c->builder;
     Tabulation map = tabulation_open(b, space_shape(sweep->across.nest->space));
-    copier_map_all(c, sweep->across.nest->space, map.indices);
-    Stms prologue;
-    body_slice(sweep->across.body, stm_free_vars(sweep->along.stm), &prologue);
-    copy_stms(c, prologue);
+    copy_prologue(c, sweep, map.indices);
     totals = emit_sweep(blocker, sweep, emit_index_each(b, totals, map.indices), ratios);
     totals = tabulation_close(b, map, (Operands){0}, totals);
     certify_from(b, b->stms.count - 1, sweep->stm->certificates);
@@ -267,6 +269,8 @@ static Progress emit_blocks(Builder *b, Rescaling *r)
 typedef struct {
     Copier copier;
     const SweptRow *row;
+    Progress left;    /* what the loop gave, from the totals of the sweep at hand on */
+    Operand is_exact; /* whether the scalers so far were their own stand-ins */
     Operand index;
 } Recomputer;
 
@@ -285,14 +289,13 @@ static void copy_recomputing(Copier *c, const Stm *stm)
                               LIST(Operands, copy_operand(c, value))));
 }
 
-/* It stops at a NaN, and starts where one is likeliest. */
-static const Body *body_summing(Recomputer *r, const RowSweep *sweep, int total, Operand start)
+/* Sums a value of the axis's body, or its magnitude. It stops at a NaN, and starts where one is
+ * likeliest. */
+static Operands emit_sum_along(Recomputer *r, Axis along, Operand term, bool of_magnitudes)
 {
     Builder *b = r->copier.builder;
-    Stms outermost = body_open(b);
-    Operand width = sweep->along.counter->limit;
-    Loop loop = {.initial =
-                     LIST(Operands, operand_size(0), nest_neutral(sweep->along.nest).at[total])};
+    Operand width = along.counter->limit;
+    Loop loop = {.initial = LIST(Operands, operand_size(0), real_like(term, 0))};
     loop.params = vars_like(loop.initial);
     Operand done = operand_of(loop.params.at[0]), sum = operand_of(loop.params.at[1]);
     Stms outer = body_open(b);
@@ -301,43 +304,71 @@ static const Body *body_summing(Recomputer *r, const RowSweep *sweep, int total,
     loop.condition = body_close(b, outer, LIST(Operands, goes_on));
 
     outer = body_open(b);
-    r->index = emit_binary(b, SCALAR_UMOD, emit_binary(b, SCALAR_ADD, start, done), width);
-    Operand term = copy_point(&r->copier, sweep->along, r->index, (Operands){0}).at[total];
-    sum = emit_binary(b, SCALAR_ADD, sum, term);
+    r->index =
+        emit_binary(b, SCALAR_UMOD, emit_binary(b, SCALAR_ADD, r->left.suspect, done), width);
+    copy_point(&r->copier, along, r->index, (Operands){0});
+    term = copy_operand(&r->copier, term);
+    sum = emit_binary(b, SCALAR_ADD, sum, of_magnitudes ? emit_unary(b, SCALAR_ABS, term) : term);
     loop.body = body_close(b, outer,
                            LIST(Operands, emit_binary(b, SCALAR_ADD, done, operand_size(1)), sum));
-    Operands results = emit_certified(b, copy_operands(&r->copier, sweep->along.stm->certificates),
-                                      (Exp){EXP_LOOP, .loop = loop});
-    return body_close(b, outermost, DROP(results, 1));
+    Operands certificates = copy_operands(&r->copier, along.stm->certificates);
+    return DROP(emit_certified(b, certificates, (Exp){EXP_LOOP, .loop = loop}), 1);
 }
 
-/* Binds the sweep's totals: the first of those that are left in `p`, at an index if they are
- * arrays. */
-static void bind_totals(Recomputer *r, const RowSweep *sweep, Progress p, Operands at,
-                        Operand is_exact)
+/* Whether a row that rests on a stand-in gives this term a weight of zero all along. */
+static Operand emit_is_weightless(Recomputer *r, const RowSweep *sweep, Operand term)
+{
+    Builder *b = r->copier.builder;
+    Operand weight;
+    if (!find_weight(r->row, sweep, term, &weight))
+        return operand_bool(false);
+    Operand is_empty = emit_binary(
+        b, SCALAR_LE, copy_operand(&r->copier, sweep->across.counter->limit), operand_size(0));
+    Operand skips = emit_binary(b, SCALAR_OR, r->is_exact, is_empty);
+    const Body *some = body_close(b, body_open(b), LIST(Operands, real_like(term, 1)));
+    Stms outer = body_open(b);
+    copy_prologue(&r->copier, sweep, LIST(Operands, operand_size(0)));
+    const Body *summing = body_close(b, outer, emit_sum_along(r, sweep->along, weight, true));
+    return emit_binary(b, SCALAR_EQ, emit_shortcut(b, skips, some, summing).at[0],
+                       real_like(term, 0));
+}
+
+/* Binds the sweep's totals, at a column if they are arrays. One that is finite has met only finite
+ * values, so without weights it is zero. */
+static void bind_totals(Recomputer *r, const RowSweep *sweep, Operands column, Operands weightless)
 {
     Builder *b = r->copier.builder;
     EACH_INDEX (i, sweep->totals) {
-        Operand total = emit_index(b, p.totals.at[i], at);
-        if (depends_on_totals(r->row, sweep->along.body->results.at[i])) {
-            Operand is_sound = emit_is_below(b, p.growths.at[i], MOST_GROWTH);
-            is_sound = emit_binary(b, SCALAR_AND, is_exact, is_sound);
+        Operand total = emit_index(b, r->left.totals.at[i], column);
+        Operand term = sweep->along.body->results.at[i];
+        if (depends_on_totals(r->row, term)) {
+            Operand is_sound = emit_is_below(b, r->left.growths.at[i], MOST_GROWTH);
+            is_sound = emit_binary(b, SCALAR_AND, r->is_exact, is_sound);
+            Operand is_zero = column.count > 0 ? weightless.at[i] : operand_bool(false);
+            is_sound = emit_binary(b, SCALAR_OR, is_sound, is_zero);
             is_sound = emit_binary(b, SCALAR_AND, is_sound, emit_is_below(b, total, INFINITY));
+            total = emit_select(b, is_zero, real_like(total, 0), total);
             const Body *online = body_close(b, body_open(b), LIST(Operands, total));
-            total = emit_shortcut(b, is_sound, online, body_summing(r, sweep, i, p.suspect)).at[0];
+            Stms outer = body_open(b);
+            const Body *written =
+                body_close(b, outer, emit_sum_along(r, sweep->along, term, false));
+            total = emit_shortcut(b, is_sound, online, written).at[0];
         }
         copier_map(&r->copier, sweep->totals.at[i], total);
     }
 }
 
-static void emit_epilogue(Recomputer *r, const RowSweep *sweep, Progress p, Operand is_exact)
+static void emit_epilogue(Recomputer *r, const RowSweep *sweep)
 {
     Copier *c = &r->copier;
+    Operands weightless = {0};
+    EACH (term, sweep->along.body->results)
+        PUSH(weightless, emit_is_weightless(r, sweep, term));
     Tabulation map = tabulation_open(c->builder, space_shape(sweep->across.nest->space));
     copier_map_all(c, sweep->across.nest->space, map.indices);
     EACH (stm, sweep->across.body->stms) {
         if (stm == sweep->along.stm)
-            bind_totals(r, sweep, p, map.indices, is_exact);
+            bind_totals(r, sweep, map.indices, weightless);
         else
             copy_stms(c, LIST(Stms, stm));
     }
@@ -354,26 +385,24 @@ static const Body *row_online(const Lore *lore, Rescaling *rescaling, Operands w
     EACH (stm, row->stms)
         if (!row_sweep(row, stm) && !depends_on_totals(row, operand_of(stm->pattern.at[0])))
             PUSH(b->stms, stm);
-    Progress p = emit_blocks(b, rescaling);
-    Recomputer r = {*copier_new(b), row};
+    Recomputer r = {*copier_new(b), row, emit_blocks(b, rescaling), operand_bool(true)};
     r.copier.statement = copy_recomputing;
-    Operand is_exact = operand_bool(true);
     EACH (stm, row->stms) {
         const RowSweep *sweep = row_sweep(row, stm);
         if (!sweep)
             copy_stms(&r.copier, LIST(Stms, stm));
         else if (sweep->across.stm)
-            emit_epilogue(&r, sweep, p, is_exact);
+            emit_epilogue(&r, sweep);
         else
-            bind_totals(&r, sweep, p, (Operands){0}, is_exact);
-        p.totals = DROP(p.totals, sweep ? sweep->totals.count : 0);
-        p.growths = DROP(p.growths, sweep ? sweep->totals.count : 0);
+            bind_totals(&r, sweep, (Operands){0}, (Operands){0});
+        r.left.totals = DROP(r.left.totals, sweep ? sweep->totals.count : 0);
+        r.left.growths = DROP(r.left.growths, sweep ? sweep->totals.count : 0);
         EACH_INDEX (i, rescaling->scalers) {
             Operand scaler = operand_of(rescaling->scalers.at[i].var);
             if (scaler.var->definition == stm)
-                is_exact = emit_binary(
-                    b, SCALAR_AND, is_exact,
-                    emit_binary(b, SCALAR_EQ, copy_operand(&r.copier, scaler), p.scalers.at[i]));
+                r.is_exact = emit_binary(b, SCALAR_AND, r.is_exact,
+                                         emit_binary(b, SCALAR_EQ, copy_operand(&r.copier, scaler),
+                                                     r.left.scalers.at[i]));
         }
     }
     return body_close(b, (Stms){0}, copy_operands(&r.copier, wanted));

@@ -2,6 +2,11 @@
 
 #include "ir/slice.h"
 
+Operand real_like(Operand model, double value)
+{
+    return operand_constant(scalar_of_real(operand_prim(model), value));
+}
+
 /* ---- Finding them ---- */
 
 static bool folds_simply(Axis axis)
@@ -145,6 +150,19 @@ bool depends_on_totals(const SweptRow *row, Operand value)
     return operand_varies_with_any(row->accesses, value, row->totals);
 }
 
+bool find_weight(const SweptRow *row, const RowSweep *sweep, Operand term, Operand *weight)
+{
+    *weight = term;
+    if (!operand_varies_with(row->accesses, term, sweep->across.counter))
+        return depends_on_totals(row, term);
+    const Exp *exp = operand_definition(term, EXP_APPLY);
+    if (!exp || (exp->apply.op != SCALAR_MUL && exp->apply.op != SCALAR_SUMMAND))
+        return false;
+    int moving = depends_on_totals(row, exp->apply.arguments.at[1]);
+    return !depends_on_totals(row, exp->apply.arguments.at[!moving]) &&
+           find_weight(row, sweep, exp->apply.arguments.at[moving], weight);
+}
+
 /* ---- Rescaling ---- */
 
 static bool is_of_row(const SweptRow *row, const Var *var)
@@ -230,6 +248,8 @@ static bool emit_applied_ratio(Rescaling *r, Apply apply, Operand *ratio)
         return emit_combined(r, SCALAR_MUL, apply.arguments, true, ratio);
     case SCALAR_DIV:
         return emit_combined(r, SCALAR_DIV, apply.arguments, true, ratio);
+    case SCALAR_NEG:
+        return emit_change(r, apply.arguments.at[0], true, ratio);
     case SCALAR_SELECT:
         return emit_masked(r, apply.arguments.at[0], DROP(apply.arguments, 1), ratio);
     case SCALAR_EXP:
@@ -242,26 +262,49 @@ static bool emit_applied_ratio(Rescaling *r, Apply apply, Operand *ratio)
     }
 }
 
+/* Of x times, or divided by, a coefficient. */
+static bool emit_scaled_difference(Rescaling *r, ScalarOp op, Operands x, Operand *difference)
+{
+    int moving = op == SCALAR_MUL && depends_on_totals(r->row, x.at[1]);
+    if (!emit_change(r, x.at[moving], false, difference))
+        return false;
+    if (!has_dependent(r->row, x))
+        return true;
+    *difference = emit_binary(r->builder, op, *difference, x.at[!moving]);
+    return is_same_all_along(r->row, x.at[!moving]);
+}
+
 static bool emit_applied_difference(Rescaling *r, Apply apply, Operand *difference)
 {
-    if (apply.op == SCALAR_ADD || apply.op == SCALAR_SUB)
-        return emit_combined(r, apply.op, apply.arguments, false, difference);
-    if (apply.op != SCALAR_MUL && apply.op != SCALAR_DIV)
+    Operands x = apply.arguments;
+    Operand addend;
+    switch (apply.op) {
+    case SCALAR_ADD:
+    case SCALAR_SUB:
+        return emit_combined(r, apply.op, x, false, difference);
+    case SCALAR_NEG:
+        return emit_combined(r, SCALAR_SUB, LIST(Operands, real_like(x.at[0], 0), x.at[0]), false,
+                             difference);
+    case SCALAR_MUL:
+    case SCALAR_DIV:
+        return emit_scaled_difference(r, apply.op, x, difference);
+    case SCALAR_FMA:
+    case SCALAR_MAD:
+        if (!emit_scaled_difference(r, SCALAR_MUL, TAKE(x, 2), difference) ||
+            !emit_change(r, x.at[2], false, &addend))
+            return false;
+        *difference = emit_binary(r->builder, SCALAR_ADD, *difference, addend);
+        return true;
+    default:
         return false;
-    int moving = apply.op == SCALAR_MUL && depends_on_totals(r->row, apply.arguments.at[1]);
-    Operand coefficient = apply.arguments.at[!moving];
-    if (!is_same_all_along(r->row, coefficient) ||
-        !emit_change(r, apply.arguments.at[moving], false, difference))
-        return false;
-    *difference = emit_binary(r->builder, apply.op, *difference, coefficient);
-    return true;
+    }
 }
 
 /* How the value changes with the scalers: as a ratio, or else as a difference. */
 static bool emit_change(Rescaling *r, Operand value, bool as_ratio, Operand *change)
 {
     enum { MOST_STEPS = 256 };
-    *change = operand_constant(scalar_of_real(operand_prim(value), as_ratio));
+    *change = real_like(value, as_ratio);
     if (!depends_on_totals(r->row, value))
         return true;
     if (is_of_row(r->row, value.var))

@@ -5,6 +5,9 @@
 #include "ir/tables/access.h"
 #include "passes/schedule/axis.h"
 
+/* A constant of the model's type. */
+Operand real_like(Operand model, double value);
+
 /* A nest along the row that adds, or finds extremes, and may map numbers; those are `streams`,
  * which only later sweeps read, each at its own counter. Or such a sum for each point of a map. */
 typedef struct {
@@ -31,6 +34,9 @@ bool depends_on_totals(const SweptRow *row, Operand value);
 /* If the statement reads a stream: the sweep that makes it, and from which value. Otherwise null.
  */
 const RowSweep *stream_source(const SweptRow *row, const Stm *stm, Operand *value);
+
+/* In a sweep across a map: the factor of a term that rests on totals, if all columns share it. */
+bool find_weight(const SweptRow *row, const RowSweep *sweep, Operand term, Operand *weight);
 
 /* A number that is worked out from the totals, and that sweeps multiply or divide by; or else that
  * they add or subtract under an exponential. */
