@@ -1,7 +1,7 @@
 -- The wave equation in three dimensions: a seven-point stencil over two time levels.
 -- ==
 -- tags { everyday }
--- "tiled" random input { 2 [20][20][20]f32 } auto output
+-- "tiled" random input { 4 [33][33][33]f32 } auto output
 -- "cpu" random input { 16 [192][192][192]f32 } auto output
 -- "gpu" random input { 100 [512][512][512]f32 } auto output
 

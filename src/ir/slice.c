@@ -18,6 +18,11 @@ bool stm_is_plain(const Stm *stm)
     return !stm_contains(stm, has_effect, NULL);
 }
 
+bool body_is_plain(const Body *body)
+{
+    return !body_contains(body, has_effect, NULL);
+}
+
 bool stm_is_fallback(const Stm *stm)
 {
     return stm->exp.kind == EXP_BRANCH && (stm->attributes & ATTRIBUTE_SHORTCUT) &&
@@ -38,7 +43,7 @@ bool body_slice(const Body *body, Vars wanted, Stms *slice)
     *slice = (Stms){0};
     while (backwards.count > 0)
         PUSH(*slice, POP(backwards));
-    return !body_contains(&(Body){*slice}, has_effect, NULL);
+    return body_is_plain(&(Body){*slice});
 }
 
 const Body *body_without(const Body *body, Vars given)

@@ -6,6 +6,7 @@
 
 /* Whether all that it does is to compute, check and read, a bounded number of times. */
 bool stm_is_plain(const Stm *stm);
+bool body_is_plain(const Body *body);
 
 /* Whether it is a shortcut whose quick way only gives values that are at hand. */
 bool stm_is_fallback(const Stm *stm);

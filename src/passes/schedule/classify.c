@@ -51,14 +51,6 @@ LoopNest classify_nest(const Stm *stm, Vars around)
     return nest;
 }
 
-static bool body_is_plain(const Body *body)
-{
-    EACH (stm, body->stms)
-        if (!stm_is_plain(stm))
-            return false;
-    return true;
-}
-
 bool nest_contracts(const LoopNest *nest)
 {
     enum { MOST_STMS = 80, FEWEST_STEPS = 8 };

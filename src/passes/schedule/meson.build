@@ -11,6 +11,7 @@ sources += files(
   'lanes.c',
   'narrow.c',
   'online_fold.c',
+  'perfect.c',
   'pipeline.c',
   'policy.c',
   'reorder.c',
@@ -24,7 +25,9 @@ sources += files(
   'stencil.c',
   'tile_sizes.c',
   'tiles.c',
+  'time_boxes.c',
   'time_tile.c',
   'transposes.c',
   'unflatten.c',
+  'wavefront.c',
 )

@@ -1,7 +1,7 @@
 #include "passes/schedule/stencil.h"
 
-#include "ir/nest.h"
 #include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "ir/tables/prove.h"
 
 enum { MOST_RADIUS = 64, MOST_VISITS = 128 };
@@ -40,14 +40,15 @@ static void add_stage(StencilFinder *f, Stage stage, Vars arrays)
     Stencil *s = f->stencil;
     stage.first_field = s->fields.count;
     EACH_INDEX (i, arrays) {
-        Type element = operand_type(stage.results.at[i]);
+        Type element = operand_type(stage.nest->body->results.at[i]);
         EACH (size, element.shape)
             if (size.var && !var_set_has(&f->outside, size.var))
                 refuse_stencil(f, "its arrays change in size");
         if (element.prim == PRIM_UNIT)
             refuse_stencil(f, "one of its arrays holds nothing");
         id_map_put(&s->refs, arrays.at[i]->id,
-                   NEW(FieldRef, s->fields.count, .is_row = stage.counters.count > 1));
+                   NEW(FieldRef, s->fields.count,
+                       .fixed = stage.counters.count - stage.nest->space.count));
         PUSH(s->fields, (Field){element, s->stages.count, .window = 1});
     }
     PUSH(s->stages, stage);
@@ -60,13 +61,20 @@ static void find_stages(StencilFinder *f, const Stm *stm, Stage stage)
     const Nest *nest = exp_nest(&stm->exp);
     int axis = stage.counters.count;
     if (!nest || !nest_is_map(nest) || nest->accumulators.count > 0 ||
-        !operand_equal(nest->space.at[0]->limit, s->extents.at[axis]))
+        nest->space.count > s->extents.count - axis ||
+        !operands_equal(space_shape(nest->space),
+                        SLICE(s->extents, axis, axis + nest->space.count)))
         return refuse_stencil(f, "a step does more than map over the whole grid");
+    if (stm->attributes &
+        (ATTRIBUTE_SEQUENTIAL | ATTRIBUTE_SEQUENTIAL_OUTER | ATTRIBUTE_SEQUENTIAL_INNER))
+        return refuse_stencil(f, "an attribute says how its maps run");
     stage.counters = CONCAT(stage.counters, nest->space);
     stage.certificates = CONCAT(stage.certificates, stm->certificates);
+    axis = stage.counters.count - 1;
     if (stage.counters.count == s->extents.count) {
         stage.stms[axis] = nest->body->stms;
-        stage.results = nest->body->results;
+        stage.nest = nest;
+        stage.location = stm->location;
         return add_stage(f, stage, stm->pattern);
     }
     EACH (inner, nest->body->stms) {
@@ -77,9 +85,10 @@ static void find_stages(StencilFinder *f, const Stm *stm, Stage stage)
     }
     EACH_INDEX (i, stm->pattern) {
         const FieldRef *row = stencil_ref(s, nest->body->results.at[i]);
-        if (!row || !row->is_row)
+        if (!row || row->fixed != stage.counters.count)
             return refuse_stencil(f, "a step does more than map over the whole grid");
-        id_map_put(&s->refs, stm->pattern.at[i]->id, NEW(FieldRef, row->field));
+        id_map_put(&s->refs, stm->pattern.at[i]->id,
+                   NEW(FieldRef, row->field, .fixed = row->fixed - nest->space.count));
     }
 }
 
@@ -251,13 +260,16 @@ static int find_radius(StencilFinder *f, Operand index, int axis, const Sum **kn
 static void find_read(StencilFinder *f, const Stm *stm, FieldRef ref)
 {
     Stencil *s = f->stencil;
-    Offsets *offsets = NEW(Offsets, {NEW(Sum, {0})});
+    Offsets *offsets = NEW(Offsets, {0});
+    for (int axis = 0; axis < ref.fixed; axis++)
+        offsets->along[axis] = NEW(Sum, {0});
     PUSH(f->reads, (RowRead){ref, f->stage});
-    for (int axis = ref.is_row; axis < s->extents.count; axis++) {
-        Subscript subscript = stm->exp.index.slice.at[axis - ref.is_row];
+    for (int axis = ref.fixed; axis < s->extents.count; axis++) {
+        Subscript subscript = stm->exp.index.slice.at[axis - ref.fixed];
         if (subscript.ranged)
             return refuse_stencil(f, "it reads whole rows or slices of its arrays");
         int radius = find_radius(f, subscript.start, axis, &offsets->along[axis]);
+        offsets->radius[axis] = radius;
         f->radius[axis] = f->radius[axis] > radius ? f->radius[axis] : radius;
         if (axis == 0)
             LAST(f->reads).radius = radius;
@@ -317,7 +329,8 @@ static void find_reach(StencilFinder *f, int index)
     Stage *stage = &s->stages.at[index];
     EACH_INDEX (axis, s->extents) {
         bool is_last = axis == s->extents.count - 1;
-        const Body *body = NEW(Body, stage->stms[axis], is_last ? stage->results : (Operands){0});
+        const Body *body =
+            NEW(Body, stage->stms[axis], is_last ? stage->nest->body->results : (Operands){0});
         f->stage = is_last ? index : -1;
         f->radius[axis] = 0;
         find_reads(&f->visitor, &body);
@@ -347,6 +360,8 @@ const char *stencil_find(const Stm *stm, int axes, Stencil *s)
     const Loop *loop = &stm->exp.loop;
     StencilFinder f = {{VISIT_READ, find_other_use, NULL, find_reads}, s, .stage = -1};
     *s = (Stencil){loop};
+    if (axes > MOST_AXES)
+        return "its arrays have too many dimensions";
     var_set_add_all(&f.outside, stm_free_vars(stm));
     EACH (param, loop->params)
         if (param->type.shape.count >= axes)
@@ -376,4 +391,39 @@ const char *stencil_find(const Stm *stm, int axes, Stencil *s)
     if (!f.refusal)
         find_windows(&f);
     return f.refusal;
+}
+
+/* ---- Before the proofs ---- */
+
+static bool is_shifted_read(const Stm *load, const Loop *loop)
+{
+    const Var *array = load->exp.index.array.var;
+    bool is_carried =
+        vars_find(loop->params, array) >= 0 ||
+        (array->id > loop->counter->id && array->definition && exp_nest(&array->definition->exp));
+    EACH (subscript, is_carried ? load->exp.index.slice : (Slice){0})
+        if (operand_definition(subscript.start, EXP_APPLY))
+            return true;
+    return false;
+}
+
+bool looks_like_stencil(const Stm *stm, void *unused)
+{
+    const Loop *loop = &stm->exp.loop;
+    (void)unused;
+    EACH (step, stm->exp.kind == EXP_LOOP && !loop->condition ? loop->body->stms : (Stms){0}) {
+        const Nest *nest = exp_nest(&step->exp);
+        EACH (load, nest && nest_is_map(nest) ? body_loads(nest->body) : (Stms){0})
+            if (is_shifted_read(load, loop))
+                return true;
+    }
+    return false;
+}
+
+int loop_rank(const Loop *loop)
+{
+    int rank = 1;
+    EACH (param, loop->params)
+        rank = param->type.shape.count > rank ? param->type.shape.count : rank;
+    return rank;
 }

@@ -6,14 +6,15 @@
  *             map for (j < m) ... now[max(i - 1, 0), (j + 1) % m] ... before[i, j] ...
  *         yield (now, next)
  *
- * The axes are the first one or two dimensions. What lies beyond them is an element, which may be
+ * The axes are the first few dimensions. What lies beyond them is an element, which may be
  * read in any way. All distances are proved. */
 #pragma once
 
+#include "ir/nest.h"
 #include "ir/query.h"
 #include "ir/tables/sum.h"
 
-enum { MOST_AXES = 2 };
+enum { MOST_AXES = 3 };
 
 /* Distances hold where no extent is 0, or as large as this. */
 static const int64_t STENCIL_EXTENT_LIMIT = (int64_t)1 << 48;
@@ -29,14 +30,16 @@ typedef struct {
 /* What an array variable holds: a field as it was `age` steps ago, or else its current row. */
 typedef struct {
     int field, age;
-    bool is_row;
+    int fixed; /* the number of axes that such a row lacks */
 } FieldRef;
 
-/* Maps within maps, one for each axis, which make some neighbouring fields. */
+/* Maps within maps, with a counter for each axis, which make some neighbouring fields. */
 typedef struct {
     Vars counters;
-    Stms stms[MOST_AXES]; /* within each map, but for the next map */
-    Operands results, certificates;
+    Stms stms[MOST_AXES]; /* within each counter, but for the next map */
+    const Nest *nest;     /* the innermost */
+    Location location;
+    Operands certificates;
     int first_field;
     int reach[MOST_AXES]; /* the sum of its radius and those of the stages before it */
 } Stage;
@@ -55,7 +58,14 @@ typedef struct {
 /* Along each axis, null or what to add to the counter to get the subscript, modulo the extent. */
 typedef struct {
     const Sum *along[MOST_AXES];
+    int radius[MOST_AXES];
 } Offsets;
+
+/* As a test for stm_contains: a quick one, by which most programs are spared the proofs. */
+bool looks_like_stencil(const Stm *stm, void *unused);
+
+/* The most dimensions that any of its arrays has. */
+int loop_rank(const Loop *loop);
 
 /* Gives null, or else why the loop is no stencil over that many axes, in the user's terms. The
  * statement must carry `ranges`. */

@@ -1,510 +1,12 @@
-/* Time tiling: an iterated stencil (stencil.h) takes several steps for each trip through memory.
- *
- *     loop (a) for t < steps            loop (a) for trip < steps / depth
- *         map for (i < n)                   map for (tile), into a new a
- *             map for (j < m)      =>           loop (ring) for row < tile's height + halos
- *                 f(a[i - 1, j], ...)               ring[0, row % 3] = a[row, tile and halos]
- *                                                   loop (ring) for t < depth
- *                                                       i = row - (t + 1)
- *                                                       ring[t + 1, i % 3] = map for (j)
- *                                                           f(ring[t, (i - 1) % 3, j], ...)
- *                                                   new a[row - depth, tile] = ring[depth, ...]
- *
- * Tiles overlap: each computes for itself a halo that narrows with every stage. Within a tile, a
- * wavefront sweeps along the first axis, so that each time level needs only a few rows in the
- * cache. This is 3.5-D blocking (Nguyen et al., SC 2010). An axis that wraps is unrolled: position
- * v in a halo beyond its end holds point v mod n.
- *
- * It is legal because every read lies within a proved radius. Each point is computed at least once
- * and always from the same values, so results are the same bits, and a check that would fail does.
- */
-#include "ir/tables/access.h"
+#include "passes/schedule/time_tile.h"
+
 #include "ir/tables/ranges.h"
-#include "ir/target.h"
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
-#include "passes/schedule/axis.h"
-#include "passes/schedule/stencil.h"
 #include "support/remarks.h"
 
 DEFINE_RULE(RULE_TIME_TILE, "time-tile");
-
-/* One axis of the tile at hand. */
-typedef struct {
-    Operand start, end; /* of the tile with its widest halo */
-    Operand low, high;  /* the same, but within the grid unless the axis wraps */
-    Operand position;   /* of the point at hand */
-    Operand index;      /* the same, but within the grid */
-} TileAxis;
-
-typedef struct {
-    Copier copier;
-    Stencil stencil;
-    bool sweeps; /* the first axis is swept row by row; any other is mapped over */
-    TileAxis axes[MOST_AXES];
-    Operand first_step, depth; /* of this trip */
-    Operand row, step;         /* of the wavefront, and within the trip */
-    Operands rings;            /* for each field: [time level][a size for each axis]element */
-} TimeTiler;
-
-#define EMIT(op, x, y) emit_binary(t->copier.builder, SCALAR_##op, x, y)
-
-static Operand emit_ceiling(TimeTiler *t, Operand positive, Operand divisor)
-{
-    Operand floor = EMIT(UDIV, EMIT(SUB, positive, operand_size(1)), divisor);
-    return EMIT(ADD, floor, operand_size(1));
-}
-
-/* How far that many steps reach along an axis. */
-static Operand emit_reach(TimeTiler *t, Operand steps, int axis)
-{
-    return EMIT(MUL, steps, operand_size(LAST(t->stencil.stages).reach[axis]));
-}
-
-static bool is_swept(const TimeTiler *t, int axis)
-{
-    return t->sweeps && axis == 0;
-}
-
-/* ---- Sizes, worked out when the program runs ---- */
-
-enum {
-    LEAST_DEPTH = 3, /* fewer steps do not repay the copies into the rings and out of them */
-    MOST_DEPTH = 16,
-    /* In units of the cache that a core has to itself: */
-    RING_CACHES = 4,    /* its share of all caches */
-    SHARED_CACHES = 32, /* what even one core finds in the last of them */
-    /* Sizes of a tile: */
-    WIDTH_IN_HALOS = 8,   /* along the axis that is mapped over */
-    HEIGHT_IN_HALOS = 16, /* along the one that is swept, */
-    LEAST_IN_HALOS = 4,   /* or this if threads would be idle */
-    TILES_PER_THREAD = 4,
-    MOST_ROWS = 2048, /* if rings have room for more, rows are too short to be bound by memory */
-};
-
-typedef struct {
-    Operand cache, threads, steps;
-    Operand length; /* of the axis that is mapped over, or 1 */
-    Operand room;   /* how many positions of that, at one time level each, the rings may hold */
-    Operand oldest; /* how many levels they hold from before the trip */
-    Operand depth;  /* steps in a trip */
-    Operands tiles; /* how many along each axis */
-    Operand pays;
-} TimeTiling;
-
-/* What the rings take for one position and time level; or else the grids for one point. */
-static Operand emit_point_bytes(TimeTiler *t, bool in_rings)
-{
-    Operand total = operand_size(0);
-    EACH (field, t->stencil.fields) {
-        int64_t copies = !in_rings ? field.oldest + 1 : t->sweeps ? field.window : 1;
-        Operand elements = emit_product(t->copier.builder, field.element.shape);
-        total = EMIT(ADD, total,
-                     EMIT(MUL, elements, operand_size(copies * prim_bytes(field.element.prim))));
-    }
-    return total;
-}
-
-/* As many steps as there is room for, with whole rows or with tiles that are wide for their halos.
- * The trips then share the steps evenly. */
-static Operand emit_depth(TimeTiler *t, const TimeTiling *tiling)
-{
-    Builder *b = t->copier.builder;
-    Operand one = operand_size(1);
-    int last = t->stencil.extents.count - 1;
-    Operand depth = EMIT(SUB, EMIT(UDIV, tiling->room, tiling->length), tiling->oldest);
-    if (!is_swept(t, last)) {
-        Operand halos = EMIT(MAX, emit_reach(t, operand_size(WIDTH_IN_HALOS), last), one);
-        Operand square = emit_convert(b, CONVERT_SIGNED, PRIM_F64, EMIT(UDIV, tiling->room, halos));
-        Operand root = emit_unary(b, SCALAR_SQRT, square);
-        depth = EMIT(MAX, depth, emit_convert(b, CONVERT_SIGNED, PRIM_I64, root));
-    }
-    depth = EMIT(MAX, EMIT(MIN, depth, operand_size(MOST_DEPTH)), one);
-    return emit_ceiling(t, tiling->steps, emit_ceiling(t, tiling->steps, depth));
-}
-
-/* Tiles as wide as there is room for; if they outnumber the threads, then by a whole factor. */
-static Operand emit_columns(TimeTiler *t, const TimeTiling *tiling)
-{
-    Builder *b = t->copier.builder;
-    Operand one = operand_size(1), depth = tiling->depth;
-    Operand widest = EMIT(UDIV, tiling->room, EMIT(ADD, depth, tiling->oldest));
-    Operand halos = emit_reach(t, EMIT(ADD, depth, depth), t->stencil.extents.count - 1);
-    Operand columns = emit_ceiling(t, tiling->length, EMIT(MAX, EMIT(SUB, widest, halos), one));
-    columns = emit_select(b, EMIT(LE, tiling->length, widest), one, columns);
-    Operand even = EMIT(MUL, emit_ceiling(t, columns, tiling->threads), tiling->threads);
-    Operand are_many = t->sweeps ? EMIT(LT, tiling->threads, columns) : operand_bool(true);
-    return emit_select(b, are_many, even, columns);
-}
-
-/* The swept axis is cut only to give the threads enough tiles. */
-static void add_strips(TimeTiler *t, TimeTiling *tiling)
-{
-    Operand one = operand_size(1), columns = emit_product(t->copier.builder, tiling->tiles);
-    Operand halo = EMIT(MAX, emit_reach(t, tiling->depth, 0), one);
-    Operand halos = EMIT(UDIV, t->stencil.extents.at[0], halo);
-    Operand fewest = emit_ceiling(t, tiling->threads, columns);
-    Operand most =
-        emit_ceiling(t, EMIT(MUL, tiling->threads, operand_size(TILES_PER_THREAD)), columns);
-    Operand strips = EMIT(MIN, most, EMIT(UDIV, halos, operand_size(HEIGHT_IN_HALOS)));
-    strips = EMIT(MUL, EMIT(MAX, EMIT(UDIV, strips, fewest), one), fewest);
-    tiling->tiles = CONCAT(LIST(Operands, strips), tiling->tiles);
-    Operand are_high = EMIT(LE, EMIT(MUL, strips, operand_size(LEAST_IN_HALOS)), halos);
-    Operand are_long = EMIT(LE, EMIT(UDIV, tiling->room, tiling->length), operand_size(MOST_ROWS));
-    tiling->pays = EMIT(AND, tiling->pays, EMIT(AND, are_high, are_long));
-}
-
-static TimeTiling emit_tiling(TimeTiler *t)
-{
-    Builder *b = t->copier.builder;
-    const Stencil *s = &t->stencil;
-    Operand one = operand_size(1);
-    int last = s->extents.count - 1;
-    TimeTiling tiling = {emit_tile_size(b, "cache_bytes", current_target.cache_bytes),
-                         .oldest = one};
-    tiling.threads = emit_tunable(b, TUNABLE_RESIDENCY);
-    tiling.steps =
-        EMIT(MAX, emit_convert(b, CONVERT_SIGNED, PRIM_I64, s->loop->counter->limit), one);
-    tiling.length = is_swept(t, last) ? one : EMIT(MAX, s->extents.at[last], one);
-    Operand bytes = EMIT(MAX, emit_point_bytes(t, true), one);
-    tiling.room = EMIT(UDIV, EMIT(MUL, tiling.cache, operand_size(RING_CACHES)), bytes);
-    EACH (field, s->fields)
-        tiling.oldest = EMIT(MAX, tiling.oldest, operand_size(field.oldest));
-    tiling.depth = emit_depth(t, &tiling);
-    tiling.pays = EMIT(LE, operand_size(LEAST_DEPTH), tiling.depth);
-    if (!is_swept(t, last))
-        PUSH(tiling.tiles, emit_columns(t, &tiling));
-    if (t->sweeps)
-        add_strips(t, &tiling);
-
-    bytes = emit_point_bytes(t, false);
-    EACH (extent, s->extents) {
-        bytes = EMIT(MUL, bytes, extent);
-        tiling.pays = EMIT(AND, tiling.pays, EMIT(LT, extent, operand_size(STENCIL_EXTENT_LIMIT)));
-    }
-    Operand caches = EMIT(MUL, tiling.threads, operand_size(RING_CACHES));
-    caches = EMIT(MUL, EMIT(ADD, caches, operand_size(SHARED_CACHES)), tiling.cache);
-    tiling.pays = EMIT(AND, tiling.pays, EMIT(LT, caches, bytes));
-    return tiling;
-}
-
-/* ---- The points of a tile at one time level ---- */
-
-/* Those that the wavefront has come to, whose body is open. */
-typedef struct {
-    Operand is_inside; /* of the swept row */
-    Stms outer;
-    Tabulation map;
-    Operand first; /* the position at which the map begins */
-} Front;
-
-static Operand emit_clipped(TimeTiler *t, int axis, Operand position)
-{
-    if (t->stencil.wraps[axis])
-        return position;
-    return EMIT(MIN, EMIT(MAX, position, operand_size(0)), t->stencil.extents.at[axis]);
-}
-
-/* The halo has narrowed by `steps` whole steps, and by the stage if there is one. */
-static Front front_open(TimeTiler *t, Operand steps, const Stage *stage)
-{
-    Builder *b = t->copier.builder;
-    Front front = {operand_bool(true)};
-    EACH_INDEX (i, t->stencil.extents) {
-        TileAxis *axis = &t->axes[i];
-        Operand inset =
-            EMIT(ADD, emit_reach(t, steps, i), operand_size(stage ? stage->reach[i] : 0));
-        Operand first = emit_clipped(t, i, EMIT(ADD, axis->start, inset));
-        Operand end = emit_clipped(t, i, EMIT(SUB, axis->end, inset));
-        if (is_swept(t, i)) {
-            axis->position = EMIT(SUB, EMIT(ADD, axis->start, t->row), inset);
-            Operand has_begun = EMIT(LE, first, axis->position);
-            front.is_inside = EMIT(AND, has_begun, EMIT(LT, axis->position, end));
-            front.outer = body_open(b);
-        } else {
-            front.first = first;
-            front.map = tabulation_open(b, LIST(Operands, EMIT(SUB, end, first)));
-            axis->position = EMIT(ADD, front.map.indices.at[0], first);
-        }
-        axis->index = t->stencil.wraps[i] ? EMIT(MOD, axis->position, t->stencil.extents.at[i])
-                                          : axis->position;
-        if (stage) {
-            copier_map(&t->copier, stage->counters.at[i], axis->index);
-            copy_stms(&t->copier, stage->stms[i]);
-        }
-    }
-    return front;
-}
-
-/* Ends the swept row. Some arrays have become `changed` in it. */
-static Operands front_close(TimeTiler *t, Front front, Operands unchanged, Operands changed)
-{
-    Builder *b = t->copier.builder;
-    if (!t->sweeps)
-        return changed;
-    const Body *inside = body_close(b, front.outer, changed);
-    return emit_if(b, front.is_inside, inside, body_close(b, body_open(b), unchanged));
-}
-
-static Operands front_indices(const TimeTiler *t)
-{
-    Operands indices = {0};
-    EACH_INDEX (i, t->stencil.extents)
-        PUSH(indices, t->axes[i].index);
-    return indices;
-}
-
-/* ---- Rings ---- */
-
-static Operand emit_ring(TimeTiler *t, Field field)
-{
-    Operands shape = LIST(Operands, EMIT(ADD, t->depth, operand_size(field.oldest)));
-    EACH_INDEX (i, t->stencil.extents)
-        PUSH(shape, is_swept(t, i) ? operand_size(field.window)
-                                   : EMIT(SUB, t->axes[i].high, t->axes[i].low));
-    Operand ring = emit_blank(t->copier.builder, type_array(field.element, shape));
-    operand_suggest_name(ring, "ring");
-    return ring;
-}
-
-/* Where a ring holds these positions, of the time level that a step knows as `ref`. */
-static Operands emit_ring_indices(TimeTiler *t, FieldRef ref, Operand step, Operands positions)
-{
-    Field field = t->stencil.fields.at[ref.field];
-    Operands indices = LIST(Operands, EMIT(ADD, step, operand_size(field.oldest - ref.age)));
-    EACH_INDEX (i, positions) {
-        Operand within = EMIT(SUB, positions.at[i], t->axes[i].low);
-        PUSH(indices, is_swept(t, i) ? EMIT(UMOD, within, operand_size(field.window)) : within);
-    }
-    return indices;
-}
-
-/* Closes the front, and stores in the rings what each of its points gives. */
-static void front_store(TimeTiler *t, Front front, FieldRef first, Operand step, Operands values,
-                        Operands certificates)
-{
-    Builder *b = t->copier.builder;
-    Operands positions = t->sweeps ? LIST(Operands, t->axes[0].position) : (Operands){0};
-    if (front.map.space.count > 0) {
-        PUSH(positions, front.first);
-        values = tabulation_close(b, front.map, (Operands){0}, values);
-    } else {
-        values = emit_each(b, EXP_COPY, values);
-    }
-    certify_from(b, front.map.space.count > 0 ? b->stms.count - 1 : 0, certificates);
-    Operands rings = SLICE(t->rings, first.field, first.field + values.count), stored = {0};
-    EACH_INDEX (i, values) {
-        FieldRef ref = {first.field + i, first.age};
-        Slice slice =
-            slice_at(operand_shape(rings.at[i]), emit_ring_indices(t, ref, step, positions));
-        if (front.map.space.count > 0)
-            slice.at[positions.count] = subscript_range(
-                slice.at[positions.count].start, front.map.space.at[0]->limit, operand_size(1));
-        PUSH(stored,
-             emit_value(b, (Exp){EXP_UPDATE, .update = {rings.at[i], slice, values.at[i]}}));
-    }
-    stored = CONCAT(TAKE(t->rings, first.field), front_close(t, front, rings, stored));
-    t->rings = CONCAT(stored, DROP(t->rings, stored.count));
-}
-
-/* On an axis that wraps, a read goes as far from the point's position as from its index. */
-static Operand emit_read_position(TimeTiler *t, int axis, Operand index, const Sum *offset)
-{
-    Operand position = t->axes[axis].position;
-    if (!t->stencil.wraps[axis])
-        return index;
-    if (!offset)
-        return EMIT(ADD, position, EMIT(SUB, index, t->axes[axis].index));
-    return EMIT(ADD, position, emit_sum(t->copier.builder, &t->copier, *offset));
-}
-
-static void read_from_ring(Copier *c, const Stm *stm)
-{
-    TimeTiler *t = (TimeTiler *)c;
-    const Offsets *offsets = id_map_get(&t->stencil.offsets, stm->pattern.at[0]->id);
-    if (!offsets)
-        return copy_stm(c, stm);
-    FieldRef ref = *stencil_ref(&t->stencil, stm->exp.index.array);
-    Slice slice = copy_exp(c, &stm->exp).index.slice, within = {0};
-    if (ref.is_row)
-        slice = CONCAT(LIST(Slice, subscript_at(t->axes[0].index)), slice);
-    Operands positions = {0};
-    EACH_INDEX (i, t->stencil.extents)
-        PUSH(positions, emit_read_position(t, i, slice.at[i].start, offsets->along[i]));
-    EACH (index, emit_ring_indices(t, ref, t->step, positions))
-        PUSH(within, subscript_at(index));
-    slice = CONCAT(within, DROP(slice, positions.count));
-    copy_stm_as(c, stm, (Exp){EXP_INDEX, .index = {t->rings.at[ref.field], slice}});
-}
-
-/* ---- Steps, tiles and trips ---- */
-
-/* Of values for the loop's parameters, those for its fields, or else the others. */
-static Operands select_params(const TimeTiler *t, Operands values, bool fields)
-{
-    Operands selected = {0};
-    EACH_INDEX (i, values)
-        if ((t->stencil.loop->params.at[i]->type.shape.count > 0) == fields)
-            PUSH(selected, values.at[i]);
-    return selected;
-}
-
-/* Emits what all points of a step share, and gives the numbers that it passes on. */
-static Operands emit_uniform(TimeTiler *t, Operand step, Operands numbers)
-{
-    Copier *c = &t->copier;
-    const Loop *loop = t->stencil.loop;
-    Operand time = EMIT(ADD, t->first_step, step);
-    copier_map(c, loop->counter,
-               emit_convert(c->builder, CONVERT_SIGNED, loop->counter->type.prim, time));
-    EACH_INDEX (i, numbers)
-        copier_map(c, select_params(t, operands_of(loop->params), false).at[i].var, numbers.at[i]);
-    copy_stms(c, t->stencil.uniform);
-    return copy_operands(c, select_params(t, loop->body->results, false));
-}
-
-static void emit_steps(TimeTiler *t, Operands numbers)
-{
-    Copier *c = &t->copier;
-    Builder *b = c->builder;
-    OpenAxis steps = loop_open(b, "step", t->depth, CONCAT(t->rings, numbers));
-    t->step = steps.index;
-    t->rings = TAKE(steps.state, t->rings.count);
-    numbers = emit_uniform(t, t->step, DROP(steps.state, t->rings.count));
-    EACH_SLOT (stage, t->stencil.stages) {
-        Front front = front_open(t, t->step, stage);
-        front_store(t, front, (FieldRef){stage->first_field}, t->step,
-                    copy_operands(c, stage->results), copy_operands(c, stage->certificates));
-    }
-    t->rings = TAKE(axis_close(b, steps, CONCAT(t->rings, numbers)), t->rings.count);
-}
-
-/* Writes the finished points of the tile to an accumulator, and gives its successor. */
-static Operand emit_write_back(TimeTiler *t, FieldRef ref, Operand output)
-{
-    Builder *b = t->copier.builder;
-    Front front = front_open(t, t->depth, NULL);
-    Operands positions = {0}, outputs = LIST(Operands, output);
-    EACH_INDEX (i, t->stencil.extents)
-        PUSH(positions, t->axes[i].position);
-    Operands within = emit_ring_indices(t, ref, t->depth, positions);
-    Accumulate write = {outputs, positions,
-                        LIST(Operands, emit_index(b, t->rings.at[ref.field], within))};
-    Operands written = emit(b, (Exp){EXP_ACCUMULATE, .accumulate = write});
-    written = tabulation_close(b, front.map, outputs, written);
-    return front_close(t, front, outputs, written).at[0];
-}
-
-static void place_tile(TimeTiler *t, int i, Operand tile, Operand tiles)
-{
-    TileAxis *axis = &t->axes[i];
-    Operand extent = t->stencil.extents.at[i], halo = emit_reach(t, t->depth, i);
-    Operand size = emit_ceiling(t, extent, tiles);
-    Operand first = EMIT(MIN, EMIT(MUL, tile, size), extent);
-    axis->start = EMIT(SUB, first, halo);
-    axis->end = EMIT(ADD, EMIT(MIN, EMIT(ADD, first, size), extent), halo);
-    axis->low = emit_clipped(t, i, axis->start);
-    axis->high = emit_clipped(t, i, axis->end);
-}
-
-static Operands emit_tile(TimeTiler *t, Operands state, Operands outputs)
-{
-    Builder *b = t->copier.builder;
-    Operands params = select_params(t, operands_of(t->stencil.loop->params), true);
-    Operands inputs = select_params(t, state, true), rings = {0};
-    EACH (field, t->stencil.fields)
-        PUSH(rings, emit_ring(t, field));
-    Operand height = t->sweeps ? EMIT(SUB, t->axes[0].end, t->axes[0].start) : operand_size(1);
-    OpenAxis rows = loop_open(b, "row", height, CONCAT(rings, outputs));
-    t->row = rows.index;
-    t->rings = TAKE(rows.state, rings.count);
-    EACH_INDEX (i, params) {
-        Front front = front_open(t, operand_size(0), NULL);
-        front_store(t, front, *stencil_ref(&t->stencil, params.at[i]), operand_size(0),
-                    LIST(Operands, emit_index(b, inputs.at[i], front_indices(t))), (Operands){0});
-    }
-    emit_steps(t, select_params(t, state, false));
-    Operands next = t->rings;
-    EACH_INDEX (i, params)
-        PUSH(next, emit_write_back(t, *stencil_ref(&t->stencil, params.at[i]),
-                                   rows.state.at[rings.count + i]));
-    return DROP(axis_close(b, rows, next), rings.count);
-}
-
-static Operands emit_trip(TimeTiler *t, Operands tiles, Operands state)
-{
-    Builder *b = t->copier.builder;
-    Operands outputs = {0};
-    EACH (input, select_params(t, state, true))
-        PUSH(outputs, emit_blank(b, operand_type(input)));
-    outputs = emit_each(b, EXP_OPEN, outputs);
-    Tabulation map = tabulation_open(b, LIST(Operands, emit_product(b, tiles)));
-    Operands tile = emit_unflatten(b, map.indices.at[0], tiles);
-    EACH_INDEX (i, tiles)
-        place_tile(t, i, tile.at[i], tiles.at[i]);
-    Operands written = emit_tile(t, state, outputs);
-    b->attributes |= ATTRIBUTE_SEQUENTIAL_INNER;
-    written = tabulation_close(b, map, outputs, written);
-    b->attributes &= ~ATTRIBUTE_SEQUENTIAL_INNER;
-    Operands arrays = emit_each(b, EXP_CLOSE, written);
-
-    Operands numbers = select_params(t, state, false), next = {0};
-    if (numbers.count > 0) {
-        OpenAxis steps = loop_open(b, "step", t->depth, numbers);
-        numbers = axis_close(b, steps, emit_uniform(t, steps.index, steps.state));
-    }
-    EACH (value, state) {
-        Operands *rest = operand_is_array(value) ? &arrays : &numbers;
-        PUSH(next, rest->at[0]);
-        *rest = DROP(*rest, 1);
-    }
-    return next;
-}
-
-/* The loop has been copied already, so what is free in it stands for itself. */
-static Operands emit_time_tiled(TimeTiler *t, const Stm *stm)
-{
-    Builder *b = t->copier.builder;
-    TimeTiling tiling = emit_tiling(t);
-    Stms outer = body_open(b);
-    OpenAxis trips =
-        loop_open(b, "trip", emit_ceiling(t, tiling.steps, tiling.depth), t->stencil.loop->initial);
-    t->first_step = EMIT(MUL, trips.index, tiling.depth);
-    t->depth = EMIT(MIN, EMIT(SUB, tiling.steps, t->first_step), tiling.depth);
-    Operands results = axis_close(b, trips, emit_trip(t, tiling.tiles, trips.state));
-    certify_from(b, 0, stm->certificates);
-    const Body *tiled = body_close(b, outer, results);
-    return emit_if(b, tiling.pays, tiled, NEW(Body, LIST(Stms, stm), operands_of(stm->pattern)));
-}
-
-/* ---- The pass ---- */
-
-static bool is_shifted_read(const Stm *load, const Loop *loop)
-{
-    const Var *array = load->exp.index.array.var;
-    bool is_carried =
-        vars_find(loop->params, array) >= 0 ||
-        (array->id > loop->counter->id && array->definition && exp_nest(&array->definition->exp));
-    EACH (subscript, is_carried ? load->exp.index.slice : (Slice){0})
-        if (operand_definition(subscript.start, EXP_APPLY))
-            return true;
-    return false;
-}
-
-/* A quick test, by which most programs are spared the proofs. */
-static bool looks_like_stencil(const Stm *stm, void *unused)
-{
-    const Loop *loop = &stm->exp.loop;
-    (void)unused;
-    EACH (step, stm->exp.kind == EXP_LOOP && !loop->condition ? loop->body->stms : (Stms){0}) {
-        const Nest *nest = exp_nest(&step->exp);
-        EACH (load, nest && nest_is_map(nest) ? body_loads(nest->body) : (Stms){0})
-            if (is_shifted_read(load, loop))
-                return true;
-    }
-    return false;
-}
 
 static bool is_slow(const Stm *stm, void *unused)
 {
@@ -514,59 +16,106 @@ static bool is_slow(const Stm *stm, void *unused)
                                   : exp->kind == EXP_LOOP && exp->loop.condition;
 }
 
-static bool has_small_grids(const Loop *loop)
+const char *stencil_unfit(const Stencil *s, int most_stms)
 {
-    double bytes = 0;
-    EACH (param, loop->params) {
-        double own = prim_bytes(param->type.prim);
-        EACH (size, param->type.shape)
-            own *= (double)operand_interval(size).max;
-        bytes += own;
-    }
-    return bytes <= current_target.cache_bytes;
+    EACH (stage, s->stages)
+        if (body_size(stage.nest->body) > most_stms ||
+            body_contains(stage.nest->body, is_slow, NULL))
+            return "its time goes to arithmetic, which tiles would repeat";
+    EACH_INDEX (i, s->extents)
+        if (LAST(s->stages).reach[i] > 0)
+            return NULL;
+    return "no point reads its neighbours";
 }
 
-/* Two axes serve best. With one, either rows are long enough to sweep, or it is mapped over. */
-static const char *choose_axes(TimeTiler *t, const Stm *stm)
+/* ---- Steps and trips ---- */
+
+static Operands select_params(const Stencil *s, Operands values, bool grids)
 {
-    enum { SHORTEST_ROW = 16, MOST_STMS = 600 };
-    Stencil *s = &t->stencil;
-    if (has_small_grids(&stm->exp.loop))
-        return "its grids fit the cache";
-    const char *refusal = stencil_find(stm, 2, s);
-    t->sweeps = s->extents.count > 0 &&
-                (s->extents.at[1].var || s->extents.at[1].constant.integer >= SHORTEST_ROW);
-    if (refusal || !t->sweeps)
-        refusal = stencil_find(stm, 1, s);
-    if (refusal)
-        return refusal;
-    EACH (stage, s->stages) {
-        const Body *point = NEW(Body, stage.stms[s->extents.count - 1]);
-        if (body_size(point) > MOST_STMS || body_contains(point, is_slow, NULL))
-            return "its time goes to arithmetic, which tiles would repeat";
-    }
-    const int *reach = LAST(s->stages).reach;
-    return reach[0] + reach[1] == 0 ? "no point reads its neighbours" : NULL;
+    Operands selected = {0};
+    EACH_INDEX (i, values)
+        if ((s->loop->params.at[i]->type.shape.count > 0) == grids)
+            PUSH(selected, values.at[i]);
+    return selected;
 }
+
+Operands stencil_grids(const Stencil *s, Operands values)
+{
+    return select_params(s, values, true);
+}
+
+Operands stencil_numbers(const Stencil *s, Operands values)
+{
+    return select_params(s, values, false);
+}
+
+Operand emit_step_count(Builder *b, const Stencil *s)
+{
+    return emit_convert(b, CONVERT_SIGNED, PRIM_I64, s->loop->counter->limit);
+}
+
+Operands copy_uniform(Copier *c, const Stencil *s, Operand time, Operands numbers)
+{
+    const Loop *loop = s->loop;
+    copier_map(c, loop->counter,
+               emit_convert(c->builder, CONVERT_SIGNED, loop->counter->type.prim, time));
+    EACH_INDEX (i, numbers)
+        copier_map(c, stencil_numbers(s, operands_of(loop->params)).at[i].var, numbers.at[i]);
+    copy_stms(c, s->uniform);
+    return copy_operands(c, stencil_numbers(s, loop->body->results));
+}
+
+Trip trip_open(Builder *b, const Stencil *s, Operand first_step, Operand depth, Operands state)
+{
+    Operands grids = {0};
+    EACH (grid, stencil_grids(s, state))
+        PUSH(grids, emit_blank(b, operand_type(grid)));
+    return (Trip){first_step, depth, state, emit_each(b, EXP_OPEN, grids)};
+}
+
+/* Every tile has worked the numbers out for itself, and now the host does. */
+Operands trip_close(Copier *c, const Stencil *s, Trip trip, Operands written)
+{
+    Builder *b = c->builder;
+    Operands grids = emit_each(b, EXP_CLOSE, written);
+    Operands numbers = stencil_numbers(s, trip.state), next = {0};
+    if (numbers.count > 0) {
+        OpenAxis steps = loop_open(b, "step", trip.depth, numbers);
+        Operand time = emit_binary(b, SCALAR_ADD, trip.first_step, steps.index);
+        numbers = axis_close(b, steps, copy_uniform(c, s, time, steps.state));
+    }
+    EACH (value, trip.state) {
+        Operands *rest = operand_is_array(value) ? &grids : &numbers;
+        PUSH(next, rest->at[0]);
+        *rest = DROP(*rest, 1);
+    }
+    return next;
+}
+
+/* ---- The passes ---- */
 
 typedef struct {
     Copier copier;
+    TimeTiling *tiling;
     int nests; /* around the statement at hand */
-    bool has_tiled;
-} TimeTilePass;
+    int tiled; /* loops so far */
+} TimeTiler;
 
 static void time_tile_stm(Copier *c, const Stm *stm)
 {
     Builder *b = c->builder;
-    TimeTilePass *pass = (TimeTilePass *)c;
-    pass->nests += exp_nest(&stm->exp) != NULL;
+    TimeTiler *t = (TimeTiler *)c;
+    t->nests += exp_nest(&stm->exp) != NULL;
     copy_stm(c, stm);
-    pass->nests -= exp_nest(&stm->exp) != NULL;
+    t->nests -= exp_nest(&stm->exp) != NULL;
     if (!looks_like_stencil(stm, NULL))
         return;
     const Stm *loop = LAST(b->stms);
-    TimeTiler t = {0};
-    const char *refusal = pass->nests > 0 ? "it runs within one thread" : choose_axes(&t, loop);
+    const char *name = format("%s.time_tiles_%d", activity.function ?: "constants", t->tiled);
+    Operands results = {0};
+    Stms outer = body_open(b);
+    const char *refusal = t->nests > 0 ? "it is inside a map" : t->tiling(b, loop, name, &results);
+    const Body *tiled = body_close(b, outer, results);
     if (refusal)
         return remark(stm->location, "not-time-tiled", "this loop is not tiled in time: %s",
                       refusal);
@@ -574,25 +123,35 @@ static void time_tile_stm(Copier *c, const Stm *stm)
         return;
     remark(stm->location, "time-tiled",
            "on a large grid, this loop takes several steps for each trip through memory");
-    copier_init(&t.copier, b);
-    t.copier.statement = read_from_ring;
-    int first = b->stms.count - 1;
-    TRUNCATE(b->stms, first);
-    Operands results = emit_time_tiled(&t, loop);
-    rule_applied(RULE_TIME_TILE, loop, NEW(Body, CLONE(DROP(b->stms, first)), results));
+    TRUNCATE(b->stms, b->stms.count - 1);
+    APPEND(b->stms, tiled->stms);
+    rule_applied(RULE_TIME_TILE, loop, tiled);
     copier_map_all(c, stm->pattern, results);
-    pass->has_tiled = true;
+    t->tiled++;
 }
 
-static const Program *time_tile(const Program *program)
+static const Program *tile_in_time(const Program *program, const Lore *lore, TimeTiling *tiling)
 {
     if (!program_contains(program, looks_like_stencil, NULL))
         return program;
-    TimeTilePass pass = {0};
-    copier_init(&pass.copier, NEW(Builder, lore_with(&lore_soacs, &table_ranges)));
-    pass.copier.statement = time_tile_stm;
-    const Program *tiled = copy_program(&pass.copier, program);
-    return pass.has_tiled ? pass_simplify.run(tiled) : program;
+    TimeTiler t = {*copier_new(NEW(Builder, lore_with(lore, &table_ranges))), tiling};
+    t.copier.statement = time_tile_stm;
+    const Program *tiled = copy_program(&t.copier, program);
+    return t.tiled > 0 ? pass_simplify.run(tiled) : program;
 }
 
-const Pass pass_time_tile = {"time-tile", "soacs", NULL, time_tile};
+static const Program *time_tile_cpu(const Program *program)
+{
+    return tile_in_time(program, &lore_soacs, emit_wavefronts);
+}
+
+/* What `split-edges` has decided for an interior must first be folded. */
+static const Program *time_tile_gpu(const Program *program)
+{
+    if (program_contains(program, looks_like_stencil, NULL))
+        program = pass_simplify.run(program);
+    return tile_in_time(program, &lore_kernels, emit_time_boxes);
+}
+
+const Pass pass_time_tile = {"time-tile", "soacs", NULL, time_tile_cpu};
+const Pass pass_time_tile_gpu = {"time-tile-gpu", "kernels", NULL, time_tile_gpu};
