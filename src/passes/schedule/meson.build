@@ -1,6 +1,7 @@
 sources += files(
   'axis.c',
   'bind.c',
+  'box_plan.c',
   'classify.c',
   'cpu.c',
   'destinations.c',

@@ -13,23 +13,14 @@
  * nearly all halo. There a block holds planes, and sweeps along the first axis with a queue of
  * planes for each time level, each level some way behind the one before. */
 #include "ir/interior.h"
-#include "ir/slice.h"
 #include "ir/tables/access.h"
 #include "ir/target.h"
 #include "passes/kernels/forms.h"
+#include "passes/schedule/box_plan.h"
 #include "passes/schedule/tiles.h"
 #include "passes/schedule/time_tile.h"
 
-enum {
-    COLUMNS = 64,
-    STRIP = 64,      /* the planes that one sweep finishes */
-    MOST_WORDS = 64, /* of a thread's registers, for planes */
-    SIDE_IN_HALOS = 8,
-    MOST_STMS = 160,
-};
-
 typedef struct {
-    int side, halo;
     Operand origin, end; /* the box's positions. It ends early where the grid and a halo do. */
     /* Of the point at hand: */
     Operand place, position; /* within the box, and on the axis */
@@ -42,21 +33,11 @@ typedef struct {
     int lag; /* how far the newest is behind the front */
 } Queue;
 
-/* A plane that is read at a distance. It is stored for the first stage that does so. */
-typedef struct {
-    const Stage *stage;
-    FieldRef ref;
-    int shift;     /* from that stage's own plane */
-    Operand array; /* as it was last stored */
-} SharedPlane;
-
 typedef struct {
     Copier copier;
-    Stencil stencil;
-    int swept; /* how many axes are: 1 or 0 */
-    int depth, slots;
+    const BoxPlan *plan;
+    const Stencil *stencil;
     BoxAxis axes[MOST_AXES];
-    VEC(SharedPlane) shared;
     VEC(Queue *) queues; /* for each field, from its oldest level on */
     Trip trip;
     /* What is at hand: */
@@ -70,139 +51,27 @@ typedef struct {
 #define EMIT(op, x, y) emit_binary(t->copier.builder, SCALAR_##op, x, y)
 #define PLUS(x, constant) EMIT(ADD, x, operand_size(constant))
 
-static int step_reach(const Boxer *t, int axis)
-{
-    return LAST(t->stencil.stages).reach[axis];
-}
-
-static Prim field_prim(const Boxer *t, FieldRef ref)
-{
-    return t->stencil.fields.at[ref.field].element.prim;
-}
-
-/* ---- Which planes are read ---- */
-
-typedef struct {
-    int first, last;
-} Shifts;
-
-static bool is_constant(const Sum *offset)
-{
-    return offset && offset->terms.count == 0;
-}
-
-static Shifts read_shifts(const Boxer *t, const Offsets *offsets)
-{
-    if (t->swept && !is_constant(offsets->along[0]))
-        return (Shifts){-offsets->radius[0], offsets->radius[0]};
-    int shift = t->swept ? (int)offsets->along[0]->constant : 0;
-    return (Shifts){shift, shift};
-}
-
-/* Then the thread has the element itself. */
-static bool reads_own_place(const Boxer *t, const Offsets *offsets)
-{
-    for (int i = t->swept; i < t->stencil.extents.count; i++)
-        if (offsets->radius[i] > 0)
-            return false;
-    return true;
-}
-
-static SharedPlane *find_shared(const Boxer *t, const Stage *stage, FieldRef ref, int shift)
-{
-    EACH_SLOT (plane, t->shared)
-        if (plane->ref.field == ref.field && plane->ref.age == ref.age &&
-            plane->shift - shift == t->swept * (plane->stage->reach[0] - stage->reach[0]))
-            return plane;
-    return NULL;
-}
-
-static void list_shared(Boxer *t, const Stage *stage)
-{
-    EACH (load, body_loads(stage->nest->body)) {
-        const Offsets *offsets = id_map_get(&t->stencil.offsets, load->pattern.at[0]->id);
-        if (!offsets || reads_own_place(t, offsets))
-            continue;
-        FieldRef ref = *stencil_ref(&t->stencil, load->exp.index.array);
-        Shifts shifts = read_shifts(t, offsets);
-        for (int shift = shifts.first; shift <= shifts.last; shift++)
-            if (!find_shared(t, stage, ref, shift))
-                PUSH(t->shared, (SharedPlane){stage, ref, shift});
-    }
-}
-
-/* ---- Sizes ---- */
-
-static int shared_bytes(const Boxer *t)
-{
-    enum { FOR_THE_BLOCK = 16 };
-    int bytes = FOR_THE_BLOCK;
-    EACH (plane, t->shared)
-        bytes += t->slots * current_target.block_threads * prim_bytes(field_prim(t, plane.ref));
-    return bytes;
-}
-
-static int held_words(const Boxer *t)
-{
-    int words = 0;
-    EACH (field, t->stencil.fields) {
-        int planes = t->swept ? (field.window - 1) * t->depth + 2 * field.oldest : field.oldest + 1;
-        words += t->slots * planes * (prim_bytes(field.element.prim) > 4 ? 2 : 1);
-    }
-    return words;
-}
-
-/* Sets the sides for the depth and the slots. */
-static bool box_suits(Boxer *t)
-{
-    int rank = t->stencil.extents.count, points = t->slots * current_target.block_threads;
-    bool suits = shared_bytes(t) <= current_target.shared_bytes && held_words(t) <= MOST_WORDS;
-    EACH_INDEX (i, t->stencil.extents) {
-        BoxAxis *axis = &t->axes[i];
-        axis->halo = t->depth * step_reach(t, i);
-        axis->side = rank == 1       ? points
-                     : i < t->swept  ? STRIP + 2 * axis->halo
-                     : i == rank - 1 ? COLUMNS
-                                     : points / COLUMNS;
-        suits = suits && SIDE_IN_HALOS * axis->halo <= axis->side;
-    }
-    return suits;
-}
-
-/* Beyond these depths, shared memory and the halos take longer than the trips would. With more
- * slots, their addresses no longer fit the registers. */
-static bool choose_box(Boxer *t)
-{
-    static const int DEEPEST[] = {[1] = 8, [2] = 4, [3] = 3};
-    static const int MOST_SLOTS[] = {[1] = 16, [2] = 16, [3] = 6};
-    int rank = t->stencil.extents.count;
-    for (t->depth = DEEPEST[rank]; t->depth >= 2; t->depth--)
-        for (t->slots = MOST_SLOTS[rank]; t->slots > 0; t->slots--)
-            if (box_suits(t))
-                return true;
-    return false;
-}
-
 /* ---- The points of a plane ---- */
 
 /* A warp lies along a row, and a thread's slots down a column, where they share their loads. */
 static void points_open(Boxer *t, int lag)
 {
-    t->tile = tile_open(t->copier.builder, t->slots);
+    t->tile = tile_open(t->copier.builder, t->plan->slots);
     Operand thread = operand_of(t->tile.space.at[0]), slot = operand_of(t->tile.space.at[1]);
-    BoxAxis *columns = &t->axes[t->stencil.extents.count - 1];
+    BoxAxis *columns = &t->axes[t->stencil->extents.count - 1];
     if (columns == t->axes) {
         columns->place =
-            emit_held_point(t->copier.builder, t->tile, (TileLayout){LIST(Ints, columns->side)})
+            emit_held_point(t->copier.builder, t->tile, (TileLayout){LIST(Ints, t->plan->sides[0])})
                 .at[0];
     } else {
-        Operand band = EMIT(UDIV, thread, operand_size(COLUMNS));
-        columns[-1].place = EMIT(ADD, EMIT(MUL, band, operand_size(t->slots)), slot);
-        columns->place = EMIT(UMOD, thread, operand_size(COLUMNS));
+        Operand band = EMIT(UDIV, thread, operand_size(BOX_COLUMNS));
+        columns[-1].place = EMIT(ADD, EMIT(MUL, band, operand_size(t->plan->slots)), slot);
+        columns->place = EMIT(UMOD, thread, operand_size(BOX_COLUMNS));
     }
-    EACH_INDEX (i, t->stencil.extents) {
+    EACH_INDEX (i, t->stencil->extents) {
         BoxAxis *axis = &t->axes[i];
-        axis->position = i < t->swept ? PLUS(t->front, -lag) : EMIT(ADD, axis->origin, axis->place);
+        axis->position =
+            i < t->plan->swept ? PLUS(t->front, -lag) : EMIT(ADD, axis->origin, axis->place);
         axis->index = axis->position;
     }
 }
@@ -211,9 +80,9 @@ static void points_open(Boxer *t, int lag)
 static void wrap_indices(Boxer *t)
 {
     Builder *b = t->copier.builder;
-    EACH_INDEX (i, t->stencil.extents) {
-        Operand position = t->axes[i].position, extent = t->stencil.extents.at[i];
-        if (!t->stencil.wraps[i])
+    EACH_INDEX (i, t->stencil->extents) {
+        Operand position = t->axes[i].position, extent = t->stencil->extents.at[i];
+        if (!t->stencil->wraps[i])
             continue;
         Operand index =
             emit_select(b, EMIT(LT, position, extent), position, EMIT(SUB, position, extent));
@@ -227,14 +96,14 @@ static void wrap_indices(Boxer *t)
 static Operand emit_is_valid(Boxer *t, Operand steps, const Stage *stage)
 {
     Operand is_valid = operand_bool(true);
-    EACH_INDEX (i, t->stencil.extents) {
+    EACH_INDEX (i, t->stencil->extents) {
         BoxAxis axis = t->axes[i];
-        Operand inset =
-            PLUS(EMIT(MUL, steps, operand_size(step_reach(t, i))), stage ? stage->reach[i] : 0);
+        Operand inset = PLUS(EMIT(MUL, steps, operand_size(LAST(t->stencil->stages).reach[i])),
+                             stage ? stage->reach[i] : 0);
         Operand first = EMIT(ADD, axis.origin, inset), end = EMIT(SUB, axis.end, inset);
-        if (!t->stencil.wraps[i]) {
+        if (!t->stencil->wraps[i]) {
             first = EMIT(MAX, first, operand_size(0));
-            end = EMIT(MIN, end, t->stencil.extents.at[i]);
+            end = EMIT(MIN, end, t->stencil->extents.at[i]);
         }
         is_valid = EMIT(AND, is_valid, EMIT(LE, first, axis.position));
         is_valid = EMIT(AND, is_valid, EMIT(LT, axis.position, end));
@@ -245,7 +114,7 @@ static Operand emit_is_valid(Boxer *t, Operand steps, const Stage *stage)
 static Operands point_indices(const Boxer *t)
 {
     Operands indices = {0};
-    EACH_INDEX (i, t->stencil.extents)
+    EACH_INDEX (i, t->stencil->extents)
         PUSH(indices, t->axes[i].index);
     return indices;
 }
@@ -255,7 +124,7 @@ static Operands point_indices(const Boxer *t)
 /* The one that the step at a level knows as `ref`. */
 static Queue *queue_of(const Boxer *t, FieldRef ref, int level)
 {
-    return &t->queues.at[ref.field][t->stencil.fields.at[ref.field].oldest + level - ref.age];
+    return &t->queues.at[ref.field][t->stencil->fields.at[ref.field].oldest + level - ref.age];
 }
 
 static void queue_push(Queue *queue, Operand plane, int lag)
@@ -266,7 +135,8 @@ static void queue_push(Queue *queue, Operand plane, int lag)
 /* A plane is fetched one turn before it is first read, so that memory has time to answer. */
 static int stage_lag(const Boxer *t)
 {
-    return t->swept ? 1 + t->level * step_reach(t, 0) + t->stage->reach[0] : 0;
+    return t->plan->swept ? 1 + t->level * LAST(t->stencil->stages).reach[0] + t->stage->reach[0]
+                          : 0;
 }
 
 static Operand stage_plane(const Boxer *t, FieldRef ref, int shift)
@@ -282,13 +152,14 @@ static void store_shared(Boxer *t)
 {
     Builder *b = t->copier.builder;
     Operands shape = {0}, places = {0}, arrays = {0}, stored = {0};
-    for (int i = t->swept; i < t->stencil.extents.count; i++)
-        PUSH(shape, operand_size(t->axes[i].side));
+    for (int i = t->plan->swept; i < t->stencil->extents.count; i++)
+        PUSH(shape, operand_size(t->plan->sides[i]));
     VEC(SharedPlane *) planes = {0};
-    EACH_SLOT (plane, t->shared) {
+    EACH_SLOT (plane, t->plan->shared) {
         if (plane->stage != t->stage)
             continue;
-        Type type = type_array(type_scalar(field_prim(t, plane->ref)), shape);
+        Type type =
+            type_array(type_scalar(t->stencil->fields.at[plane->ref.field].element.prim), shape);
         PUSH(planes, plane);
         PUSH(arrays, t->level > 0 ? plane->array : emit_blank(b, type));
     }
@@ -296,7 +167,7 @@ static void store_shared(Boxer *t)
         return;
     arrays = emit_each(b, EXP_OPEN, arrays);
     points_open(t, 0);
-    for (int i = t->swept; i < t->stencil.extents.count; i++)
+    for (int i = t->plan->swept; i < t->stencil->extents.count; i++)
         PUSH(places, t->axes[i].place);
     EACH_INDEX (i, planes) {
         Operand plane = stage_plane(t, planes.at[i]->ref, planes.at[i]->shift);
@@ -316,31 +187,32 @@ static Operand emit_read(Boxer *t, FieldRef ref, int shift, Operands distances, 
     if (is_own)
         return emit_element(b, t->tile, stage_plane(t, ref, shift));
     Operands places = {0};
-    for (int i = t->swept; i < distances.count; i++) {
+    for (int i = t->plan->swept; i < distances.count; i++) {
         Operand place = EMIT(MAX, EMIT(ADD, t->axes[i].place, distances.at[i]), operand_size(0));
-        PUSH(places, EMIT(MIN, place, operand_size(t->axes[i].side - 1)));
+        PUSH(places, EMIT(MIN, place, operand_size(t->plan->sides[i] - 1)));
     }
-    return emit_index(b, find_shared(t, t->stage, ref, shift)->array, places);
+    return emit_index(b, box_shared_plane(t->plan, t->stage, ref, shift)->array, places);
 }
 
 static void read_from_planes(Copier *c, const Stm *stm)
 {
     Boxer *t = (Boxer *)c;
     const Offsets *offsets =
-        stm_is_load(stm) ? id_map_get(&t->stencil.offsets, stm->pattern.at[0]->id) : NULL;
+        stm_is_load(stm) ? id_map_get(&t->stencil->offsets, stm->pattern.at[0]->id) : NULL;
     if (!offsets)
         return copy_stm(c, stm);
-    FieldRef ref = *stencil_ref(&t->stencil, stm->exp.index.array);
+    FieldRef ref = *stencil_ref(t->stencil, stm->exp.index.array);
     Operands distances = {0};
-    EACH_INDEX (i, t->stencil.extents)
+    EACH_INDEX (i, t->stencil->extents)
         PUSH(distances,
              offsets->along[i]
                  ? emit_sum(c->builder, c, *offsets->along[i])
                  : EMIT(SUB, copy_operand(c, stm->exp.index.slice.at[i].start), t->axes[i].index));
-    Shifts shifts = read_shifts(t, offsets);
-    Operand value = emit_read(t, ref, shifts.first, distances, reads_own_place(t, offsets));
+    Shifts shifts = box_shifts(t->plan, offsets);
+    Operand value =
+        emit_read(t, ref, shifts.first, distances, box_reads_own_place(t->plan, offsets));
     for (int shift = shifts.first + 1; shift <= shifts.last; shift++) {
-        Operand other = emit_read(t, ref, shift, distances, reads_own_place(t, offsets));
+        Operand other = emit_read(t, ref, shift, distances, box_reads_own_place(t->plan, offsets));
         value =
             emit_select(c->builder, EMIT(EQ, distances.at[0], operand_size(shift)), other, value);
     }
@@ -379,14 +251,14 @@ static const Body *stage_body(Boxer *t, const Body *point, bool is_inside)
 static Operand emit_is_inside(Boxer *t, const InteriorBox *interior)
 {
     Operand is_inside = operand_bool(true);
-    EACH_INDEX (i, t->stencil.extents) {
-        Operand lower = operand_size(0), upper = t->stencil.extents.at[i];
+    EACH_INDEX (i, t->stencil->extents) {
+        Operand lower = operand_size(0), upper = t->stencil->extents.at[i];
         if (interior) {
             lower = copy_operand(&t->copier, interior->lower.at[i]);
             upper = EMIT(MIN, upper, copy_operand(&t->copier, interior->upper.at[i]));
         }
-        Operand first = i < t->swept ? PLUS(t->front, -stage_lag(t)) : t->axes[i].origin;
-        Operand end = PLUS(first, i < t->swept ? 1 : t->axes[i].side);
+        Operand first = i < t->plan->swept ? PLUS(t->front, -stage_lag(t)) : t->axes[i].origin;
+        Operand end = PLUS(first, i < t->plan->swept ? 1 : t->plan->sides[i]);
         is_inside = EMIT(AND, is_inside, EMIT(LE, lower, first));
         is_inside = EMIT(AND, is_inside, EMIT(LE, end, upper));
     }
@@ -396,9 +268,8 @@ static Operand emit_is_inside(Boxer *t, const InteriorBox *interior)
 /* Adds a plane to each queue of the level at hand, and gives the numbers that it passes on. */
 static Operands emit_step(Boxer *t, Operands numbers)
 {
-    numbers =
-        copy_uniform(&t->copier, &t->stencil, EMIT(ADD, t->trip.first_step, t->step), numbers);
-    EACH_SLOT (stage, t->stencil.stages) {
+    numbers = copy_uniform(&t->copier, t->stencil, EMIT(ADD, t->trip.first_step, t->step), numbers);
+    EACH_SLOT (stage, t->stencil->stages) {
         t->stage = stage;
         store_shared(t);
         InteriorSplit split = nest_interior(stage->nest);
@@ -418,8 +289,8 @@ static Operands emit_step(Boxer *t, Operands numbers)
 /* What the step at a level knows as the loop's nth grid. */
 static Queue *grid_queue(const Boxer *t, int n, int level)
 {
-    Operand param = stencil_grids(&t->stencil, operands_of(t->stencil.loop->params)).at[n];
-    return queue_of(t, *stencil_ref(&t->stencil, param), level);
+    Operand param = stencil_grids(t->stencil, operands_of(t->stencil->loop->params)).at[n];
+    return queue_of(t, *stencil_ref(t->stencil, param), level);
 }
 
 static void fetch_planes(Boxer *t)
@@ -430,7 +301,7 @@ static void fetch_planes(Boxer *t)
     Operand is_valid = emit_is_valid(t, operand_size(0), NULL);
     Stms outer = body_open(b);
     Operands planes =
-        emit_index_each(b, stencil_grids(&t->stencil, t->trip.state), point_indices(t));
+        emit_index_each(b, stencil_grids(t->stencil, t->trip.state), point_indices(t));
     planes = emit_only_if(b, is_valid, outer, (Operands){0}, planes);
     planes = tile_close(b, t->tile, (Operands){0}, planes);
     EACH_INDEX (i, planes)
@@ -445,7 +316,7 @@ static Operands write_planes(Boxer *t, Operands outputs, int level)
     EACH_INDEX (i, outputs) {
         const Queue *queue = grid_queue(t, i, level);
         points_open(t, queue->lag);
-        Operand is_valid = emit_is_valid(t, operand_size(t->depth), NULL);
+        Operand is_valid = emit_is_valid(t, operand_size(t->plan->depth), NULL);
         Stms outer = body_open(b);
         Accumulate write = {SLICE(outputs, i, i + 1), point_indices(t),
                             LIST(Operands, emit_element(b, t->tile, queue->planes.at[0]))};
@@ -474,7 +345,7 @@ static Operands emit_whole_box(Boxer *t)
 {
     Builder *b = t->copier.builder;
     fetch_planes(t);
-    Operands numbers = stencil_numbers(&t->stencil, t->trip.state);
+    Operands numbers = stencil_numbers(t->stencil, t->trip.state);
     OpenAxis steps = loop_open(b, "step", t->trip.depth, CONCAT(newest_planes(t, 0), numbers));
     t->step = steps.index;
     begin_with(t, steps.state);
@@ -490,12 +361,12 @@ static Operands emit_sweep(Boxer *t)
     Builder *b = t->copier.builder;
     Operands carried = CLONE(t->trip.outputs);
     VEC(Queue *) queues = {0};
-    EACH_INDEX (i, t->stencil.fields) {
-        Field field = t->stencil.fields.at[i];
+    EACH_INDEX (i, t->stencil->fields) {
+        Field field = t->stencil->fields.at[i];
         points_open(t, 0);
         Operands zero = LIST(Operands, emit_blank(b, field.element));
         zero = tile_close(b, t->tile, (Operands){0}, zero);
-        for (int level = 0; level < field.oldest + t->depth; level++) {
+        for (int level = 0; level < field.oldest + t->plan->depth; level++) {
             PUSH(queues, &t->queues.at[i][level]);
             while (LAST(queues)->planes.count < field.window)
                 APPEND(LAST(queues)->planes, zero);
@@ -511,12 +382,12 @@ static Operands emit_sweep(Boxer *t)
     }
     t->front = EMIT(ADD, t->axes[0].origin, turns.index);
     fetch_planes(t);
-    Operands numbers = stencil_numbers(&t->stencil, t->trip.state);
-    for (t->level = 0; t->level < t->depth; t->level++) {
+    Operands numbers = stencil_numbers(t->stencil, t->trip.state);
+    for (t->level = 0; t->level < t->plan->depth; t->level++) {
         t->step = operand_size(t->level);
         numbers = emit_step(t, numbers);
     }
-    Operands next = write_planes(t, TAKE(turns.state, t->trip.outputs.count), t->depth);
+    Operands next = write_planes(t, TAKE(turns.state, t->trip.outputs.count), t->plan->depth);
     EACH (queue, queues)
         APPEND(next, TAKE(queue->planes, queue->planes.count - 1));
     return TAKE(axis_close(b, turns, next), t->trip.outputs.count);
@@ -530,16 +401,16 @@ static Operands emit_kernel(Boxer *t, Operands counts)
     EACH_INDEX (i, counts) {
         BoxAxis *axis = &t->axes[i];
         PUSH(kernel.space, var_counter("box", counts.at[i]));
-        Operand first =
-            EMIT(MUL, operand_of(LAST(kernel.space)), operand_size(axis->side - 2 * axis->halo));
-        axis->origin = PLUS(first, -axis->halo);
-        Operand end = PLUS(axis->origin, axis->side);
-        axis->end = EMIT(MIN, end, PLUS(t->stencil.extents.at[i], axis->halo));
+        Operand first = EMIT(MUL, operand_of(LAST(kernel.space)),
+                             operand_size(t->plan->sides[i] - 2 * t->plan->halos[i]));
+        axis->origin = PLUS(first, -t->plan->halos[i]);
+        Operand end = PLUS(axis->origin, t->plan->sides[i]);
+        axis->end = EMIT(MIN, end, PLUS(t->stencil->extents.at[i], t->plan->halos[i]));
     }
     t->front = t->axes[0].origin;
-    EACH (field, t->stencil.fields)
-        PUSH(t->queues, allocate(sizeof(Queue) * (size_t)(field.oldest + t->depth)));
-    Operands written = t->swept ? emit_sweep(t) : emit_whole_box(t);
+    EACH (field, t->stencil->fields)
+        PUSH(t->queues, allocate(sizeof(Queue) * (size_t)(field.oldest + t->plan->depth)));
+    Operands written = t->plan->swept ? emit_sweep(t) : emit_whole_box(t);
     kernel.body = body_close(b, outer, written);
     return emit(b, exp_op(&op_segblock, &kernel));
 }
@@ -555,13 +426,14 @@ static Operand emit_pays(Boxer *t, Operands counts, const char *name)
     Operand pays =
         emit_value(b, exp_op(&op_threshold, &(Threshold){THRESHOLD_POINTS, name, threads}));
     pays = EMIT(AND, pays, EMIT(LE, operand_size(1), emit_tunable(b, TUNABLE_COALESCING)));
-    pays = EMIT(AND, pays,
-                EMIT(LE, operand_size(shared_bytes(t)), emit_tunable(b, TUNABLE_SHARED_BYTES)));
+    pays = EMIT(
+        AND, pays,
+        EMIT(LE, operand_size(box_shared_bytes(t->plan)), emit_tunable(b, TUNABLE_SHARED_BYTES)));
     Operand shortest = emit_tunable(b, TUNABLE_TILE_SIDE);
-    EACH_INDEX (i, t->stencil.extents) {
-        Operand extent = t->stencil.extents.at[i];
+    EACH_INDEX (i, t->stencil->extents) {
+        Operand extent = t->stencil->extents.at[i];
         pays = EMIT(AND, pays, EMIT(LT, extent, operand_size(STENCIL_EXTENT_LIMIT)));
-        pays = EMIT(AND, pays, EMIT(LT, operand_size(2 * (int64_t)t->axes[i].halo), extent));
+        pays = EMIT(AND, pays, EMIT(LT, operand_size(2 * (int64_t)t->plan->halos[i]), extent));
         pays = EMIT(AND, pays, EMIT(LE, shortest, extent));
     }
     return pays;
@@ -579,35 +451,20 @@ static Operands emit_untiled(Builder *b, const Loop *loop, Operand first, Operan
     return axis_close(b, steps, copy_inline(c, loop->body));
 }
 
-static const char *plan_boxes(Boxer *t, const Stm *loop)
-{
-    Stencil *s = &t->stencil;
-    int rank = loop_rank(&loop->exp.loop);
-    const char *refusal = stencil_find(loop, rank, s) ?: stencil_unfit(s, MOST_STMS);
-    if (refusal)
-        return refusal;
-    t->swept = rank == MOST_AXES;
-    EACH_SLOT (stage, s->stages) {
-        if (!body_is_plain(stage->nest->body))
-            return "its points have loops or arrays of their own";
-        list_shared(t, stage);
-    }
-    return choose_box(t) ? NULL : "a box that fits a block would be mostly halo";
-}
-
 const char *emit_time_boxes(Builder *b, const Stm *loop, const char *name, Operands *results)
 {
-    Boxer *t = NEW(Boxer, *copier_new(b));
-    t->copier.statement = read_from_planes;
-    const Stencil *s = &t->stencil;
-    const char *refusal = plan_boxes(t, loop);
+    BoxPlan plan = {0};
+    const char *refusal = plan_boxes(loop, &plan);
     if (refusal)
         return refusal;
+    const Stencil *s = &plan.stencil;
+    Boxer *t = NEW(Boxer, *copier_new(b), &plan, s);
+    t->copier.statement = read_from_planes;
     Operands counts = {0};
     EACH_INDEX (i, s->extents)
         PUSH(counts, emit_tile_count(b, EMIT(MAX, s->extents.at[i], operand_size(0)),
-                                     operand_size(t->axes[i].side - 2 * t->axes[i].halo)));
-    Operand depth = operand_size(t->depth),
+                                     operand_size(t->plan->sides[i] - 2 * t->plan->halos[i])));
+    Operand depth = operand_size(t->plan->depth),
             steps = EMIT(MAX, emit_step_count(b, s), operand_size(0));
     Operand pays = emit_pays(t, counts, name);
     Operand count = emit_select(b, pays, EMIT(UDIV, steps, depth), operand_size(0));
