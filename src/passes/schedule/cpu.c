@@ -50,6 +50,17 @@ static Operand emit_slab(Schedule *s, const LoopNest *nest)
     return emit_even_size(b, "slab", nest->folded.at[0]->limit, most, 1);
 }
 
+/* Slabs cut only the outermost fold, so the others must leave so many packed rows and columns a
+ * size that each thread can afford. */
+static void require_room(Schedule *s, const LoopNest *nest, Operand packed)
+{
+    enum { MOST_PACKED = 1 << 23 };
+    Operand inner = schedule_extent(s, DROP(nest->folded, 1));
+    if (nest->folded.count > 1)
+        schedule_require(s, emit_binary(&s->sizes, SCALAR_MUL, inner, packed),
+                         operand_size(MOST_PACKED));
+}
+
 /* Whether the term does more with what the loads give than to meet the other side with it. */
 static bool is_worked_on(const LoopNest *nest, Stms loads, const Var *other_side)
 {
@@ -106,8 +117,14 @@ static const Body *tile_contraction(const Lore *lore, const Stm *stm, const Loop
     bool is_across = c.rows.count == 1 && !loads_run_along(nest, c.row_loads, LAST(nest->folded)) &&
                      loads_run_along(nest, c.row_loads, c.rows.at[0]);
     Strings layout = is_across ? CONCAT(ks, only_i) : CONCAT(only_i, ks);
-    if (is_across || is_worked_on(nest, c.row_loads, column))
+    Operand packed = operand_size(lanes);
+    if (is_across || is_worked_on(nest, c.row_loads, column)) {
         schedule_add(s, step_stage(i, layout, layout));
+        packed =
+            emit_binary(&s->sizes, SCALAR_MIN, schedule_extent(s, c.rows), operand_size(TILE_ROWS));
+        packed = emit_binary(&s->sizes, SCALAR_ADD, packed, operand_size(lanes));
+    }
+    require_room(s, nest, packed);
     schedule_add(s, step_jam(i, JAMMED_ROWS));
     schedule_add(s, step_widen(j, lanes));
     return schedule_follow(
