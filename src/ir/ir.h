@@ -396,6 +396,12 @@ typedef enum {
     ATTRIBUTE_ACROSS = 1 << 18,  /* on a fold: neighbouring threads take neighbouring segments */
 } Attribute;
 
+/* By which the user has said how a nest runs. */
+enum {
+    ATTRIBUTES_OF_ORDER =
+        ATTRIBUTE_SEQUENTIAL | ATTRIBUTE_SEQUENTIAL_OUTER | ATTRIBUTE_SEQUENTIAL_INNER
+};
+
 /* The name of bit i. */
 extern const char *const ATTRIBUTE_NAMES[];
 

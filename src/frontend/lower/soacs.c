@@ -19,8 +19,7 @@ typedef struct {
 static Inside go_inside(Builder *b)
 {
     Inside inside = {body_open(b), b->attributes};
-    b->attributes &= ~(ATTRIBUTE_SEQUENTIAL | ATTRIBUTE_SEQUENTIAL_OUTER |
-                       ATTRIBUTE_SEQUENTIAL_INNER | ATTRIBUTE_UNROLL);
+    b->attributes &= ~(ATTRIBUTES_OF_ORDER | ATTRIBUTE_UNROLL);
     return inside;
 }
 

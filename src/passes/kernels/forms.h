@@ -63,6 +63,9 @@ FoldEmitter emit_fold_by_doubling;
 /* As folds over elements, if the operator works on rows element by element (vector_folds.c). */
 FoldEmitter emit_interchanged;
 
+/* A lambda over arrays as one over their rows at a counter. It has no body if others are read. */
+Lambda lambda_at(Builder *builder, Lambda lambda, const Var *counter);
+
 /* The operator on elements, which has no body if this is not one map over its operands' rows. */
 Lambda element_operator(Builder *builder, Lambda op);
 

@@ -40,25 +40,30 @@ static void peel_stm(Copier *c, const Stm *stm)
                                        : (Exp){EXP_USE, .use = {operand_of(element)}});
 }
 
+Lambda lambda_at(Builder *b, Lambda lambda, const Var *counter)
+{
+    Peeler peeler = {*copier_new(b), counter};
+    peeler.copier.statement = peel_stm;
+    Lambda peeled = {0};
+    EACH (param, lambda.params) {
+        PUSH(peeled.params, var_new(param->name, type_peel(param->type, 1)));
+        id_map_put(&peeler.elements, param->id, LAST(peeled.params));
+    }
+    peeled.body = copy_body(&peeler.copier, lambda.body);
+    VarSet gone = {0};
+    var_set_add_all(&gone, lambda.params);
+    return var_set_has_any(&gone, lambda_free_vars(peeled)) ? (Lambda){0} : peeled;
+}
+
 Lambda element_operator(Builder *b, Lambda op)
 {
     const Stm *stm = op.body && op.body->stms.count == 1 ? op.body->stms.at[0] : NULL;
     const Nest *map = stm ? exp_nest(&stm->exp) : NULL;
     if (!map || !nest_is_map(map) || !operands_equal(op.body->results, operands_of(stm->pattern)))
         return (Lambda){0};
-
-    Peeler peeler = {.counter = map->space.at[0]};
-    copier_init(&peeler.copier, b);
-    peeler.copier.statement = peel_stm;
-    Lambda peeled = {0};
-    EACH (param, op.params) {
-        PUSH(peeled.params, var_new(param->name, type_peel(param->type, 1)));
-        id_map_put(&peeler.elements, param->id, LAST(peeled.params));
-    }
-    peeled.body = copy_body(&peeler.copier, map->body);
-    VarSet gone = {0};
-    var_set_add_all(&gone, CONCAT(op.params, map->space));
-    return var_set_has_any(&gone, lambda_free_vars(peeled)) ? (Lambda){0} : peeled;
+    Lambda element = lambda_at(b, (Lambda){op.params, map->body}, map->space.at[0]);
+    return element.body && vars_find(lambda_free_vars(element), map->space.at[0]) < 0 ? element
+                                                                                      : (Lambda){0};
 }
 
 static void replace(Copier *c, const Stm *stm, Operands results)

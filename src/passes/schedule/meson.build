@@ -19,6 +19,7 @@ sources += files(
   'reuse.c',
   'schedule.c',
   'serialise.c',
+  'sink.c',
   'split.c',
   'split_edges.c',
   'stage.c',

@@ -65,8 +65,7 @@ static void find_stages(StencilFinder *f, const Stm *stm, Stage stage)
         !operands_equal(space_shape(nest->space),
                         SLICE(s->extents, axis, axis + nest->space.count)))
         return refuse_stencil(f, "a step does more than map over the whole grid");
-    if (stm->attributes &
-        (ATTRIBUTE_SEQUENTIAL | ATTRIBUTE_SEQUENTIAL_OUTER | ATTRIBUTE_SEQUENTIAL_INNER))
+    if (stm->attributes & ATTRIBUTES_OF_ORDER)
         return refuse_stencil(f, "an attribute says how its maps run");
     stage.counters = CONCAT(stage.counters, nest->space);
     stage.certificates = CONCAT(stage.certificates, stm->certificates);
