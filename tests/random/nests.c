@@ -76,6 +76,14 @@ static const Production TILED_ROWS[] = {
                    "{+[N][41]A}[{index N}, $Z,Z,40 - Z$] * {+[41][M]A}[Z, {index M}])))"},
     {3, "[N][M]B", "tabulate_2d N M (\\{X<N} {Y<M} -> loop W = {+[N]B}[X] for Z < 41 do\n"
                    "W + B.u8 {+[41][N]u8}[Z, X] * {+[M][41]B}[{index M}, Z])"},
+    {2, "[N][M]I", "tabulate_2d N M (\\{X<N} {Y<M} -> loop W = {I} for Z < $41i8,41i32$ do\n"
+                   "W * 3 + {+[N][41]I}[X, Z] * {+[41][M]I}[$Z,40 - Z$, Y])"},
+    {3, "[N][M]I", "tabulate N (\\{X<N} -> loop W = {[M]I} for {Z<41} < 41 do let V = {+[N][41]I}[X, Z]\n"
+                   "in tabulate M (\\{Y<M} -> W[$Y,Y,M - 1 - Y$] * 3 + V * {+[41][M]I}[Z, Y] + {I}))"},
+    {2, "[N][M]I", "loop W = {[N][M]I} for Z < 41 do tabulate_2d N M (\\{X<N} {Y<M} ->\n"
+                   "W[X, $Y,Y,0$] * 3 + {+[N][41]I}[X, Z] * {+[41][M]I}[Z, Y])"},
+    {2, "[N][M]A", "tabulate N (\\X -> reduce (map2 (+)) (replicate M 0)\n"
+                   "(map2 (\\V W -> map (* V) W) {+[N][41]A}[X] {+[41][M]A}))"},
     {6, "[N][M][K]I", "tabulate_3d N M K (\\X Y Z -> I.sum (tabulate 5 (\\V -> I.sum (tabulate 9 (\\W ->\n"
                       "{+[N][M][9]I}[$X,(X + V) % N$, Y, W] * {+[5][9][K]I}[V, W, Z])))))"},
     {2, "[N][M]S", "tabulate_2d N M (\\{X<N} {Y<M} -> if {bool} then {+[M][N]S}[Y, X] else {S})"},
