@@ -121,6 +121,8 @@ const char *plan_boxes(const Stm *loop, BoxPlan *p)
     EACH_SLOT (stage, s->stages) {
         if (!body_is_plain(stage->nest->body))
             return "its points have loops or arrays of their own";
+        if (stage->nest->space.count < rank)
+            return "each row runs in one thread";
         list_shared(p, stage);
     }
     return choose_box(p) ? NULL : "a box that fits a block would be mostly halo";

@@ -227,7 +227,28 @@ static bool is_check(const Stm *stm, void *unused)
     return stm->exp.kind == EXP_ASSERT;
 }
 
-/* Points of the grid that have no true value do their work too, unless it could fail. */
+static bool reads_table(const Stm *stm, void *stencil)
+{
+    return stm->exp.kind == EXP_INDEX && !stencil_ref(stencil, stm->exp.index.array);
+}
+
+/* Whether it may fail a check or, under #[unsafe], be led out of another array by what it reads. */
+static bool needs_true_values(const Stencil *s, const Body *point)
+{
+    VarSet derived = {0}; /* from fields */
+    EACH (stm, point->stms) {
+        EACH (var, stm_free_vars(stm)) {
+            if (!stencil_ref(s, operand_of(var)) && !var_set_has(&derived, var))
+                continue;
+            if (stm_contains(stm, reads_table, (void *)s))
+                return true;
+            var_set_add_all(&derived, stm->pattern);
+        }
+    }
+    return body_contains(point, is_check, NULL);
+}
+
+/* Points of the grid that have no true value do their work too, where that is harmless. */
 static const Body *stage_body(Boxer *t, const Body *point, bool is_inside)
 {
     Copier *c = &t->copier;
@@ -236,7 +257,7 @@ static const Body *stage_body(Boxer *t, const Body *point, bool is_inside)
     points_open(t, stage_lag(t));
     if (!is_inside)
         wrap_indices(t);
-    Operand is_run = body_contains(point, is_check, NULL) ? emit_is_valid(t, t->step, t->stage)
+    Operand is_run = needs_true_values(t->stencil, point) ? emit_is_valid(t, t->step, t->stage)
                      : is_inside                          ? operand_bool(true)
                                                           : emit_is_valid(t, operand_size(0), NULL);
     Stms in_tile = body_open(b);

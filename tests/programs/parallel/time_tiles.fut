@@ -50,3 +50,26 @@ entry checked (steps: i32) n (known: i32) =
 -- input { 17 8200i64 } auto output
 entry line (steps: i32) n =
   digest (iterate steps (\xs -> map2 (\a b -> a + 3 * b) (rotate (-2) xs) (rotate 1 xs)) (tabulate n mix))
+
+-- No check guards the table, so a stale point of a halo would read far outside it.
+-- ==
+-- entry: unchecked
+-- input { 4 33i64 } output { 1089 }
+entry unchecked (steps: i32) n =
+  let base = 100000000
+  let table = opaque (tabulate 4 (\i -> base + i32.i64 i + 1))
+  let step g = tabulate_2d n n (\i j -> #[unsafe] table[i32.min g[(i - 1) % n, j] g[i, j] - base])
+  let grid = iterate steps step (replicate n (replicate n base))
+  in i32.sum (map (\x -> i32.bool (x == base + steps)) (flatten grid))
+
+-- A row makes a check of its own, and is so short that one thread takes it.
+-- ==
+-- entry: rows
+-- input { 4i64 3i64 } output { 384 }
+-- input { 4i64 9i64 } error: Assertion is false
+entry rows (steps: i64) n =
+  let grid =
+    loop g = replicate n (replicate 8 1) for t < steps do
+      tabulate n (\i -> let up = assert (i + t < 9) ((i - 1) % n)
+                        in tabulate 8 (\j -> g[up, j] + g[i, j]))
+  in i32.sum (flatten grid)
