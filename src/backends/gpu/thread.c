@@ -16,7 +16,9 @@ static Term divide_by_argument(Lowering *l, const Stm *stm, Term divisor)
     Term value = lower_operand(l, stm->exp.apply.arguments.at[0]);
     if (stm->attributes & ATTRIBUTE_NARROW) {
         Term quotient = kernel_divide(l, value, divisor);
-        return op == SCALAR_UDIV ? quotient : term_sub(value, term_mul(quotient, divisor));
+        return op == SCALAR_UDIV
+                   ? quotient
+                   : INTRINSIC(SUB_INDEX, value, INTRINSIC(MUL_INDEX, quotient, divisor));
     }
     Term reciprocal = imp_let(host, "reciprocal", INTRINSIC(RECIPROCAL, divisor));
     Term bits = imp_let(host, "bits", INTRINSIC(BITS_BELOW, divisor));
@@ -29,26 +31,41 @@ static Term divide_by_argument(Lowering *l, const Stm *stm, Term divisor)
                       LIST(Terms, value, term_apply(SCALAR_MUL, LIST(Terms, quotient, divisor))));
 }
 
-static Term term_at_most(Term a, Term b)
+/* Null if the operation has no narrow form. */
+static Term apply_narrowly(ScalarOp op, Term a, Term b)
 {
-    return term_not(term_less(b, a));
+    switch (op) {
+    case SCALAR_ADD:
+        return INTRINSIC(ADD_INDEX, a, b);
+    case SCALAR_SUB:
+        return INTRINSIC(SUB_INDEX, a, b);
+    case SCALAR_MUL:
+        return INTRINSIC(MUL_INDEX, a, b);
+    case SCALAR_MIN:
+        return term_min(a, b);
+    case SCALAR_MAX:
+        return term_max(a, b);
+    case SCALAR_LT:
+        return term_less(a, b);
+    case SCALAR_LE:
+        return term_not(term_less(b, a));
+    default:
+        return NULL;
+    }
 }
 
 Term thread_apply(Lowering *l, const Stm *stm)
 {
-    static Term (*const NARROW[])(Term, Term) = {
-        [SCALAR_ADD] = term_add,   [SCALAR_SUB] = term_sub, [SCALAR_MUL] = term_mul,
-        [SCALAR_MIN] = term_min,   [SCALAR_MAX] = term_max, [SCALAR_LT] = term_less,
-        [SCALAR_LE] = term_at_most};
     ScalarOp op = stm->exp.apply.op;
     const Operand *x = stm->exp.apply.arguments.at;
     bool divides = op == SCALAR_DIV || op == SCALAR_MOD || op == SCALAR_UDIV || op == SCALAR_UMOD;
     Term divisor = divides && x[1].var ? id_map_get(&l->kernel->arguments, x[1].var->id) : NULL;
     if (divisor && operand_prim(x[1]) == PRIM_I64)
         return divide_by_argument(l, stm, divisor);
-    if (stm->attributes & ATTRIBUTE_NARROW && (int)op < COUNT_OF(NARROW) && NARROW[op])
-        return NARROW[op](lower_operand(l, x[0]), lower_operand(l, x[1]));
-    return lower_apply(l, stm);
+    Term narrow = stm->attributes & ATTRIBUTE_NARROW
+                      ? apply_narrowly(op, lower_operand(l, x[0]), lower_operand(l, x[1]))
+                      : NULL;
+    return narrow ?: lower_apply(l, stm);
 }
 
 /* ---- Failures and calls ---- */

@@ -114,6 +114,9 @@
     X(SHARED_AT, "KZ_SHARED_AT", KERNEL, SHARED, SIZE)                                      \
     X(ADDRESS_OF, "KZ_ADDRESS_OF", KERNEL, GLOBAL, NUMBER)                                  \
     X(ALIGNED, "KZ_ALIGNED", KERNEL, HANDLE, HANDLE)                                        \
+    X(ADD_INDEX, "kz_add_index", DEVICE, SIZE, SIZE, SIZE)                                  \
+    X(SUB_INDEX, "kz_sub_index", DEVICE, SIZE, SIZE, SIZE)                                  \
+    X(MUL_INDEX, "kz_mul_index", DEVICE, SIZE, SIZE, SIZE)                                  \
     X(QUOTIENT, "kz_quotient", DEVICE, SIZE, SIZE, SIZE, SIZE)                              \
     X(DIV_BY, "kz_div_by", DEVICE, SIZE, SIZE, SIZE, SIZE, SIZE)                            \
     X(UDIV_BY, "kz_udiv_by", DEVICE, SIZE, SIZE, SIZE, SIZE)                                \

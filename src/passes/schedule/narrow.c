@@ -112,7 +112,8 @@ static bool try_narrow(Narrower *n, const Stm *stm, Vars *sizes)
         b = unknown(b.value);
     if (!fits(b) && var_set_has(&n->arguments, apply->arguments.at[0].var))
         a = unknown(a.value);
-    Estimate result = combine(n, whole.var ? SCALAR_UMIN : op, a, b);
+    Estimate result = whole.var ? combine(n, SCALAR_UMIN, a, unknown(whole)) /* from 0 to x */
+                                : combine(n, op, a, b);
     *sizes = result.sizes;
     if (op == SCALAR_LT || op == SCALAR_LE)
         return fits(a) && fits(b);

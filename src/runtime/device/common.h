@@ -20,11 +20,29 @@
 
 #if KZ_GENERAL
 typedef int64_t kz_index;
+typedef uint64_t kz_wrapping_index;
 #define KZ_ALIGNED(block) (block)
 #else
 typedef int32_t kz_index;
+typedef int32_t kz_wrapping_index; /* nothing overflows, and the compiler may assume so */
 #define KZ_ALIGNED(block) (KZ_ASSUME_ALIGNED(block))
 #endif
+
+/* The program's own arithmetic, which must wrap round if its sizes turn out to be large. */
+KZ_INLINE kz_index kz_add_index(kz_wrapping_index a, kz_wrapping_index b)
+{
+    return a + b;
+}
+
+KZ_INLINE kz_index kz_sub_index(kz_wrapping_index a, kz_wrapping_index b)
+{
+    return a - b;
+}
+
+KZ_INLINE kz_index kz_mul_index(kz_wrapping_index a, kz_wrapping_index b)
+{
+    return a * b;
+}
 
 KZ_INLINE kz_index kz_min_index(kz_index a, kz_index b)
 {
