@@ -190,10 +190,9 @@ Var *find_transposition(const LoopNest *nest)
 {
     int last = nest->parallel.count - 1;
     for (int i = last - 1; i >= 0 && body_is_plain(nest->point); i--)
-        EACH (stm, nest->point->stms)
-            if (stm_is_load(stm) &&
-                load_stride(nest->accesses, stm, nest->parallel.at[i]) == STRIDE_UNIT &&
-                load_stride(nest->accesses, stm, nest->parallel.at[last]) == STRIDE_OTHER)
+        EACH (load, nest->loads)
+            if (load_stride(nest->accesses, load, nest->parallel.at[i]) == STRIDE_UNIT &&
+                load_stride(nest->accesses, load, nest->parallel.at[last]) == STRIDE_OTHER)
                 return nest->parallel.at[i];
     return NULL;
 }
