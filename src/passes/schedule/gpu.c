@@ -48,13 +48,21 @@ static void require_threshold(Schedule *s, const Candidate *k, const char *stem,
     s->suits = emit_binary(&s->sizes, SCALAR_AND, s->suits, enough);
 }
 
-/* Puts the maps in this order, with their results written in place. */
-static void arrange(Schedule *s, const Candidate *k, Strings order)
+/* Makes these the innermost maps, with their results written in place. Gives the others. */
+static Strings arrange(Schedule *s, const Candidate *k, Strings inner)
 {
-    Strings present = schedule_names(s, k->nest.parallel, "b");
+    Strings present = schedule_names(s, k->nest.parallel, "b"), batch = {0};
+    EACH (name, present) {
+        bool is_inner = false;
+        EACH (other, inner)
+            is_inner = is_inner || string_equal(name, other);
+        if (!is_inner)
+            PUSH(batch, name);
+    }
     if (present.count <= 2)
         schedule_add(s, step_pass_destinations(present.at[0]));
-    schedule_reorder(s, present, order);
+    schedule_reorder(s, present, CONCAT(batch, inner));
+    return batch;
 }
 
 /* Blocks take squares of the two innermost maps. */
@@ -121,11 +129,10 @@ static const Body *tile_contraction(const Candidate *k, bool is_large)
         require_large_tiles(s, k, shortest, side);
     const char *i = schedule_name(s, LAST(c.rows), "i"),
                *j = schedule_name(s, LAST(c.columns), "j");
-    Strings batch = schedule_names(s, c.batch, "b"), rows = schedule_names(s, c.rows, "i");
-    Strings columns = schedule_names(s, c.columns, "j");
+    Strings rows = schedule_names(s, c.rows, "i"), columns = schedule_names(s, c.columns, "j");
     schedule_name(s, LAST(nest->folded), "k");
     const char *fold = schedule_coalesce(s, schedule_serialise(s, nest));
-    arrange(s, k, CONCAT(CONCAT(batch, rows), columns));
+    Strings batch = arrange(s, k, CONCAT(rows, columns));
     schedule_coalesce(s, rows);
     schedule_coalesce(s, columns);
     split_squares(s, i, j, side);
@@ -269,12 +276,22 @@ static int rows_in_tile(const RowTiling *t)
     return rows;
 }
 
+/* The last counter along which a tile can do without storing its contractions, or null. */
+static Var *find_rows(const LoopNest *nest)
+{
+    Var *row = NULL;
+    EACH (counter, nest->parallel) {
+        RowWork work = classify_rows(nest->point, counter);
+        row = work == ROWS_FOLDED || work == ROWS_IN_LOOP ? counter : row;
+    }
+    return row;
+}
+
 /* Attention is one of these, once it folds online. So is the nearest of many centres. */
 static const Body *tile_rows(const Candidate *k, int width)
 {
-    Var *row = LAST(k->nest.parallel);
-    RowWork work = classify_rows(k->nest.point, row);
-    if (work != ROWS_FOLDED && work != ROWS_IN_LOOP)
+    Var *row = find_rows(&k->nest);
+    if (!row)
         return NULL;
     Schedule *s = begin_schedule(k);
     RowTiling t = {s,     body_accesses(k->nest.point, LIST(Vars, row)),
@@ -283,15 +300,14 @@ static const Body *tile_rows(const Candidate *k, int width)
     t.element_bytes = stm_contains(k->stm, has_wide_totals, NULL) ? 8 : 4;
     require_side(s, row->limit, 2);
     const char *i = schedule_name(s, row, "i");
-    Strings maps = schedule_names(s, k->nest.parallel, "b");
-    arrange(s, k, maps);
+    Strings batch = arrange(s, k, LIST(Strings, i));
     schedule_add(s, step_split(i, "I", operand_size(rows_in_tile(&t))));
     sink_rows(&t, i, k->nest.point);
     if (width == WIDEST_ROW && !t.has_long_row)
         return NULL;
     Operand rows = schedule_extent(s, k->nest.parallel);
     require_threshold(s, k, "row_tiles", emit_binary(&s->sizes, SCALAR_MUL, rows, t.weight));
-    schedule_add(s, step_bind(CONCAT(TAKE(maps, maps.count - 1), LIST(Strings, "I")), width));
+    schedule_add(s, step_bind(CONCAT(batch, LIST(Strings, "I")), width));
     EACH (slab, t.slabs)
         schedule_add(s, step_pipeline(slab));
     EACH (loop, t.loops)
@@ -404,11 +420,7 @@ static const Body *tile_transposition(const Candidate *k)
     require_side(s, across->limit, 1);
     require_side(s, along->limit, 1);
     const char *i = schedule_name(s, across, "i"), *j = schedule_name(s, along, "j");
-    Strings batch = {0};
-    EACH (name, schedule_names(s, nest->parallel, "b"))
-        if (name != i && name != j)
-            PUSH(batch, name);
-    arrange(s, k, CONCAT(batch, LIST(Strings, i, j)));
+    Strings batch = arrange(s, k, LIST(Strings, i, j));
     split_squares(s, i, j, bytes <= 4 ? 64 : 32);
     schedule_add(s, step_stage(i, LIST(Strings, i, j), LIST(Strings, j, i)));
     schedule_add(s, step_bind(CONCAT(batch, LIST(Strings, "I", "J")), 0));

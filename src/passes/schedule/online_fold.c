@@ -364,17 +364,17 @@ static void emit_epilogue(Recomputer *r, const RowSweep *sweep)
     Operands weightless = {0};
     EACH (term, sweep->along.body->results)
         PUSH(weightless, emit_is_weightless(r, sweep, term));
-    Tabulation map = tabulation_open(c->builder, space_shape(sweep->across.nest->space));
-    copier_map_all(c, sweep->across.nest->space, map.indices);
+    Nest nest = {.folds = copy_folds(c, sweep->across.nest->folds)};
+    nest.space = copy_binders(c, sweep->across.nest->space, POINT_LAMBDA_PARAM);
+    Stms outer = body_open(c->builder);
     EACH (stm, sweep->across.body->stms) {
         if (stm == sweep->along.stm)
-            bind_totals(r, sweep, map.indices, weightless);
+            bind_totals(r, sweep, operands_of(nest.space), weightless);
         else
             copy_stms(c, LIST(Stms, stm));
     }
-    Operands results = copy_operands(c, sweep->across.body->results);
-    copier_map_all(c, sweep->stm->pattern,
-                   tabulation_close(c->builder, map, (Operands){0}, results));
+    nest.body = body_close(c->builder, outer, copy_operands(c, sweep->across.body->results));
+    copier_map_all(c, sweep->stm->pattern, emit(c->builder, exp_soac(nest)));
 }
 
 /* Statements for those of the row, and the values that they give for `wanted`. */
@@ -421,23 +421,29 @@ static Vars row_outputs(const SweptRow *row)
     return outputs;
 }
 
+typedef struct {
+    Copier copier;
+    Axes around; /* the nests, outermost first */
+} RowFinder;
+
 /* Otherwise the rows together are no larger than what they are made from. */
-static bool shares_keys(Axis rows, Axis along)
+static bool shares_keys(Axes around, Axis along)
 {
-    const Accesses *accesses = body_accesses(rows.body, LIST(Vars, rows.counter));
+    const Accesses *accesses = body_accesses(&(Body){LIST(Stms, around.at[0].stm)}, (Vars){0});
     EACH (load, body_loads(along.body))
-        if (load_stride(accesses, load, rows.counter) == STRIDE_ZERO &&
-            load_stride(accesses, load, along.counter) != STRIDE_ZERO)
-            return true;
+        EACH (rows, around)
+            if (load_stride(accesses, load, rows.counter) == STRIDE_ZERO &&
+                load_stride(accesses, load, along.counter) != STRIDE_ZERO)
+                return true;
     return false;
 }
 
 /* Gives how many statements it has replaced. */
-static int try_row(Copier *c, Axis rows, int first)
+static int try_row(Copier *c, Axes around, int first)
 {
     SweptRow row;
     Rescaling rescaling = {&row, NEW(Builder, c->builder->lore)};
-    if (!find_row(rows.body, first, &row) || !shares_keys(rows, row.sweeps.at[0].along))
+    if (!find_row(LAST(around).body, first, &row) || !shares_keys(around, row.sweeps.at[0].along))
         return 0;
     Operand width = row.sweeps.at[0].along.counter->limit;
     if ((!width.var && width.constant.integer <= BLOCK) || !can_rescale(&rescaling) ||
@@ -462,9 +468,12 @@ static void fold_rows_online(Copier *c, const Stm *stm)
                  .accumulators = copy_operands(c, rows.initial)};
     nest.space = copy_binders(c, rows.nest->space, POINT_LAMBDA_PARAM);
     Stms outer = body_open(c->builder);
+    Axes *around = &((RowFinder *)c)->around;
+    PUSH(*around, rows);
     for (int i = 0, replaced; i < rows.body->stms.count; i += replaced ?: 1)
-        if (!(replaced = try_row(c, rows, i)))
+        if (!(replaced = try_row(c, *around, i)))
             copy_stms(c, SLICE(rows.body->stms, i, i + 1));
+    around->count--;
     nest.body = body_close(c->builder, outer, copy_operands(c, rows.body->results));
     copy_stm_as(c, stm, exp_soac(nest));
 }
@@ -483,9 +492,9 @@ static const Program *online_fold(const Program *program)
 {
     if (!program_contains(program, holds_row, NULL))
         return program;
-    Copier *copier = copier_new(NEW(Builder, &lore_soacs));
-    copier->statement = fold_rows_online;
-    return program_simplify(copy_program(copier, program), (SimplifyOptions){0});
+    RowFinder finder = {*copier_new(NEW(Builder, &lore_soacs))};
+    finder.copier.statement = fold_rows_online;
+    return program_simplify(copy_program(&finder.copier, program), (SimplifyOptions){0});
 }
 
 const Pass pass_online_fold = {"online-fold", "soacs", NULL, online_fold};

@@ -40,8 +40,7 @@ static bool is_along(const Stm *stm, Operand width, RowSweep *sweep)
 static bool is_across(const Stm *stm, Operand width, RowSweep *sweep)
 {
     int count = 0;
-    if (!stm_is_axis(stm, &sweep->across) || !axis_is_map(sweep->across) ||
-        sweep->across.state.count > 0)
+    if (!stm_is_axis(stm, &sweep->across) || !sweep->across.nest || sweep->across.state.count > 0)
         return false;
     EACH (inner, sweep->across.body->stms)
         if (!stm_is_plain(inner) && (count++ > 0 || !is_along(inner, width, sweep)))
@@ -120,6 +119,10 @@ bool find_row(const Body *body, int first, SweptRow *row)
     for (int i = first + 1; i < body->stms.count; i++) {
         RowSweep across = {body->stms.at[i]}, along = across;
         if (is_across(across.stm, width, &across) && reads_streams(row, across)) {
+            /* With no totals so far, a nest that folds is likelier to begin a row than to end one.
+             */
+            if (row->totals.count == 0 && !axis_is_map(across.across))
+                return false;
             add_sweep(row, across);
             row->stms = SLICE(body->stms, first, i + 1);
             break;

@@ -9,11 +9,11 @@
 Operand real_like(Operand model, double value);
 
 /* A nest along the row that adds, or finds extremes, and may map numbers; those are `streams`,
- * which only later sweeps read, each at its own counter. Or such a sum for each point of a map. */
+ * which only later sweeps read, each at its own counter. Or such a sum for each point of a nest. */
 typedef struct {
     const Stm *stm;
     Axis along;
-    Axis across; /* the map; its `stm` is null if there is none */
+    Axis across; /* that nest; its `stm` is null if there is none */
     Vars totals;
 } RowSweep;
 

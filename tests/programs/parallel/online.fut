@@ -1,7 +1,7 @@
 -- Weightings between two contractions, whose rows are never stored. Each is held to the same program
 -- with a row that must be, on numbers that are ordinary and on those that no rescaling survives.
 -- ==
--- entry: softmax late masked signed padding fused
+-- entry: softmax late masked signed padding fused centred
 -- input { 4i64 200i64 } output { [true, true, true, true, true, true, true, true, true] }
 -- input { 2i64 0i64 } output { [true, true, true, true, true, true, true, true, true] }
 
@@ -82,3 +82,10 @@ entry signed n m =
   agrees n m (\keep q ks vs ->
                 let weights = keep (map2 (\j k -> dot q k + (if j < 96 then -10 else 30)) (iota m) ks)
                 in map (dot (map (/ f32.sum weights) weights)) (transpose vs))
+
+-- The last contraction is fused with a fold of its own.
+entry centred n m =
+  agrees n m (\keep q ks vs ->
+                let weights = exponentials (keep (map (dot q) ks))
+                let mixed = map (dot (map (/ f32.sum weights) weights)) (transpose vs)
+                in map (+ f32.minimum mixed) mixed)
