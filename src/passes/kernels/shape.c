@@ -83,7 +83,7 @@ MapShape map_shape(Level level, const Stm *stm, const Plan *plan)
     s.shape.has_rows = s.shape.has_rows && !s.serial;
     s.shape.suits_block = !(stm->attributes & ATTRIBUTE_NO_BLOCKS) && s.shape.widths.count > 0 &&
                           !s.serial && !s.unknown && !is_one_nest(plan);
-    s.shape.has_layers = s.shape.widths.count > 0 &&
-                         classify_rows(s.map->body, s.map->space.at[0]) >= ROWS_IN_LAYERS;
+    s.shape.has_layers =
+        s.shape.widths.count > 0 && classify_rows(s.map->body, s.map->space.at[0]) >= ROWS_IN_LOOP;
     return s.shape;
 }

@@ -55,8 +55,8 @@ bool nest_contracts_with(const Accesses *accesses, const Stm *stm, const Var *ro
 typedef enum {
     ROWS_PLAIN,
     ROWS_FOLDED,    /* its results are folded at once */
-    ROWS_IN_LAYERS, /* it gives a whole row, of any length, as a network's layers do */
     ROWS_IN_LOOP,   /* it gives a row on each trip of a loop, as in an online fold */
+    ROWS_IN_LAYERS, /* it gives a whole row, of any length, as a network's layers do */
 } RowWork;
 
 RowWork classify_rows(const Body *body, Var *row);

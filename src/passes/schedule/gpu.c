@@ -1,6 +1,6 @@
 /* The policy for GPUs: which kernels get which schedules, at what sizes. A kernel may get several,
  * and takes the first that suits its sizes when it runs. If none does, it has a thread for each
- * point. */
+ * point. Tiles of rows are tried ahead of all the versions that extraction has made of a map. */
 #include "ir/origin.h"
 #include "ir/slice.h"
 #include "ir/tables/aliases.h"
@@ -294,9 +294,9 @@ static const Body *tile_rows(const Candidate *k, int width)
     if (!row)
         return NULL;
     Schedule *s = begin_schedule(k);
-    RowTiling t = {s,     body_accesses(k->nest.point, LIST(Vars, row)),
-                   row,   stm_free_vars(k->stm),
-                   width, .weight = operand_size(ROW_WEIGHT)};
+    const Accesses *accesses = body_accesses(k->nest.point, LIST(Vars, row));
+    RowTiling t = {s, accesses, row, stm_free_vars(k->stm), width};
+    t.weight = operand_size(ROW_WEIGHT);
     t.element_bytes = stm_contains(k->stm, has_wide_totals, NULL) ? 8 : 4;
     require_side(s, row->limit, 2);
     const char *i = schedule_name(s, row, "i");
