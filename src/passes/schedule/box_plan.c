@@ -110,6 +110,26 @@ static bool choose_box(BoxPlan *p)
     return false;
 }
 
+/* ---- The plan ---- */
+
+static bool uses_f64(const Stm *stm, void *unused)
+{
+    (void)unused;
+    EACH (var, CONCAT(stm->pattern, stm_free_vars(stm)))
+        if (var->type.prim == PRIM_F64)
+            return true;
+    return false;
+}
+
+/* Each block repeats the host's part of a step. */
+static bool brings_f64(const Stencil *s)
+{
+    EACH (stage, s->stages)
+        if (body_contains(stage.nest->body, uses_f64, NULL))
+            return false;
+    return body_contains(&(Body){s->uniform}, uses_f64, NULL);
+}
+
 const char *plan_boxes(const Stm *loop, BoxPlan *p)
 {
     Stencil *s = &p->stencil;
@@ -117,6 +137,8 @@ const char *plan_boxes(const Stm *loop, BoxPlan *p)
     const char *refusal = stencil_find(loop, rank, s) ?: stencil_unfit(s, MOST_STMS);
     if (refusal)
         return refusal;
+    if (brings_f64(s))
+        return "only the host's part of a step uses f64, which a device may lack";
     p->swept = rank == MOST_AXES;
     EACH_SLOT (stage, s->stages) {
         if (!body_is_plain(stage->nest->body))
