@@ -58,7 +58,7 @@ entry line (steps: i32) n =
 entry unchecked (steps: i32) n =
   let base = 100000000
   let table = opaque (tabulate 4 (\i -> base + i32.i64 i + 1))
-  let step g = tabulate_2d n n (\i j -> #[unsafe] table[i32.min g[(i - 1) % n, j] g[i, j] - base])
+  let step g = tabulate_2d n n (\i j -> #[unsafe] table[i32.min g[(i + 1) % n, j] g[i, j] - base])
   let grid = iterate steps step (replicate n (replicate n base))
   in i32.sum (map (\x -> i32.bool (x == base + steps)) (flatten grid))
 
