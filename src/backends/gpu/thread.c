@@ -75,7 +75,9 @@ static void note_failure(Lowering *l)
 {
     l->kernel->failures++;
     if (l->kernel->failed)
-        imp_assign(&l->imp, l->kernel->failed, term_size(1));
+        imp_do(&l->imp,
+               term_intrinsic(INTRINSIC_ATOMIC_OR, imp_number(PRIM_I32),
+                              LIST(Terms, term_reference(l->kernel->failed), term_size(1))));
     if (l->status)
         imp_assign(&l->imp, l->status, term_size(1));
 }

@@ -146,3 +146,11 @@ entry scratch_in_one_thread (n: i64) : []i32 =
 entry filter_on_the_host (ks: []i64) (ns: []i64) =
   let twice_over n = i64.sum (flatten (transpose [replicate n 1, replicate n 1]))[1::2]
   in map (\k -> i64.sum (filter (\x -> x % 2 == 1 || x == k) (map (\n -> twice_over (n % (k + 1))) ns))) ks
+
+-- Every thread of a block fails at once.
+-- ==
+-- entry: all_fail
+-- input { 2i64 40i64 [1] } error: out of bounds
+entry all_fail n m (table: []i32) =
+  let rows = opaque (replicate n (replicate m 1))
+  in map (\row -> let sum = i32.sum row in map (\x -> table[x + sum]) row) rows
