@@ -139,6 +139,9 @@ Terms lower_operands(const Lowering *l, Operands operands);
 void lower_bind(Lowering *l, const Var *var, Storage storage);
 void lower_bind_all(Lowering *l, Vars vars, Terms values);
 
+/* Binds the counter of a loop, or of a nest in a thread, to a new variable. */
+Term lower_counter(Lowering *l, const Stm *stm, const Var *counter);
+
 /* For numbers and vectors alike. */
 Lanes lower_lanes(const Lowering *l, Operand operand);
 void lower_bind_lanes(Lowering *l, const Var *var, Lanes lanes);
@@ -229,9 +232,6 @@ void lower_stms(Lowering *l, Stms stms);
 
 /* Also releases each of the body's blocks after its last use. */
 void lower_body_into(Lowering *l, const Body *body, Storages targets);
-
-/* Binds the counter of a loop, or of a nest in a thread, to a new variable. */
-Term lower_counter(Lowering *l, const Stm *stm, const Var *counter);
 
 /* The operator, over numbers. */
 Terms lower_operator(Lowering *l, Lambda op, Terms left, Terms right);

@@ -145,15 +145,6 @@ LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise
     return is_short && l->machine->run_in_steps && !l->is_rare ? HINT_UNROLLED : otherwise;
 }
 
-Term lower_counter(Lowering *l, const Stm *stm, const Var *counter)
-{
-    Term term = stm->attributes & ATTRIBUTE_NARROW
-                    ? term_counter(counter->name)
-                    : term_variable(counter->name, imp_number(counter->type.prim));
-    lower_bind(l, counter, (Storage){term});
-    return term;
-}
-
 static void lower_loop(Lowering *l, const Stm *stm)
 {
     const Loop *loop = &stm->exp.loop;

@@ -47,6 +47,15 @@ void lower_bind(Lowering *l, const Var *var, Storage storage)
     id_map_put(l->storages, var->id, duplicate(&storage, sizeof storage));
 }
 
+Term lower_counter(Lowering *l, const Stm *stm, const Var *counter)
+{
+    Term term = stm->attributes & ATTRIBUTE_NARROW
+                    ? term_counter(counter->name)
+                    : term_variable(counter->name, imp_number(counter->type.prim));
+    lower_bind(l, counter, (Storage){term});
+    return term;
+}
+
 void lower_bind_all(Lowering *l, Vars vars, Terms values)
 {
     EACH_INDEX (i, vars)

@@ -48,12 +48,12 @@ typedef struct {
     OpenTile tile;
     TileLayout layout;
     Operands point;
-} Binder;
+} BlockBinder;
 
 /* ---- Layouts ---- */
 
 /* Of sizes in the source, which are rounded up to suit squares. Gives false if they get no tile. */
-static bool find_layout(Binder *s, Operands shape, TileLayout *layout)
+static bool find_layout(BlockBinder *s, Operands shape, TileLayout *layout)
 {
     enum { RUN = 16 };
     Operand width = s->site->step->size;
@@ -83,7 +83,7 @@ static bool find_layout(Binder *s, Operands shape, TileLayout *layout)
 
 static bool note_totals(const Stm *stm, void *binder)
 {
-    Binder *s = binder;
+    BlockBinder *s = binder;
     TileLayout layout;
     EACH (var, stm->exp.kind == EXP_LOOP ? stm->pattern : (Vars){0})
         if (var->type.kind == KIND_ARRAY && find_layout(s, var->type.shape, &layout) &&
@@ -92,7 +92,7 @@ static bool note_totals(const Stm *stm, void *binder)
     return false;
 }
 
-static void hold(Binder *s, const Var *array, Operand tile, TileLayout layout)
+static void hold(BlockBinder *s, const Var *array, Operand tile, TileLayout layout)
 {
     operand_suggest_name(tile, array->name);
     id_map_put(&s->held, array->id, NEW(Held, tile, layout, .unstored = s->unstored));
@@ -102,7 +102,7 @@ static void hold(Binder *s, const Var *array, Operand tile, TileLayout layout)
 
 /* Rows are longer than they need be, to spread a column over the banks of shared memory. Those that
  * squares read stay aligned. */
-static Operand stored_array(Binder *s, Held *held)
+static Operand stored_array(BlockBinder *s, Held *held)
 {
     if (!held->stored) {
         Ints shape = held->layout.shape;
@@ -153,7 +153,7 @@ static void store_all(Builder *b, Helds *unstored)
 /* ---- Reading ---- */
 
 /* The held array of which this is a view, or null. Turns indices into the one into the other's. */
-static Held *find_held(const Binder *s, Operand array, Operands *indices)
+static Held *find_held(const BlockBinder *s, Operand array, Operands *indices)
 {
     Held *held = id_map_get(&s->held, array.var->id);
     const Exp *exp = array.var->definition ? &array.var->definition->exp : NULL;
@@ -177,7 +177,7 @@ static Held *find_held(const Binder *s, Operand array, Operands *indices)
 }
 
 /* The operands are the source's. */
-static Operand emit_read(Binder *s, Operand array, Operands indices)
+static Operand emit_read(BlockBinder *s, Operand array, Operands indices)
 {
     Copier *c = &s->copier;
     Operands within = indices;
@@ -195,7 +195,7 @@ static Operand emit_read(Binder *s, Operand array, Operands indices)
  * but to read an element is found in the end, as a free variable. */
 static void copy_reading(Copier *c, const Stm *stm)
 {
-    Binder *s = (Binder *)c;
+    BlockBinder *s = (BlockBinder *)c;
     Builder *b = c->builder;
     Operand first = stm->pattern.count > 0 ? operand_of(stm->pattern.at[0]) : (Operand){0};
     Operand array = stm_is_load(stm) ? stm->exp.index.array : (Operand){0};
@@ -250,7 +250,7 @@ static Operands maps_certificates(Copier *c, Axes maps)
 }
 
 typedef struct {
-    const Binder *binder;
+    const BlockBinder *binder;
     const Accesses *accesses;
     Vars counters;
 } Overrun;
@@ -282,7 +282,7 @@ static bool minds_overrun(const Stm *stm, void *context)
 }
 
 /* Slots past the end do their work too if they can, and give values that nothing uses. */
-static Operand emit_is_run(Binder *s, Axes maps, Operands shape)
+static Operand emit_is_run(BlockBinder *s, Axes maps, Operands shape)
 {
     Builder *b = s->copier.builder;
     Overrun overrun = {s, body_accesses(&(Body){LIST(Stms, maps.at[0].stm)}, (Vars){0})};
@@ -317,7 +317,7 @@ static bool find_shape(Axes maps, Operands *shape)
     return row.count == 0 || maps.at[0].initial.count == 0;
 }
 
-static void bind_to_threads(Binder *s, Axes maps, Operands shape)
+static void bind_to_threads(BlockBinder *s, Axes maps, Operands shape)
 {
     Copier *c = &s->copier;
     Builder *b = c->builder;
@@ -343,7 +343,7 @@ static void bind_to_threads(Binder *s, Axes maps, Operands shape)
 }
 
 /* As one nest of that Op, whose innermost body `copy` copies. */
-static Operands emit_merged(Binder *s, Axes maps, const OpInfo *op,
+static Operands emit_merged(BlockBinder *s, Axes maps, const OpInfo *op,
                             Operands (*copy)(Copier *, const Body *))
 {
     Copier *c = &s->copier;
@@ -357,7 +357,7 @@ static Operands emit_merged(Binder *s, Axes maps, const OpInfo *op,
     return emit_certified(c->builder, maps_certificates(c, maps), exp_op(op, &nest));
 }
 
-static void bind_map(Binder *s, Axis map)
+static void bind_map(BlockBinder *s, Axis map)
 {
     Axes maps = nested_maps(map, 2);
     Operands shape = {0};
@@ -373,7 +373,7 @@ static void bind_map(Binder *s, Axis map)
 static Operands bind_body(Copier *c, const Body *body);
 
 /* Arrays go round a loop as tiles. */
-static Operands carried_values(Binder *s, Operands values, Vars params)
+static Operands carried_values(BlockBinder *s, Operands values, Vars params)
 {
     Operands carried = CLONE(copy_operands(&s->copier, values));
     EACH_INDEX (i, values) {
@@ -391,7 +391,7 @@ static Operands carried_values(Binder *s, Operands values, Vars params)
     return carried;
 }
 
-static void hold_all(Binder *s, Vars vars, Operands values)
+static void hold_all(BlockBinder *s, Vars vars, Operands values)
 {
     TileLayout layout;
     EACH_INDEX (i, vars) {
@@ -402,7 +402,7 @@ static void hold_all(Binder *s, Vars vars, Operands values)
     }
 }
 
-static void bind_loop(Binder *s, Axis loop)
+static void bind_loop(BlockBinder *s, Axis loop)
 {
     Copier *c = &s->copier;
     Helds *around = s->unstored;
@@ -420,7 +420,7 @@ static void bind_loop(Binder *s, Axis loop)
 }
 
 /* A transposed copy, as `stage` makes, only says how the tile is to be stored. */
-static bool bind_fresh(Binder *s, const Stm *stm)
+static bool bind_fresh(BlockBinder *s, const Stm *stm)
 {
     Copier *c = &s->copier;
     const Exp *exp = &stm->exp;
@@ -447,7 +447,7 @@ static bool bind_fresh(Binder *s, const Stm *stm)
     return true;
 }
 
-static void bind_stm(Binder *s, const Stm *stm)
+static void bind_stm(BlockBinder *s, const Stm *stm)
 {
     Axis axis;
     bool is_axis = stm_is_axis(stm, &axis);
@@ -464,7 +464,7 @@ static void bind_stm(Binder *s, const Stm *stm)
 
 static Operands bind_body(Copier *c, const Body *body)
 {
-    Binder *s = (Binder *)c;
+    BlockBinder *s = (BlockBinder *)c;
     Builder *b = c->builder;
     EACH (stm, body->stms) {
         Stms before = body_open(b);
@@ -486,7 +486,7 @@ static const char *bind(Site *site)
     if (blocks.count < site->step->names.count || nest_mapped(axis.nest).count > 0)
         return "the blocks are not perfectly nested maps that write in place";
     Builder b = {lore_without_derived(site->builder->lore), .location = axis.stm->location};
-    Binder s = {*copier_new(&b), site, .unstored = NEW(Helds, 0)};
+    BlockBinder s = {*copier_new(&b), site, .unstored = NEW(Helds, 0)};
     s.copier.statement = copy_reading;
     var_set_add_all(&s.outside, stm_free_vars(axis.stm));
     stm_contains(axis.stm, note_totals, &s);

@@ -15,12 +15,12 @@ typedef struct {
     LoopNest nest;
     StringMap *thresholds; /* how many have been named, by their stems */
     const Body *otherwise; /* what runs if the schedule does not suit the sizes */
-} Candidate;
+} PlainKernel;
 
 /* Gives null if the kernel is of another kind. */
-typedef const Body *Strategy(const Candidate *k);
+typedef const Body *Strategy(const PlainKernel *k);
 
-static Schedule *begin_schedule(const Candidate *k)
+static Schedule *begin_schedule(const PlainKernel *k)
 {
     Schedule *s = schedule_new(k->lore, k->stm);
     s->otherwise = k->otherwise;
@@ -37,7 +37,7 @@ static void require_side(Schedule *s, Operand extent, int halves)
 }
 
 /* As in "main.large_tiles_0": a choice that users and `autotune` can change. */
-static void require_threshold(Schedule *s, const Candidate *k, const char *stem, Operand points)
+static void require_threshold(Schedule *s, const PlainKernel *k, const char *stem, Operand points)
 {
     const char *prefix = format("%s.%s", activity.function ?: "constants", stem);
     const int *used = string_map_get(k->thresholds, prefix);
@@ -49,7 +49,7 @@ static void require_threshold(Schedule *s, const Candidate *k, const char *stem,
 }
 
 /* Makes these the innermost maps, with their results written in place. Gives the others. */
-static Strings arrange(Schedule *s, const Candidate *k, Strings inner)
+static Strings arrange(Schedule *s, const PlainKernel *k, Strings inner)
 {
     Strings present = schedule_names(s, k->nest.parallel, "b"), batch = {0};
     EACH (name, present) {
@@ -93,7 +93,7 @@ static int loads_bytes(Stms loads)
 
 /* Large tiles need fewer loads for their work, but must be mostly full, and fill the device. Their
  * weight is that of two blocks' threads each, or else the least that a user can ask for. */
-static void require_large_tiles(Schedule *s, const Candidate *k, Operand shortest, int side)
+static void require_large_tiles(Schedule *s, const PlainKernel *k, Operand shortest, int side)
 {
     Builder *b = &s->sizes;
     Operand points = schedule_extent(s, k->nest.parallel), one = operand_size(1);
@@ -108,7 +108,7 @@ static void require_large_tiles(Schedule *s, const Candidate *k, Operand shortes
 /* A block takes a square of the result, and goes through the fold a slab at a time, with both sides
  * in shared memory. All the rows are one axis, as are the columns and the folds, so a convolution
  * is a matrix product whose operand is never stored. */
-static const Body *tile_contraction(const Candidate *k, bool is_large)
+static const Body *tile_contraction(const PlainKernel *k, bool is_large)
 {
     enum { SMALL = 64, LARGE = 128, PANEL_ELEMENTS = 1024, MOST_BYTES = 40, SHORT_TERM = 24 };
     const LoopNest *nest = &k->nest;
@@ -148,12 +148,12 @@ static const Body *tile_contraction(const Candidate *k, bool is_large)
         s, format("runs in tiles of a contraction, %d by %d for each block", side, side));
 }
 
-static const Body *tile_large_contraction(const Candidate *k)
+static const Body *tile_large_contraction(const PlainKernel *k)
 {
     return tile_contraction(k, true);
 }
 
-static const Body *tile_small_contraction(const Candidate *k)
+static const Body *tile_small_contraction(const PlainKernel *k)
 {
     return tile_contraction(k, false);
 }
@@ -288,7 +288,7 @@ static Var *find_rows(const LoopNest *nest)
 }
 
 /* Attention is one of these, once it folds online. So is the nearest of many centres. */
-static const Body *tile_rows(const Candidate *k, int width)
+static const Body *tile_rows(const PlainKernel *k, int width)
 {
     Var *row = find_rows(&k->nest);
     if (!row)
@@ -315,19 +315,19 @@ static const Body *tile_rows(const Candidate *k, int width)
     return schedule_follow(s, "runs in tiles of rows, whose contractions are never stored");
 }
 
-static const Body *tile_short_rows(const Candidate *k)
+static const Body *tile_short_rows(const PlainKernel *k)
 {
     return tile_rows(k, WIDEST_ROW / 2);
 }
 
-static const Body *tile_long_rows(const Candidate *k)
+static const Body *tile_long_rows(const PlainKernel *k)
 {
     return tile_rows(k, WIDEST_ROW);
 }
 
 /* ---- What every point reads ---- */
 
-static Stms common_loads(const Candidate *k, const Body *body, Vars counters)
+static Stms common_loads(const PlainKernel *k, const Body *body, Vars counters)
 {
     Stms loads = {0};
     EACH (stm, body->stms) {
@@ -343,7 +343,7 @@ static Stms common_loads(const Candidate *k, const Body *body, Vars counters)
 }
 
 /* A block takes a run of points. A CPU's caches need no such help. */
-static const char *split_runs(Schedule *s, const Candidate *k)
+static const char *split_runs(Schedule *s, const PlainKernel *k)
 {
     schedule_require(s, operand_size(1), emit_tunable(&s->sizes, TUNABLE_COALESCING));
     schedule_name(s, LAST(k->nest.parallel), "i");
@@ -352,7 +352,7 @@ static const char *split_runs(Schedule *s, const Candidate *k)
     return i;
 }
 
-static bool reads_own_element(const Candidate *k)
+static bool reads_own_element(const PlainKernel *k)
 {
     EACH (stm, k->nest.parallel.count == 1 ? k->nest.point->stms : (Stms){0})
         if (stm_is_load(stm) &&
@@ -362,7 +362,7 @@ static bool reads_own_element(const Candidate *k)
 }
 
 /* All pairs: each thread fetches one element of a sequence, and then goes through them all. */
-static const Body *tile_stream(const Candidate *k)
+static const Body *tile_stream(const PlainKernel *k)
 {
     enum { MOST_BYTES = 64, MOST_STMS = 300, SHORTEST = 64 };
     Axis fold;
@@ -388,7 +388,7 @@ static const Body *tile_stream(const Candidate *k)
 }
 
 /* As when points are compared with centres. A larger table would leave room for too few blocks. */
-static const Body *tile_table(const Candidate *k)
+static const Body *tile_table(const PlainKernel *k)
 {
     enum { MOST_BYTES = 16384 };
     Vars folded = k->nest.folded;
@@ -406,7 +406,7 @@ static const Body *tile_table(const Candidate *k)
 
 /* ---- Reading against the layout ---- */
 
-static const Body *tile_transposition(const Candidate *k)
+static const Body *tile_transposition(const PlainKernel *k)
 {
     const LoopNest *nest = &k->nest;
     Var *across = find_transposition(nest), *along = LAST(nest->parallel);
@@ -436,7 +436,7 @@ typedef struct {
     Strategies strategies;  /* the best first */
     bool outranks_versions; /* a schedule comes ahead of all the versions of its map */
     StringMap thresholds;
-} Planner;
+} GpuPolicy;
 
 /* Of a map in several versions, the one with a thread for each point. Else the statement itself. */
 static const Stm *general_version(const Stm *stm)
@@ -452,14 +452,14 @@ static const Stm *general_version(const Stm *stm)
 
 static void plan_stm(Copier *c, const Stm *stm)
 {
-    Planner *p = (Planner *)c;
+    GpuPolicy *p = (GpuPolicy *)c;
     const Stm *kernel = p->outranks_versions ? general_version(stm) : stm;
     if (!exp_as_op(&kernel->exp, &op_segmap) || kernel->attributes & ATTRIBUTE_SCHEDULED ||
         kernel->pattern.count == 0)
         return copy_stm(c, stm);
     const Body *plain = NEW(Body, LIST(Stms, stm), operands_of(stm->pattern));
-    Candidate k = {c->builder->lore, kernel, classify_nest(kernel, (Vars){0}), &p->thresholds,
-                   plain};
+    PlainKernel k = {c->builder->lore, kernel, classify_nest(kernel, (Vars){0}), &p->thresholds,
+                     plain};
     for (int i = p->strategies.count - 1; i >= 0; i--)
         k.otherwise = p->strategies.at[i](&k) ?: k.otherwise;
     if (k.otherwise == plain)
@@ -472,7 +472,7 @@ static const Program *plan_with(const Program *program, Strategies strategies,
                                 bool outranks_versions)
 {
     const Lore *lore = lore_with(&lore_kernels, &table_aliases);
-    Planner p = {*copier_new(NEW(Builder, lore)), strategies, outranks_versions};
+    GpuPolicy p = {*copier_new(NEW(Builder, lore)), strategies, outranks_versions};
     p.copier.statement = plan_stm;
     if (!lore_carries(program->lore, &table_aliases))
         program = program_in_lore(program, lore);

@@ -18,7 +18,7 @@ DEFINE_RULE(RULE_NARROW, "narrow-index");
 typedef struct {
     Operand value;
     Vars sizes;
-} Estimate;
+} BoundedValue;
 
 typedef struct {
     Copier copier;
@@ -29,31 +29,31 @@ typedef struct {
     IdMap estimates;
 } Narrower;
 
-static Estimate unknown(Operand operand)
+static BoundedValue unknown(Operand operand)
 {
-    return (Estimate){operand.var ? operand_of(var_new(NULL, operand.var->type)) : operand};
+    return (BoundedValue){operand.var ? operand_of(var_new(NULL, operand.var->type)) : operand};
 }
 
-static bool is_within(Estimate estimate, Exact least, Exact most)
+static bool is_within(BoundedValue estimate, Exact least, Exact most)
 {
     Interval interval = operand_interval(estimate.value);
     return least <= interval.min && interval.max <= most;
 }
 
-static bool fits(Estimate estimate)
+static bool fits(BoundedValue estimate)
 {
     return is_within(estimate, -INT32_MAX, INT32_MAX);
 }
 
-static Estimate combine(Narrower *n, ScalarOp op, Estimate a, Estimate b)
+static BoundedValue combine(Narrower *n, ScalarOp op, BoundedValue a, BoundedValue b)
 {
     VarSet sizes = {0};
     var_set_add_all(&sizes, CONCAT(a.sizes, b.sizes));
-    return (Estimate){emit_binary(&n->doubles, op, a.value, b.value), sizes.vars};
+    return (BoundedValue){emit_binary(&n->doubles, op, a.value, b.value), sizes.vars};
 }
 
 /* A count of tiles is bounded by way of the size that it divides. */
-static Estimate estimate_size(Narrower *n, Operand size)
+static BoundedValue estimate_size(Narrower *n, Operand size)
 {
     if (!size.var)
         return unknown(size);
@@ -62,11 +62,11 @@ static Estimate estimate_size(Narrower *n, Operand size)
     if ((op == SCALAR_LSHR || op == SCALAR_UDIV || op == SCALAR_ADD || op == SCALAR_MAX) &&
         !exp->apply.arguments.at[1].var) {
         const Operand *x = exp->apply.arguments.at;
-        Estimate derived = combine(n, op, estimate_size(n, x[0]), unknown(x[1]));
+        BoundedValue derived = combine(n, op, estimate_size(n, x[0]), unknown(x[1]));
         if (is_within(derived, -2 * (Exact)SMALL_SIZE, SMALL_SIZE + (1 << 16)))
             return derived;
     }
-    Estimate assumed = {unknown(size).value, LIST(Vars, size.var)};
+    BoundedValue assumed = {unknown(size).value, LIST(Vars, size.var)};
     note_set(&assumed.value.var->notes, &table_ranges, NEW(Range, {-SMALL_SIZE, SMALL_SIZE}));
     return assumed;
 }
@@ -79,15 +79,15 @@ static bool meets_sizes(ScalarOp op)
            op == SCALAR_LT || op == SCALAR_LE;
 }
 
-static Estimate estimate(Narrower *n, Operand operand, bool as_size)
+static BoundedValue estimate(Narrower *n, Operand operand, bool as_size)
 {
     if (var_set_has(&n->arguments, operand.var))
         return as_size ? estimate_size(n, operand) : unknown(operand);
     if (operand.var && var_is_counter(operand.var)) {
-        Estimate limit = estimate(n, operand.var->limit, true);
-        return (Estimate){operand_of(var_counter(NULL, limit.value)), limit.sizes};
+        BoundedValue limit = estimate(n, operand.var->limit, true);
+        return (BoundedValue){operand_of(var_counter(NULL, limit.value)), limit.sizes};
     }
-    const Estimate *known = operand.var ? id_map_get(&n->estimates, operand.var->id) : NULL;
+    const BoundedValue *known = operand.var ? id_map_get(&n->estimates, operand.var->id) : NULL;
     return known ? *known : unknown(operand);
 }
 
@@ -106,14 +106,14 @@ static bool try_narrow(Narrower *n, const Stm *stm, Vars *sizes)
     const Apply *apply = &stm->exp.apply;
     ScalarOp op = apply->op;
     Operand whole = rounded_down(apply);
-    Estimate a = estimate(n, whole.var ? whole : apply->arguments.at[0], meets_sizes(op));
-    Estimate b = estimate(n, apply->arguments.at[1], meets_sizes(op));
+    BoundedValue a = estimate(n, whole.var ? whole : apply->arguments.at[0], meets_sizes(op));
+    BoundedValue b = estimate(n, apply->arguments.at[1], meets_sizes(op));
     if (!fits(a) && var_set_has(&n->arguments, apply->arguments.at[1].var))
         b = unknown(b.value);
     if (!fits(b) && var_set_has(&n->arguments, apply->arguments.at[0].var))
         a = unknown(a.value);
-    Estimate result = whole.var ? combine(n, SCALAR_UMIN, a, unknown(whole)) /* from 0 to x */
-                                : combine(n, op, a, b);
+    BoundedValue result = whole.var ? combine(n, SCALAR_UMIN, a, unknown(whole)) /* from 0 to x */
+                                    : combine(n, op, a, b);
     *sizes = result.sizes;
     if (op == SCALAR_LT || op == SCALAR_LE)
         return fits(a) && fits(b);
@@ -142,7 +142,7 @@ static bool counts_narrowly(Narrower *n, const Stm *stm)
     Axis axis;
     if (!stm_is_axis(stm, &axis))
         return false;
-    Estimate limit = estimate(n, axis.counter->limit, false);
+    BoundedValue limit = estimate(n, axis.counter->limit, false);
     return limit.sizes.count == 0 && fits(limit);
 }
 
