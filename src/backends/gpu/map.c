@@ -106,8 +106,8 @@ void lower_segmap(Lowering *l, const Stm *stm)
 
     JobBox box = open_jobs(l, "map", stm, shape, size);
     if (g.size > 1) {
-        Term inside =
-            interior.stm ? interior_holds(interior, box.first, box.end) : term_truth(true);
+        Term inside = interior.stm ? box_holds(interior.lower, interior.upper, box.first, box.end)
+                                   : term_truth(true);
         IMP_IF (&l->imp, term_and(job_is_whole(box, rows, g.size), inside)) {
             open_rows(l, nest, box, rows, true);
             group_run(l, g, LAST(box.first), (FoldState){0});

@@ -233,6 +233,9 @@ void lower_stms(Lowering *l, Stms stms);
 /* Also releases each of the body's blocks after its last use. */
 void lower_body_into(Lowering *l, const Body *body, Storages targets);
 
+/* Whether the leading dimensions of a box hold everything from `first` up to `end`. */
+Term box_holds(Terms lower, Terms upper, Terms first, Terms end);
+
 /* The operator, over numbers. */
 Terms lower_operator(Lowering *l, Lambda op, Terms left, Terms right);
 
@@ -309,9 +312,6 @@ struct Interior {
 };
 
 Interior lower_interior(Lowering *l, const Stm *stm);
-
-/* Whether the leading dimensions of the box hold everything from `first` up to `end`. */
-Term interior_holds(Interior interior, Terms first, Terms end);
 
 /* The points from `first` up to `end` along the last counter, in order. The others are bound. */
 void lower_run(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,

@@ -13,16 +13,6 @@ Interior lower_interior(Lowering *l, const Stm *stm)
                       lower_operands(l, split.box->lower), lower_operands(l, split.box->upper)};
 }
 
-Term interior_holds(Interior interior, Terms first, Terms end)
-{
-    Term holds = term_truth(true);
-    EACH_INDEX (i, first) {
-        holds = term_and(holds, term_not(term_less(first.at[i], interior.lower.at[i])));
-        holds = term_and(holds, term_not(term_less(interior.upper.at[i], end.at[i])));
-    }
-    return holds;
-}
-
 /* ---- Runs ---- */
 
 static bool writes_memory(const Stm *stm, void *unused)
@@ -62,7 +52,8 @@ void lower_run(Lowering *l, const Stm *stm, Interior interior, Term first, Term 
     EACH (index, row)
         PUSH(next, term_add(index, term_size(1)));
     Term lower = term_min(term_max(LAST(interior.lower), first), end);
-    lower = imp_let(&l->imp, "lower", term_select(interior_holds(interior, row, next), lower, end));
+    lower = imp_let(&l->imp, "lower",
+                    term_select(box_holds(interior.lower, interior.upper, row, next), lower, end));
     Term upper = imp_let(&l->imp, "upper", term_max(term_min(LAST(interior.upper), end), lower));
     Term edge = term_counter("edge"), is_second = term_less(term_size(0), edge);
     IMP_FOR (&l->imp, edge, term_size(0), term_size(2), term_size(1)) {

@@ -206,6 +206,16 @@ Term lower_param(Lowering *l, TuningParam param)
     return term_size(l->generator->params.count - 1);
 }
 
+Term box_holds(Terms lower, Terms upper, Terms first, Terms end)
+{
+    Term holds = term_truth(true);
+    EACH_INDEX (i, first) {
+        holds = term_and(holds, term_not(term_less(first.at[i], lower.at[i])));
+        holds = term_and(holds, term_not(term_less(upper.at[i], end.at[i])));
+    }
+    return holds;
+}
+
 /* For a nest that is not run in parts. */
 static Term interior_test(Lowering *l, const InteriorBox *box)
 {
@@ -213,9 +223,7 @@ static Term interior_test(Lowering *l, const InteriorBox *box)
     EACH_INDEX (i, first)
         PUSH(end, term_add(first.at[i],
                            i < first.count - 1 ? term_size(1) : lower_operand(l, box->count)));
-    return interior_holds(
-        (Interior){.lower = lower_operands(l, box->lower), .upper = lower_operands(l, box->upper)},
-        first, end);
+    return box_holds(lower_operands(l, box->lower), lower_operands(l, box->upper), first, end);
 }
 
 static void lower_op(Lowering *l, const Stm *stm)

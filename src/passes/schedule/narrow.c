@@ -62,7 +62,7 @@ static BoundedValue estimate_size(Narrower *n, Operand size)
     if ((op == SCALAR_LSHR || op == SCALAR_UDIV || op == SCALAR_ADD || op == SCALAR_MAX) &&
         !exp->apply.arguments.at[1].var) {
         const Operand *x = exp->apply.arguments.at;
-        BoundedValue derived = combine(n, op, estimate_size(n, x[0]), unknown(x[1]));
+        BoundedValue derived = combine(n, op, estimate_size(n, x[0]), (BoundedValue){x[1]});
         if (is_within(derived, -2 * (Exact)SMALL_SIZE, SMALL_SIZE + (1 << 16)))
             return derived;
     }

@@ -84,10 +84,10 @@ static void wrap_indices(Boxer *t)
         Operand position = t->axes[i].position, extent = t->stencil->extents.at[i];
         if (!t->stencil->wraps[i])
             continue;
-        Operand index =
-            emit_select(b, EMIT(LT, position, extent), position, EMIT(SUB, position, extent));
-        t->axes[i].index =
-            emit_select(b, EMIT(LT, position, operand_size(0)), EMIT(ADD, position, extent), index);
+        Operand is_within = EMIT(LT, position, extent),
+                is_before = EMIT(LT, position, operand_size(0));
+        Operand index = emit_select(b, is_within, position, EMIT(SUB, position, extent));
+        t->axes[i].index = emit_select(b, is_before, EMIT(ADD, position, extent), index);
     }
 }
 

@@ -170,7 +170,8 @@ static bool widen_staged(Widener *w, const Stm *stm, Index index)
         else
             PUSH(indices, index.slice.at[i].start);
     }
-    require(w, emit_product(&w->test, slice_shape(rows.slice)),
+    Operand staged = emit_product(&w->test, slice_shape(rows.slice));
+    require(w, staged,
             emit_product(&w->test, CONCAT(trips, LIST(Operands, operand_size(SPARSEST)))));
     Access access = access_run(emit_staged(w, rows, along), indices, operand_size(0), w->lanes);
     return widen_to(w, stm, WIDE_VECTOR, exp_op(&op_load, &access));

@@ -59,9 +59,9 @@ entry all_pairs (n: i64) (m: i64) : i64 =
 -- ==
 -- entry: nearest
 -- input { 5i64 3i64 } output { 28i64 }
--- input { 67i64 70i64 } output { 59798i64 }
+-- input { 67i64 70i64 } output { 69898i64 }
 entry nearest (n: i64) (m: i64) : i64 =
-  let distance r c = i32.sum (map2 (\x y -> i32.abs (x - 2 * y)) r c)
+  let distance r c = i32.sum (map2 (\x y -> (x - 2 * y) * (x - 2 * y)) r c)
   let closer (d, i) (e, j) = if e < d then (e, j) else (d, i)
   let centres = matrix m 19
   in digest (map (\r -> (reduce closer (i32.highest, -1) (zip (map (distance r) centres) (map i32.i64 (iota m)))).1) (matrix n 19))
