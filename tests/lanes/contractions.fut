@@ -72,3 +72,11 @@ entry outside (n: i64) =
   let a = opaque (replicate 6 (replicate 40 1i64))
   let b = opaque (replicate 20 (replicate 40 1i64))
   in i64.sum (map (\r -> r[3]) (opaque (tabulate_2d 6 20 (\i j -> i64.sum (tabulate n (\k -> 6 * a[i, k] * b[j, k]))))))
+
+-- Rows that are packed for several panels, inside another nest.
+-- ==
+-- entry: packed_within
+-- random input { [2][13][41]i8 [2][150][41]i8 } auto output
+entry packed_within (a: [][][]i8) (b: [][][]i8) =
+  let product a b = map (\x -> map (\w -> i32.sum (map2 (\p q -> i32.i8 p * i32.i8 q) x w)) b) a
+  in map2 (\a b -> reverse (opaque (product a b))) a b

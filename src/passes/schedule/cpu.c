@@ -50,6 +50,20 @@ static Operand emit_slab(Schedule *s, const LoopNest *nest)
     return emit_even_size(b, "slab", nest->folded.at[0]->limit, most, 1);
 }
 
+/* How many columns share one packing of the rows: fewer than that if threads would lack tiles. */
+static Operand emit_tile_width(Schedule *s, const LoopNest *nest, Operand width, Operand height,
+                               int lanes)
+{
+    enum { TILE_COLUMNS = 128, TILES_PER_THREAD = 2 };
+    Builder *b = &s->sizes;
+    Operand threads = emit_tunable(b, TUNABLE_RESIDENCY);
+    Operand rows = emit_product(b, LIST(Operands, threads, operand_size(TILES_PER_THREAD), height));
+    Operand share = emit_binary(b, SCALAR_UDIV, schedule_extent(s, nest->parallel), rows);
+    share = emit_binary(b, SCALAR_UMIN, share, schedule_tile_size(s, "columns", TILE_COLUMNS));
+    return emit_even_size(b, "columns", width,
+                          emit_binary(b, SCALAR_MAX, share, operand_size(lanes)), lanes);
+}
+
 /* Slabs cut only the outermost fold, so the others must leave so many packed rows and columns a
  * size that each thread can afford. */
 static void require_room(Schedule *s, const LoopNest *nest, Operand packed)
@@ -77,7 +91,8 @@ static bool is_worked_on(const LoopNest *nest, Stms loads, const Var *other_side
 
 /* As in BLIS: threads share out tiles of the result. For each slab of the fold, what the columns
  * read is packed into a panel, which then meets a few rows at a time in registers. Rows are packed
- * too if they need work, or if each step of the fold would take them to another cache line. */
+ * too, once for several panels, if they need work, or if each step of the fold would take them to
+ * another cache line. */
 static const Body *tile_contraction(const Lore *lore, const Stm *stm, const LoopNest *nest,
                                     Contraction c)
 {
@@ -87,6 +102,9 @@ static const Body *tile_contraction(const Lore *lore, const Stm *stm, const Loop
     Var *column = LAST(c.columns);
     c.batch = CONCAT(c.batch, TAKE(c.columns, c.columns.count - 1));
     int lanes = lanes_within(lanes_for(nest), column->limit);
+    bool is_across = c.rows.count == 1 && !loads_run_along(nest, c.row_loads, LAST(nest->folded)) &&
+                     loads_run_along(nest, c.row_loads, c.rows.at[0]);
+    bool packs_rows = is_across || is_worked_on(nest, c.row_loads, column);
 
     Schedule *s = schedule_new(lore, stm);
     Operand height = schedule_extent(s, c.rows);
@@ -105,21 +123,24 @@ static const Body *tile_contraction(const Lore *lore, const Stm *stm, const Loop
                      CONCAT(CONCAT(batch, rows), only_j));
     schedule_coalesce(s, rows);
     schedule_add(s, step_split(i, "I", height));
-    schedule_add(s, step_split_padded(j, "J", lanes));
-    schedule_add(s, step_interchange(i, "J"));
+    if (packs_rows) {
+        schedule_add(s, step_split(j, "J", emit_tile_width(s, nest, column->limit, height, lanes)));
+        schedule_add(s, step_interchange(i, "J"));
+    }
+    const char *panel = packs_rows ? "P" : "J";
+    schedule_add(s, step_split_padded(j, panel, lanes));
+    schedule_add(s, step_interchange(i, panel));
     schedule_coalesce(s, CONCAT(batch, LIST(Strings, "I", "J")));
     schedule_add(s, step_split(ks.at[0], "K", emit_slab(s, nest)));
-    schedule_hoist(s, LIST(Strings, i, j), "K");
+    schedule_hoist(s, packs_rows ? LIST(Strings, panel, i, j) : LIST(Strings, i, j), "K");
 
     bool by_columns = loads_run_along(nest, c.column_loads, LAST(nest->folded));
     schedule_add(
         s, step_stage(i, CONCAT(ks, only_j), by_columns ? CONCAT(only_j, ks) : CONCAT(ks, only_j)));
-    bool is_across = c.rows.count == 1 && !loads_run_along(nest, c.row_loads, LAST(nest->folded)) &&
-                     loads_run_along(nest, c.row_loads, c.rows.at[0]);
-    Strings layout = is_across ? CONCAT(ks, only_i) : CONCAT(only_i, ks);
     Operand packed = operand_size(lanes);
-    if (is_across || is_worked_on(nest, c.row_loads, column)) {
-        schedule_add(s, step_stage(i, layout, layout));
+    if (packs_rows) {
+        Strings layout = is_across ? CONCAT(ks, only_i) : CONCAT(only_i, ks);
+        schedule_add(s, step_stage(panel, layout, layout));
         packed =
             emit_binary(&s->sizes, SCALAR_MIN, schedule_extent(s, c.rows), operand_size(TILE_ROWS));
         packed = emit_binary(&s->sizes, SCALAR_ADD, packed, operand_size(lanes));

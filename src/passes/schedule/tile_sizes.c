@@ -4,7 +4,8 @@
  *     segmap i { rows = tile_size "main.rows_" default 256; ... }
  *
  *     rows = tile_size "main.rows_0" default 256; segmap i { ... }
- */
+ *
+ * What a policy asks about the machine moves with it. */
 #include "passes/schedule/policy.h"
 
 Operand schedule_tile_size(Schedule *s, const char *role, int usual)
@@ -24,7 +25,7 @@ static bool is_unplaced(const Stm *stm, void *unused)
 {
     (void)unused;
     const TileSize *size = exp_as_op(&stm->exp, &op_tile_size);
-    return size && string_ends_with(size->name, "_");
+    return size ? string_ends_with(size->name, "_") : exp_as_op(&stm->exp, &op_tunable) != NULL;
 }
 
 /* As a test for stm_contains, it never ends the search. */
@@ -33,7 +34,11 @@ static bool place(const Stm *stm, void *context)
     Placer *p = context;
     if (!is_unplaced(stm, NULL) || id_map_get(&p->copier.substitution, stm->pattern.at[0]->id))
         return false;
-    const TileSize *size = stm->exp.op.data;
+    const TileSize *size = exp_as_op(&stm->exp, &op_tile_size);
+    if (!size) {
+        copier_map(&p->copier, stm->pattern.at[0], emit_value(p->copier.builder, stm->exp));
+        return false;
+    }
     int number = 0;
     EACH (name, p->names)
         number += string_equal(name, size->name);
