@@ -245,13 +245,13 @@ static Value evaluate_fresh(Evaluator *e, const Stm *stm)
     return array;
 }
 
-void evaluate_accumulation(Evaluator *e, Lambda op, Values arrays, Values indices, Values values)
+bool evaluate_accumulation(Evaluator *e, Lambda op, Values arrays, Values indices, Values values)
 {
     Values places = CLONE(arrays), old = {0};
     EACH_SLOT (place, places) {
         EACH (index, indices) {
             if (index.scalar.integer < 0 || index.scalar.integer >= place->shape.at[0])
-                return;
+                return false;
             *place = value_place(*place, index.scalar.integer);
         }
         if (op.body)
@@ -261,6 +261,7 @@ void evaluate_accumulation(Evaluator *e, Lambda op, Values arrays, Values indice
         values = evaluate_lambda(e, op, CONCAT(old, values));
     EACH_INDEX (i, places)
         value_assign(places.at[i], values.at[i]);
+    return true;
 }
 
 /* ---- Control ---- */
@@ -349,9 +350,11 @@ static void evaluate_stm(Evaluator *e, const Stm *stm)
     switch (exp->kind) {
     case EXP_ACCUMULATE:
         results = evaluate_operands(e, exp->accumulate.accumulators);
-        evaluate_accumulation(e, exp->accumulate.op, results,
-                              evaluate_operands(e, exp->accumulate.indices),
-                              evaluate_operands(e, exp->accumulate.values));
+        if (!evaluate_accumulation(e, exp->accumulate.op, results,
+                                   evaluate_operands(e, exp->accumulate.indices),
+                                   evaluate_operands(e, exp->accumulate.values)) &&
+            stm->attributes & ATTRIBUTE_IN_BOUNDS)
+            internal_error("an accumulation that is marked `in_bounds` is not");
         break;
     case EXP_BRANCH:
         results = evaluate_branch(e, &exp->branch);

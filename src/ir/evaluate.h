@@ -27,8 +27,8 @@ Values evaluate_body(Evaluator *evaluator, const Body *body);
 Values evaluate_lambda(Evaluator *evaluator, Lambda lambda, Values arguments);
 
 /* Combines `values` into the places of `arrays` at `indices`, or writes them there if the operator
- * has no body. Indices out of bounds are ignored. */
-void evaluate_accumulation(Evaluator *evaluator, Lambda op, Values arrays, Values indices,
+ * has no body. If the indices are out of bounds, it only gives false. */
+bool evaluate_accumulation(Evaluator *evaluator, Lambda op, Values arrays, Values indices,
                            Values values);
 
 /* Begins a kernel. Its narrow statements have 32 bits if these sizes are small. */

@@ -93,29 +93,33 @@ void lower_combination(Lowering *l, Combination c)
         view_assign(l, c.places.at[i], c.op.body->results.at[i]);
 }
 
-void lower_combination_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices, Operands values)
+static void combine_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices, Operands values)
 {
-    if (arrays.count == 0)
-        return;
-    IMP_IF (&l->imp, view_contains(arrays.at[0], indices)) {
-        Combination c = {op, .values = lower_operands(l, values)};
-        EACH (array, arrays)
-            PUSH(c.places, view_at(array, indices));
-        if (op.body)
-            (l->machine->combine ? l->machine->combine : lower_combination)(l, c);
-        else
-            EACH_INDEX (i, values)
-                view_assign(l, c.places.at[i], values.at[i]);
-    }
+    Combination c = {op, .values = lower_operands(l, values)};
+    EACH (array, arrays)
+        PUSH(c.places, view_at(array, indices));
+    if (op.body)
+        (l->machine->combine ? l->machine->combine : lower_combination)(l, c);
+    else
+        EACH_INDEX (i, values)
+            view_assign(l, c.places.at[i], values.at[i]);
 }
 
-static void lower_accumulate(Lowering *l, const Accumulate *accumulate)
+void lower_combination_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices, Operands values)
 {
+    if (arrays.count > 0)
+        IMP_IF (&l->imp, view_contains(arrays.at[0], indices))
+            combine_at(l, op, arrays, indices, values);
+}
+
+static void lower_accumulate(Lowering *l, const Stm *stm)
+{
+    const Accumulate *write = &stm->exp.accumulate;
     ArrayViews arrays = {0};
-    EACH (accumulator, accumulate->accumulators)
+    EACH (accumulator, write->accumulators)
         PUSH(arrays, lower_view(l, accumulator));
-    lower_combination_at(l, accumulate->op, arrays, lower_operands(l, accumulate->indices),
-                         accumulate->values);
+    (stm->attributes & ATTRIBUTE_IN_BOUNDS ? combine_at : lower_combination_at)(
+        l, write->op, arrays, lower_operands(l, write->indices), write->values);
 }
 
 /* ---- Control ---- */
@@ -333,7 +337,7 @@ static void lower_stm(Lowering *l, const Stm *stm)
         return view_assign(l, view_slice(l, lower_view(l, exp->update.array), exp->update.slice),
                            exp->update.value);
     case EXP_ACCUMULATE:
-        return lower_accumulate(l, &exp->accumulate);
+        return lower_accumulate(l, stm);
     case EXP_BRANCH:
         return lower_arms(l, stm, exp->branch.arms, storages_declare(l, stm->pattern));
     case EXP_LOOP:

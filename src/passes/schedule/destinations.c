@@ -34,7 +34,9 @@ static void emit_writing(Builder *b, Axis map, Operands destinations, Operands i
         EACH_INDEX (i, destinations) {
             Accumulate write = {SLICE(destinations, i, i + 1), indices,
                                 SLICE(nest_mapped(map.nest), i, i + 1)};
+            b->attributes |= ATTRIBUTE_IN_BOUNDS;
             next = CONCAT(next, emit(b, (Exp){EXP_ACCUMULATE, .accumulate = write}));
+            b->attributes &= ~ATTRIBUTE_IN_BOUNDS;
         }
     }
     nest.body = body_close(b, outer, next);

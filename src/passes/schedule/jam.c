@@ -89,7 +89,9 @@ static void jam_accumulation(Jammer *j, const Stm *stm)
     EACH (point, j->points) {
         Exp exp = copy_exp(point, &stm->exp);
         exp.accumulate.accumulators = accumulators;
+        j->builder->attributes |= stm->attributes & ATTRIBUTE_IN_BOUNDS;
         accumulators = emit_certified(j->builder, copy_operands(point, stm->certificates), exp);
+        j->builder->attributes &= ~ATTRIBUTE_IN_BOUNDS;
     }
     bind_values(j, stm->pattern, accumulators);
 }

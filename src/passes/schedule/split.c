@@ -26,11 +26,15 @@ static void copy_padded(Copier *c, const Stm *stm)
     const Padder *p = (Padder *)c;
     Exp exp = copy_exp(c, &stm->exp);
     const Accumulate *write = &stm->exp.accumulate;
-    EACH_INDEX (i, exp.kind == EXP_ACCUMULATE ? write->indices : (Operands){0})
+    Stm padded = *stm;
+    EACH_INDEX (i, exp.kind == EXP_ACCUMULATE ? write->indices : (Operands){0}) {
         if (write->indices.at[i].var == p->counter &&
-            operand_equal(operand_shape(write->accumulators.at[0]).at[i], p->counter->limit))
+            operand_equal(operand_shape(write->accumulators.at[0]).at[i], p->counter->limit)) {
             exp.accumulate.indices.at[i] = p->unclamped;
-    copy_stm_as(c, stm, exp);
+            padded.attributes &= ~ATTRIBUTE_IN_BOUNDS;
+        }
+    }
+    copy_stm_as(c, &padded, exp);
 }
 
 static const char *split(Site *site, bool pads)

@@ -148,7 +148,7 @@ static Operand emit_staged(Widener *w, Index rows, int along)
 }
 
 /* If loops take each lane along a row of its own, the rows are transposed first. That pays if the
- * loops are about as long as the rows. */
+ * loops are about as long as the rows, so each dimension needs one whose length is known. */
 static bool widen_staged(Widener *w, const Stm *stm, Index index)
 {
     enum { SPARSEST = 4 };
@@ -159,8 +159,7 @@ static bool widen_staged(Widener *w, const Stm *stm, Index index)
     int along = counter_dimension(w, stm->exp.index.slice),
         unit = array_unit_dimension(index.array);
     if (w->is_rare || along < 0 || unit < 0 || unit == along ||
-        is_outside(w, index.slice.at[unit].start) || !is_outside(w, index.array) ||
-        trips.count == 0)
+        is_outside(w, index.slice.at[unit].start) || !is_outside(w, index.array))
         return false;
     Index rows = {index.array, slice_at(operand_shape(index.array), (Operands){0})};
     Operands indices = {0};
@@ -170,6 +169,8 @@ static bool widen_staged(Widener *w, const Stm *stm, Index index)
         else
             PUSH(indices, index.slice.at[i].start);
     }
+    if (trips.count < indices.count)
+        return false;
     Operand staged = emit_product(&w->test, slice_shape(rows.slice));
     require(w, staged,
             emit_product(&w->test, CONCAT(trips, LIST(Operands, operand_size(SPARSEST)))));
@@ -431,7 +432,7 @@ static bool widen_store(Widener *w, const Stm *stm, Store store, WideValues indi
 {
     Builder *b = w->copier.builder;
     Operand inside = operand_bool(true), sure = inside;
-    EACH_INDEX (i, indices) {
+    EACH_INDEX (i, stm->attributes & ATTRIBUTE_IN_BOUNDS ? (WideValues){0} : indices) {
         Operand extent = operand_shape(store.access.array).at[i];
         if (subscript_is_within(subscript_at(indices.at[i].value), extent) &&
             (indices.at[i].how == WIDE_UNIFORM || operand_is(indices.at[i].step, 1)))
