@@ -227,10 +227,22 @@ static const Body *tile_layers(const Lore *lore, const Stm *stm)
 
 /* ---- Reading against the layout ---- */
 
+/* A load inside a branch cannot be staged. Lanes across the rows then serve better. */
+static bool guards_load_along(const LoopNest *nest, const Var *across)
+{
+    EACH (stm, nest->point->stms)
+        EACH (arm, exp_bodies(&stm->exp))
+            if (loads_run_along(nest, body_loads(arm), across))
+                return true;
+    return false;
+}
+
 static const Body *tile_transposition(const Lore *lore, const Stm *stm, const LoopNest *nest,
                                       Var *across)
 {
     enum { SQUARE = 64, SHORTEST = 16 };
+    if (guards_load_along(nest, across))
+        return NULL;
     Schedule *s = schedule_new(lore, stm);
     schedule_require(s, operand_size(SHORTEST), across->limit);
     schedule_require(s, operand_size(SHORTEST), LAST(nest->parallel)->limit);
