@@ -5,6 +5,8 @@
 #include "ir/tables/memory.h"
 #include "ir/tile.h"
 
+static const Machine machine_gpu_block;
+
 /* ---- Sharing out work ---- */
 
 /* Turns the block into its threads, and gives the number of places so far that can fail. */
@@ -70,7 +72,7 @@ static Points *block_open_points(Lowering *l, Terms shape)
          team = term_select(ON_CPU, term_size(1), l->kernel->launch.block);
     l->guard = imp_open(&l->imp, (ImpStm){STM_GUARD});
     imp_open(&l->imp, (ImpStm){STM_FOR, point, THREAD_IN_BLOCK, term_product(shape), team});
-    shared->points.indices = lower_unflatten(l, point, shape);
+    shared->points.indices = kernel_unflatten(l, point, shape, false);
     return &shared->points;
 }
 
@@ -152,7 +154,7 @@ static void block_op(Lowering *l, const Stm *stm)
     }
 }
 
-const Machine machine_gpu_block = {
+static const Machine machine_gpu_block = {
     .has_pointers = true,
     .apply = thread_apply,
     .load = direct_load,
@@ -219,7 +221,7 @@ void lower_segblock(Lowering *l, const Stm *stm)
             StridedRange range = range_of_member(l, points, BLOCK, blocks, false);
             Term point = term_counter("point");
             IMP_FOR (&l->imp, point, range.first, range.end, range.stride) {
-                lower_bind_all(l, nest->space, kernel_unflatten(l, point, shape));
+                lower_bind_all(l, nest->space, kernel_unflatten(l, point, shape, true));
                 lower_point(l, stm, (FoldState){0});
             }
         }

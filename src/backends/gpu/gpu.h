@@ -89,9 +89,11 @@ ArrayViews kernel_private_like(Lowering *l, Operands numbers, Term count);
 typedef enum { SIGNAL_LOCK, SIGNAL_TICKET } Signal;
 Term kernel_signal(Lowering *l, Signal signal, Term key);
 
-/* As term_div and lower_unflatten, by the host's terms: it works out how to multiply instead. */
+/* As term_div, by one of the host's terms: it works out how to multiply instead. */
 Term kernel_divide(Lowering *l, Term dividend, Term divisor);
-Terms kernel_unflatten(Lowering *l, Term position, Terms shape);
+
+/* The indices of the point at a position in row-major order. The shape may be the host's. */
+Terms kernel_unflatten(Lowering *l, Term position, Terms shape, bool is_hosts);
 
 /* The positions from `first` up to `end`, `stride` apart. */
 typedef struct {
@@ -232,9 +234,6 @@ void lower_segred(Lowering *l, const Stm *stm);
 void lower_segscan(Lowering *l, const Stm *stm);
 void lower_seghist(Lowering *l, const Stm *stm);
 void lower_segblock(Lowering *l, const Stm *stm);
-
-/* A block's threads in step, which share the work of its nests. */
-extern const Machine machine_gpu_block;
 
 /* ---- host.c ---- */
 

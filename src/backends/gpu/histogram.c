@@ -36,7 +36,7 @@ static void stage_close(Lowering *l, ThreadPosition position, Fold fold, StagedH
     Term bin = term_counter("bin");
     IMP_FOR (&l->imp, bin, position.lane, stage.count, position.team) {
         Combination c = {fold.op, .values = views_load(l, stage.flat, bin)};
-        Terms indices = lower_unflatten(l, bin, stage.shape);
+        Terms indices = kernel_unflatten(l, bin, stage.shape, false);
         EACH (destination, destinations)
             PUSH(c.places, view_at(destination, indices));
         IMP_IF (&l->imp, term_not(term_untouched(c.values, lower_operands(l, fold.neutral))))

@@ -110,11 +110,13 @@ Term kernel_divide(Lowering *l, Term dividend, Term divisor)
     return INTRINSIC(QUOTIENT, dividend, divisor, reciprocal);
 }
 
-Terms kernel_unflatten(Lowering *l, Term position, Terms shape)
+Terms kernel_unflatten(Lowering *l, Term position, Terms shape, bool is_hosts)
 {
     Terms indices = ZEROED(Terms, shape.count);
     for (int i = shape.count - 1; i > 0; i--) {
-        Term rest = imp_name(&l->imp, "rest", kernel_divide(l, position, shape.at[i]));
+        Term rest =
+            is_hosts ? kernel_divide(l, position, shape.at[i]) : term_div(position, shape.at[i]);
+        rest = imp_name(&l->imp, "rest", rest);
         indices.at[i] = imp_name(&l->imp, "i", term_sub(position, term_mul(rest, shape.at[i])));
         position = rest;
     }

@@ -25,7 +25,7 @@ static JobBox open_jobs(Lowering *l, const char *kind, const Stm *stm, Terms sha
     StridedRange range = range_of_member(l, jobs, THREAD, threads, false);
     Term job = term_counter("job");
     imp_open(&l->imp, (ImpStm){STM_FOR, job, range.first, range.end, range.stride});
-    JobBox box = {kernel_unflatten(l, job, counts)};
+    JobBox box = {kernel_unflatten(l, job, counts, true)};
     EACH_INDEX (i, shape) {
         Term first = box.first.at[i] =
             imp_name(&l->imp, "first", term_mul(box.first.at[i], size.at[i]));

@@ -115,7 +115,7 @@ ThreadPosition team_position(Lowering *l, TeamPlan plan, Term thread)
 {
     Terms shape = plan.across ? LIST(Terms, plan.parts, plan.segments, plan.team)
                               : LIST(Terms, plan.segments, plan.parts, plan.team);
-    Terms place = kernel_unflatten(l, thread, shape);
+    Terms place = kernel_unflatten(l, thread, shape, true);
     ThreadPosition position = {
         imp_name(&l->imp, "team", term_select(ON_CPU, term_size(1), plan.team)),
         imp_name(&l->imp, "lane", term_select(ON_CPU, term_size(0), place.at[2])),
@@ -128,8 +128,9 @@ ThreadPosition team_position(Lowering *l, TeamPlan plan, Term thread)
 void team_bind_segment(Lowering *l, const Nest *nest, ThreadPosition position)
 {
     Vars outer = TAKE(nest->space, nest->space.count - 1);
-    lower_bind_all(l, outer,
-                   kernel_unflatten(l, position.segment, lower_operands(l, space_shape(outer))));
+    lower_bind_all(
+        l, outer,
+        kernel_unflatten(l, position.segment, lower_operands(l, space_shape(outer)), true));
 }
 
 /* On a CPU the loop over runs goes round once, and the loop inside it does the work. */

@@ -34,24 +34,14 @@ static Term divide_by_argument(Lowering *l, const Stm *stm, Term divisor)
 /* Null if the operation has no narrow form. */
 static Term apply_narrowly(ScalarOp op, Term a, Term b)
 {
-    switch (op) {
-    case SCALAR_ADD:
-        return INTRINSIC(ADD_INDEX, a, b);
-    case SCALAR_SUB:
-        return INTRINSIC(SUB_INDEX, a, b);
-    case SCALAR_MUL:
-        return INTRINSIC(MUL_INDEX, a, b);
-    case SCALAR_MIN:
-        return term_min(a, b);
-    case SCALAR_MAX:
-        return term_max(a, b);
-    case SCALAR_LT:
-        return term_less(a, b);
-    case SCALAR_LE:
-        return term_not(term_less(b, a));
-    default:
-        return NULL;
-    }
+    static const Intrinsic NARROW[] = {[SCALAR_ADD] = INTRINSIC_ADD_INDEX,
+                                       [SCALAR_SUB] = INTRINSIC_SUB_INDEX,
+                                       [SCALAR_MUL] = INTRINSIC_MUL_INDEX,
+                                       [SCALAR_MIN] = INTRINSIC_MIN_INDEX,
+                                       [SCALAR_MAX] = INTRINSIC_MAX_INDEX};
+    if ((int)op < COUNT_OF(NARROW) && NARROW[op] != INTRINSIC_NONE)
+        return term_intrinsic(NARROW[op], (ImpType){0}, LIST(Terms, a, b));
+    return op == SCALAR_LT ? term_less(a, b) : op == SCALAR_LE ? term_not(term_less(b, a)) : NULL;
 }
 
 Term thread_apply(Lowering *l, const Stm *stm)

@@ -28,8 +28,8 @@ static ImpStm *open_slots(Lowering *l, const Nest *tile, LoopHint hint)
 static void copy_slots(Lowering *l, const Nest *tile, ArrayViews to, ArrayViews from)
 {
     if (to.count > 0)
-        OVER_SLOTS(l, slots, tile, HINT_UNROLLED)
-    views_store(l, to, slots->target, views_load(l, from, slots->target));
+        OVER_SLOTS (l, slots, tile, HINT_UNROLLED)
+            views_store(l, to, slots->target, views_load(l, from, slots->target));
 }
 
 static ArrayViews role_slots(Lowering *l, Vars tiles, Term role)
@@ -63,15 +63,13 @@ static const Loop *common_loop(const Stm *stm)
 static void run_together(Lowering *l, const Nest *tile, const Loop *loop, ArrayViews running)
 {
     Stms before = TAKE(tile->body->stms, tile->body->stms.count - 1);
-    OVER_SLOTS(l, slots, tile, HINT_UNROLLED)
-    {
+    OVER_SLOTS (l, slots, tile, HINT_UNROLLED) {
         lower_stms(l, before);
         views_store(l, running, slots->target, lower_operands(l, loop->initial));
     }
     Term step = lower_counter(l, LAST(tile->body->stms), loop->counter);
     IMP_FOR (&l->imp, step, term_size(0), lower_operand(l, loop->counter->limit), term_size(1)) {
-        OVER_SLOTS(l, slots, tile, HINT_UNROLLED)
-        {
+        OVER_SLOTS (l, slots, tile, HINT_UNROLLED) {
             lower_stms(l, before);
             lower_bind_all(l, loop->params, views_load(l, running, slots->target));
             lower_stms(l, loop->body->stms);
@@ -104,9 +102,9 @@ void lower_tile_slots(Lowering *l, const Stm *stm)
         if (loop)
             run_together(l, tile, loop, outputs);
         else
-            OVER_SLOTS(l, slots, tile,
-                       is_short && nest_is_light(tile) ? HINT_UNROLLED : HINT_SHORT_ON_GPU)
-        lower_point(l, stm, (FoldState){.outputs = views_at(outputs, slots->target)});
+            OVER_SLOTS (l, slots, tile,
+                        is_short && nest_is_light(tile) ? HINT_UNROLLED : HINT_SHORT_ON_GPU)
+                lower_point(l, stm, (FoldState){.outputs = views_at(outputs, slots->target)});
         copy_slots(l, tile, role_slots(l, made, role), outputs);
     }
     EACH_INDEX (i, read)

@@ -191,7 +191,6 @@ Term view_element(ArrayView place);
 Term view_load(Lowering *l, ArrayView place);
 void view_store(Lowering *l, ArrayView place, Term value);
 void view_copy(Lowering *l, ArrayView to, ArrayView from);
-void view_copy_by_points(Lowering *l, ArrayView to, ArrayView from);
 
 /* The elements at one index of some one-dimensional arrays. */
 ArrayViews views_at(ArrayViews views, Term index);
@@ -206,9 +205,6 @@ void view_assign(Lowering *l, ArrayView to, Operand value);
 
 /* Whether the indices lie within the view's outer dimensions. */
 Term view_contains(ArrayView view, Terms indices);
-
-/* The indices of the point that comes at a position in row-major order. */
-Terms lower_unflatten(Lowering *l, Term position, Terms shape);
 
 /* The hooks of a machine that has pointers, and runs loops itself. */
 Term direct_load(Lowering *l, ArrayView place);

@@ -96,17 +96,6 @@ Term view_contains(ArrayView view, Terms indices)
     return inside;
 }
 
-Terms lower_unflatten(Lowering *l, Term position, Terms shape)
-{
-    Terms indices = ZEROED(Terms, shape.count);
-    for (int i = shape.count - 1; i >= 0; i--) {
-        position = imp_name(&l->imp, "rest", position);
-        indices.at[i] = i > 0 ? imp_name(&l->imp, "i", term_mod(position, shape.at[i])) : position;
-        position = term_div(position, shape.at[i]);
-    }
-    return indices;
-}
-
 /* ---- Moving elements ---- */
 
 Term direct_load(Lowering *l, ArrayView place)
@@ -200,12 +189,8 @@ void view_copy(Lowering *l, ArrayView to, ArrayView from)
         to = view_flat(l, to);
         from.shape = to.shape;
     }
-    if (!l->machine->copy || !l->machine->copy(l, to, from))
-        view_copy_by_points(l, to, from);
-}
-
-void view_copy_by_points(Lowering *l, ArrayView to, ArrayView from)
-{
+    if (l->machine->copy && l->machine->copy(l, to, from))
+        return;
     EACH_POINT (l, points, to.shape)
         view_store(l, view_at(to, points->indices), view_load(l, view_at(from, points->indices)));
 }
