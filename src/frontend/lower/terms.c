@@ -78,6 +78,11 @@ void bind_pattern(const AstLowering *l, Frame *frame, const Pattern *pattern, co
 
 unsigned attribute_bit(const char *text)
 {
+    /* The others are the compiler's own, and some state facts that it then relies on. */
+    enum {
+        IN_SOURCE = ATTRIBUTES_OF_ORDER | ATTRIBUTE_UNROLL | ATTRIBUTE_INLINE | ATTRIBUTE_NOINLINE |
+                    ATTRIBUTE_REPEATABLE | ATTRIBUTE_FAST_MATH
+    };
     static const struct {
         const char *text;
         unsigned bits;
@@ -92,7 +97,7 @@ unsigned attribute_bit(const char *text)
             return VERSIONS[i].bits;
     for (int i = 0; ATTRIBUTE_NAMES[i]; i++)
         if (string_equal(text, ATTRIBUTE_NAMES[i]))
-            return 1U << i & ~(ATTRIBUTE_WARN | ATTRIBUTE_SHORTCUT | ATTRIBUTE_REQUIRED);
+            return 1U << i & IN_SOURCE;
     return 0;
 }
 

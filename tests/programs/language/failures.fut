@@ -45,6 +45,14 @@ entry hints (xs: []i32) =
   let sum = #[sequential] i32.sum (#[opaque] #[trace] xs)
   in #[unroll] #[no_such_attribute] loop x = 0 for _i < 3i32 do x + sum
 
+-- The marks that passes leave on statements mean nothing in the source.
+-- ==
+-- entry: private_marks
+-- input { [1i64, 3i64, 4294967296i64] } output { [0i64, 2i64, 0i64] }
+entry private_marks (is: []i64) =
+  #[in_bounds] #[narrow] #[scheduled] #[grouped] #[across]
+  scatter (replicate 3 0) is (map (* 2) is)
+
 -- ==
 -- entry: guarded_function
 -- input { 2 } output { 3 }
