@@ -99,6 +99,23 @@ static bool makes_contraction(FoldSinker *s, const Stm *stm)
     return counter && nest_contracts_with(body_accesses(&row, LIST(Vars, counter)), stm, counter);
 }
 
+/* A fold without steps never visits its rows, of which there may be a great many if they are empty.
+ * This puts the maps that have replaced it in a branch. */
+static Operands emit_if_has_steps(Builder *b, const Stm *fold, const Stm *maps)
+{
+    Axis axis;
+    stm_is_axis(fold, &axis);
+    Operand has_steps = emit_binary(b, SCALAR_LT, operand_size(0), axis.counter->limit);
+    Stms outer = body_open(b);
+    Operands initial = {0};
+    EACH (array, axis.nest ? nest_neutral(axis.nest) : axis.initial)
+        PUSH(initial, emit_copy(b, array));
+    certify_from(b, 0, fold->certificates);
+    const Body *otherwise = body_close(b, outer, initial);
+    return emit_if(b, has_steps, NEW(Body, LIST(Stms, maps), operands_of(maps->pattern)),
+                   otherwise);
+}
+
 static void sink_fold(FoldSinker *s, const Stm *stm)
 {
     Builder *b = s->copier.builder,
@@ -107,7 +124,11 @@ static void sink_fold(FoldSinker *s, const Stm *stm)
     if (!sink_last(&trial, &results) || !makes_contraction(s, LAST(trial.stms)) ||
         !rule_try(RULE_SINK, stm))
         return;
-    LAST(b->stms) = LAST(trial.stms);
+    const Stm *fold = POP(b->stms);
+    if (s->rows.count == 0) /* inside a map, a branch would cost the tiles */
+        results = emit_if_has_steps(b, fold, LAST(trial.stms));
+    else
+        PUSH(b->stms, LAST(trial.stms));
     copier_map_all(&s->copier, stm->pattern, results);
 }
 

@@ -33,3 +33,11 @@ entry summed_rows n m p =
 entry coupled n m p =
   on n m p (\a b -> map (\r -> loop c = replicate p 7 for k < m do
                                  tabulate p (\j -> c[j] + c[p - 1 - j] + r[k] * b[k, j])) a)
+
+-- Without steps, no row is visited.
+-- ==
+-- entry: many_empty_rows
+-- input { empty([1125899906842624][0]i32) empty([0][0]i32) empty([1125899906842624][0]i32) }
+-- output { empty([1125899906842624][0]i32) }
+entry many_empty_rows [n][m][p] (a: [n][m]i32) (b: [m][p]i32) (first: [n][p]i32) =
+  loop c = first for k < m do tabulate_2d n p (\i j -> 3 * c[i, j] + a[i, k] * b[k, j])
