@@ -16,6 +16,7 @@
 #include "ir/target.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
+#include "passes/schedule/classify.h"
 #include "support/remarks.h"
 
 DEFINE_RULE(RULE_GROUP, "group-points");
@@ -87,20 +88,15 @@ static Ints choose_group(Grouper *g, const Stm *stm)
     return rows > 1 ? LIST(Ints, rows, size) : LIST(Ints, size);
 }
 
-static bool reads_along(const Nest *nest, const Var *counter)
-{
-    const Accesses *accesses = body_accesses(nest->body, nest->space);
-    EACH (load, body_loads(nest->body))
-        if (load_stride(accesses, load, counter) == STRIDE_UNIT)
-            return true;
-    return false;
-}
-
 static bool lies_across(const Nest *nest)
 {
     int count = nest->space.count;
-    return !nest_is_map(nest) && count > 1 && !reads_along(nest, LAST(nest->space)) &&
-           reads_along(nest, nest->space.at[count - 2]);
+    if (nest_is_map(nest) || count < 2)
+        return false;
+    LoopNest seen = {body_accesses(nest->body, nest->space)};
+    Stms loads = body_loads(nest->body);
+    return !loads_run_along(&seen, loads, LAST(nest->space)) &&
+           loads_run_along(&seen, loads, nest->space.at[count - 2]);
 }
 
 /* A block shares out a nest with several counters point by point. */

@@ -93,9 +93,10 @@ static void perfect_stm(Copier *c, const Stm *stm)
     c->statement = exp_nest(&stm->exp) ? copy_stm : perfect_stm;
     copy_stm(c, stm);
     c->statement = perfect_stm;
+    if (!looks_like_stencil(stm, NULL))
+        return;
     Sinker s = {*copier_new(b)};
-    if (!looks_like_stencil(stm, NULL) ||
-        stencil_find(LAST(b->stms), loop_rank(&stm->exp.loop), &s.stencil) ||
+    if (stencil_find(LAST(b->stms), loop_rank(&stm->exp.loop), &s.stencil) ||
         !can_sink(&s.stencil) || !rule_try(RULE_PERFECT, stm))
         return;
     s.copier.statement = read_whole_grids;

@@ -134,7 +134,7 @@ static void sink_fold(FoldSinker *s, const Stm *stm)
 
 /* ---- Narrow counters ---- */
 
-static bool counts_narrowly(const FoldSinker *s, const Stm *stm)
+static bool has_narrow_counter(const FoldSinker *s, const Stm *stm)
 {
     const Loop *loop = &stm->exp.loop;
     if (stm->exp.kind != EXP_LOOP || loop->condition || loop->counter->type.prim == PRIM_I64)
@@ -181,7 +181,7 @@ static void sink_stm(Copier *c, const Stm *stm)
     Operand counter = widened_counter(c, &stm->exp);
     if (counter.var && stm->certificates.count == 0)
         return copier_map(c, stm->pattern.at[0], counter);
-    if (counts_narrowly(s, stm) && rule_try(RULE_WIDEN_COUNTER, stm))
+    if (has_narrow_counter(s, stm) && rule_try(RULE_WIDEN_COUNTER, stm))
         return widen_counter(c, stm);
     if (nest && s->rows.count == 0) {
         s->outside = (VarSet){0};

@@ -59,10 +59,9 @@ static void copy_placing(Copier *c, const Stm *stm)
 
 const Program *program_with_tile_sizes_placed(const Program *program)
 {
-    bool has_any = body_contains(program->constants, is_unplaced, NULL);
-    EACH (function, program->functions)
-        has_any = has_any || body_contains(function->body, is_unplaced, NULL);
+    if (!program_contains(program, is_unplaced, NULL))
+        return program;
     Placer p = {*copier_new(NEW(Builder, program->lore))};
     p.copier.statement = copy_placing;
-    return has_any ? copy_program(&p.copier, program) : program;
+    return copy_program(&p.copier, program);
 }
