@@ -117,52 +117,74 @@ const char *assemble_runtime(Backend backend, Product product)
 /* ---- Programs ---- */
 
 /* Comes before the runtime's system headers, so that their macros cannot touch its names. */
-static HostCode include_program(Unit *unit, const Program *program, Backend backend, bool check)
+static void include_routines(Unit *unit, Backend backend, Routines routines)
+{
+    include_file(unit, BACKENDS[backend].host_header);
+    print_routines(&unit->text, routines);
+}
+
+static void include_tables(Unit *unit, HostCode code)
+{
+    include_file(unit, "program.h");
+    text_put(&unit->text, code.tables);
+    text_put(&unit->text, "\nKZ_API const KzProgram *kz_linked_program(void)\n"
+                          "{\n    return &kz_program;\n}\n\n");
+}
+
+static void include_entries(Unit *unit, const Program *program, HostCode code)
 {
     Text *text = &unit->text;
-    HostCode code = backend_host_code(program, backend, check);
-    include_file(unit, BACKENDS[backend].host_header);
-    text_put(text, code.text);
-    text_put(text, "\nKZ_API const KzProgram *kz_linked_program(void)\n"
-                   "{\n    return &kz_program;\n}\n\n");
     include_file(unit, "entry.h");
     text_put(text, "static const KzEntry kz_entries[] __attribute__((unused)) = {\n");
     Functions entries = program_entries(program);
     EACH_INDEX (i, entries) {
         const Entry *entry = entries.at[i]->entry;
-        text_format(text, "    {%s, %s, kz_entry_%d,\n     %s,\n     %s},\n", c_string(entry->name),
-                    c_string(utf8_mended(location_text(entries.at[i]->location))), i,
-                    leaf_types_text(entry->params),
+        text_format(text, "    {%s, %s, %s,\n     %s,\n     %s},\n", c_string(entry->name),
+                    c_string(utf8_mended(location_text(entries.at[i]->location))),
+                    code.entry_names.at[i], leaf_types_text(entry->params),
                     leaf_types_text(LIST(Interfaces, entry->result)));
     }
     text_put(text, "    {0},\n};\n\n");
-    return code;
 }
 
-static Api include_interface(Unit *unit, const Program *program, Backend backend, bool check)
+static Api include_interface(Unit *unit, const Program *program, HostCode code)
 {
-    HostCode code = include_program(unit, program, backend, check);
     Api api = api_of_program(program, code.tuning_params, unit->prefix);
     include_file(unit, "object.h");
     text_put(&unit->text, api_tables(&api));
     return api;
 }
 
-const char *assemble_executable(const Program *program, Backend backend, Product product,
-                                bool check)
+/* All that changes when the source's lines move. */
+static const char *main_text(const Program *program, HostCode code, Product product)
 {
     Unit *unit = unit_new(USUAL_PREFIX);
     const char *call = "kz_main(kz_entries";
+    include_tables(unit, code);
+    include_entries(unit, program, code);
     if (product == PRODUCT_SERVER) {
-        include_interface(unit, program, backend, check);
+        include_interface(unit, program, code);
         include_file(unit, "server.h");
         call = "kz_server_main(&(KzInterface){kz_types, kz_functions}";
-    } else {
-        include_program(unit, program, backend, check);
     }
     text_format(&unit->text, "int main(int argc, char **argv)\n{\n    return %s, argc, argv);\n}\n",
                 call);
     return text_string(&unit->text);
+}
+
+TranslationUnits assemble_executable(const Program *program, Backend backend, Product product,
+                                     bool check)
+{
+    HostCode code = backend_host_code(program, backend, check);
+    TranslationUnits units = {0};
+    EACH (group, routines_group(code.routines)) {
+        Unit *unit = unit_new(USUAL_PREFIX);
+        text_put(&unit->text, "#define KZ_WITHOUT_MATH_H\n");
+        include_routines(unit, backend, group.routines);
+        PUSH(units, {text_string(&unit->text), group.cost, group.routines.at[0]->is_cold});
+    }
+    PUSH(units, {main_text(program, code, product), .is_cold = true});
+    return units;
 }
 
 /* ---- Libraries ---- */
@@ -196,7 +218,12 @@ Library assemble_library(const Program *program, Backend backend, const char *pr
     text_put(&unit->text, "#define KZ_API static\n");
     EACH (warning, string_split(IDLE_WARNINGS, " "))
         text_format(&unit->text, "#pragma GCC diagnostic ignored \"-W%s\"\n", warning);
-    Api api = include_interface(unit, program, backend, check);
+    HostCode code = backend_host_code(program, backend, check);
+    include_file(unit, BACKENDS[backend].host_header);
+    include_tables(unit, code);
+    include_routines(unit, backend, code.routines);
+    include_entries(unit, program, code);
+    Api api = include_interface(unit, program, code);
     include_core(unit, backend);
     include_files(unit, OBJECT_FILES);
     if (program_contains(program, is_trace, NULL))

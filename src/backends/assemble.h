@@ -6,11 +6,20 @@
 
 typedef enum { PRODUCT_EXECUTABLE, PRODUCT_SERVER, PRODUCT_LIBRARY } Product;
 
-/* An executable or a server is these two, linked. The first is the same for every program. `check`
- * is as for backend_host_code. */
+/* A C file that includes only the system's headers. */
+typedef struct {
+    const char *text;
+    int cost;     /* in proportion to the time that it takes to compile */
+    bool is_cold; /* its code is not worth optimising */
+} TranslationUnit;
+
+typedef VEC(TranslationUnit) TranslationUnits;
+
+/* An executable or a server is these, compiled one by one and linked. The runtime is the same for
+ * every program. `check` is as for backend_host_code. */
 const char *assemble_runtime(Backend backend, Product product);
-const char *assemble_executable(const Program *program, Backend backend, Product product,
-                                bool check);
+TranslationUnits assemble_executable(const Program *program, Backend backend, Product product,
+                                     bool check);
 
 /* The .c file needs neither the header nor any other file of ours. */
 typedef struct {

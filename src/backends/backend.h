@@ -4,6 +4,7 @@
  *     c/            prints imp, and a library's C API
  *     cpu/, gpu/    the machines
  *     backend.c     a row for each back end, which names its machine, dialect and runtime
+ *     units.c       names routines by their code, and groups them for the C compiler
  *     generate.c    a program's own C
  *     assemble.c    whole files, with the runtime
  *

@@ -36,7 +36,7 @@ GeneratedCode backend_generated_code(const Program *program, Backend backend)
 {
     const CodeGenerator *g = generate(program, backend, true);
     Text host = {0};
-    EACH (routine, g->routines)
+    EACH (routine, routines_link(g->routines))
         print_routine(&host, &dialect_host, routine);
     GeneratedCode code = {text_string(&host)};
     if (g->device)
@@ -84,11 +84,11 @@ static void print_params(Text *text, const CodeGenerator *g)
 /* ---- The tuning parameters that an entry point can reach ---- */
 
 typedef struct {
-    StringMap unvisited; /* routines, by name */
-    Bools reached;       /* for each parameter */
+    StringMap visited; /* functions, by name */
+    Bools reached;     /* for each parameter */
 } ParamSearch;
 
-static void search_routine(ParamSearch *search, const char *name);
+static void search_routine(ParamSearch *search, const Routine *routine);
 
 static void search_term(Term term, bool declared, void *context)
 {
@@ -99,25 +99,23 @@ static void search_term(Term term, bool declared, void *context)
         search->reached.at[term->arguments.at[1]->constant.integer] = true;
     else if (term_is_intrinsic(term, INTRINSIC_PARTS))
         search->reached.at[0] = true;
-    else if (term->kind == TERM_CALL || term->kind == TERM_SYMBOL)
-        search_routine(search, term->text);
+    else if (term->kind == TERM_CALL || term->kind == TERM_ROUTINE)
+        search_routine(search, term->callee);
 }
 
-static void search_routine(ParamSearch *search, const char *name)
+/* Tasks of one name may differ in their links. */
+static void search_routine(ParamSearch *search, const Routine *routine)
 {
-    const Routine *routine = string_map_get(&search->unvisited, name);
-    if (!routine)
+    if (!routine_is_given_links(routine) && string_map_get(&search->visited, routine->name))
         return;
-    string_map_put(&search->unvisited, name, NULL);
+    string_map_put(&search->visited, routine->name, routine);
     imp_each_term(routine->body, search_term, search);
 }
 
 static Strings reachable_params(const CodeGenerator *g, const Routine *entry)
 {
     ParamSearch search = {.reached = ZEROED(Bools, g->params.count)};
-    EACH (routine, g->routines)
-        string_map_put(&search.unvisited, routine->name, routine);
-    search_routine(&search, entry->name);
+    search_routine(&search, entry);
     Strings names = {0};
     EACH_INDEX (i, g->params)
         if (search.reached.at[i])
@@ -125,20 +123,13 @@ static Strings reachable_params(const CodeGenerator *g, const Routine *entry)
     return names;
 }
 
-HostCode backend_host_code(const Program *program, Backend backend, bool check)
+/* ---- The whole ---- */
+
+static const char *tables_text(const CodeGenerator *g)
 {
-    const CodeGenerator *g = generate(program, backend, check);
     const Device *device = g->device;
     Text text = {0};
-    Instances instances = {0};
-    EACH (routine, g->routines)
-        instances_add(&instances, routine);
-    instances_print(&text, instances);
-    EACH (routine, g->routines)
-        print_prototype(&text, &dialect_host, routine);
-    text_put(&text, "\n");
-    EACH (routine, g->routines)
-        print_routine(&text, &dialect_host, routine);
+    print_links(&text, g->routines);
     print_strings(&text, "kz_failures", g->failures);
     print_params(&text, g);
     if (device)
@@ -146,9 +137,9 @@ HostCode backend_host_code(const Program *program, Backend backend, bool check)
 
     text_format(&text,
                 "static const KzProgram kz_program = {\n    .constant_count = %d,\n"
-                "    .initialise = kz_initialise,\n    .failures = kz_failures,\n"
+                "    .initialise = %s,\n    .failures = kz_failures,\n"
                 "    .failure_values = %d,\n    .params = kz_params,\n    .param_count = %d,\n",
-                g->constant_count, g->failure_values, g->params.count);
+                g->constant_count, g->initialise->name, g->failure_values, g->params.count);
     if (device)
         text_format(&text,
                     "    .kernel_source = kz_kernel_source,\n    .kernels = kz_kernels,\n"
@@ -156,10 +147,19 @@ HostCode backend_host_code(const Program *program, Backend backend, bool check)
                     "    .needs_64_bit_atomics = %d,\n",
                     device->kernels.count, device->needs_f64, device->needs_wide_atomics);
     text_put(&text, "};\n");
+    return text_string(&text);
+}
 
-    HostCode code = {text_string(&text)};
-    EACH (routine, g->routines)
-        if (routine->kind == ROUTINE_ENTRY)
+HostCode backend_host_code(const Program *program, Backend backend, bool check)
+{
+    const CodeGenerator *g = generate(program, backend, check);
+    HostCode code = {routines_link(g->routines)};
+    code.tables = tables_text(g);
+    EACH (routine, g->routines) {
+        if (routine->kind == ROUTINE_ENTRY) {
+            PUSH(code.entry_names, routine->name);
             PUSH(code.tuning_params, reachable_params(g, routine));
+        }
+    }
     return code;
 }

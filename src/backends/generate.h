@@ -4,17 +4,20 @@
 
 #include "backends/backend.h"
 #include "backends/c/api_types.h"
+#include "backends/units.h"
 
 typedef struct {
-    const char *text;
-    StringLists tuning_params; /* for each entry point, those that can affect it */
+    Routines routines; /* for print_routines, after runtime/generated.h, threads.h or launch.h */
+    /* C99 that follows runtime/program.h. It declares the entry points, and defines the routines'
+     * links and the KzProgram `kz_program`. */
+    const char *tables;
+    /* For each entry point, in the order of the program's functions: */
+    Strings entry_names;       /* of its KzEntryFunction */
+    StringLists tuning_params; /* those that can affect it */
 } HostCode;
 
-/* C99 that follows runtime/generated.h, threads.h or launch.h, and includes nothing. All that it
- * defines is static. For the program's entry points, numbered from 0 in the order of its
- * functions, it defines the KzEntryFunctions `kz_entry_0`, `kz_entry_1` and so on, and lastly the
- * KzProgram `kz_program`. The program comes from the pipeline "seq" for a CPU, and otherwise
- * from "gpu". With `check`, each routine goes through imp's checker. */
+/* The program comes from the pipeline "seq" for a CPU, and otherwise from "gpu". With `check`, each
+ * routine goes through imp's checker. */
 HostCode backend_host_code(const Program *program, Backend backend, bool check);
 
 /* For reading: the same code, without the runtime's headers and tables. It is always checked. */

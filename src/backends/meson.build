@@ -1,4 +1,4 @@
-sources += files('assemble.c', 'backend.c', 'generate.c')
+sources += files('assemble.c', 'backend.c', 'generate.c', 'units.c')
 subdir('c')
 subdir('cpu')
 subdir('gpu')

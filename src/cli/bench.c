@@ -64,7 +64,7 @@ static void compile_all(Benchmarks benchmarks)
             finish_compiling(&compilers);
         printf("Compiling %s...\n", benchmark.subject->path);
         fflush(stdout);
-        pool_start(&compilers, subject_compile_command(benchmark.subject, (Strings){0}),
+        pool_start(&compilers, subject_compile_command(benchmark.subject, (Strings){0}), (Text){0},
                    benchmark.subject->path);
     }
     while (compilers.count > 0)

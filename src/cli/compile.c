@@ -19,6 +19,7 @@ static const char *output_name, *depfile, *prefix = USUAL_PREFIX;
 static bool as_library, as_server, as_executable;
 static Backend backend;
 static Product product;
+static Toolchain *toolchain;
 
 /* The runtime's own names begin with kz_. */
 static bool take_prefix(void *slot, const char *name)
@@ -115,9 +116,9 @@ static void write_library(const Program *program)
 
 static void write_executable(const Program *program)
 {
-    const char *source = assemble_executable(program, backend, product, check_ir);
+    TranslationUnits units = assemble_executable(program, backend, product, check_ir);
     passes_time_phase("generate");
-    toolchain_build(backend, product, source, output_name);
+    toolchain_build(toolchain, product, units, output_name);
     passes_time_phase("C compiler");
 }
 
@@ -170,6 +171,7 @@ static int compile(Backend chosen, Strings operands)
     Pipeline pipeline = pipeline_named(backend_is_gpu(backend) ? "gpu" : "seq");
     Compilation compilation = passes_prepare(input, (Strings){0}, pipeline, (Pipeline){0});
     const char *rules = depfile ? dependency_rules(input) : NULL;
+    toolchain = as_library ? NULL : toolchain_open(backend);
     compilation.finish = as_library ? write_library : write_executable;
     compilation.finish_command =
         CONCAT(LIST(Strings, "kenaz", backend_name(backend)), compilation.pass_arguments);

@@ -93,7 +93,7 @@ static int test(Strings operands)
         if (p.workers.count == suite_concurrency())
             finish_worker(&p);
         Strings command = LIST(Strings, process_own_path(), "test", "--worker", program);
-        pool_start(&p.workers, CONCAT(command, command_options), program);
+        pool_start(&p.workers, CONCAT(command, command_options), (Text){0}, program);
     }
     while (p.workers.count > 0)
         finish_worker(&p);

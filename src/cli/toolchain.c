@@ -2,21 +2,30 @@
 
 #include "backends/assemble.h"
 #include "ir/vector.h"
+#include "support/cache.h"
 #include "support/cleanup.h"
 #include "support/file.h"
-#include "support/map.h"
 #include "support/process.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-/* A GPU program's host code only launches kernels. The runtime is not tied to one processor,
- * because its cache may lie in a home directory that several machines share. */
-static const char CPU_FLAGS[] =
-    "-O2 -march=native -fno-math-errno -ffp-contract=off -DKZ_STRICT_FLAGS";
+struct Toolchain {
+    Backend backend;
+    Pool running;
+    const char *identity; /* of the C compiler and the processor; null if it will not say */
+};
+
+/* ---- Commands ---- */
+
+/* A GPU program's host code only launches kernels. */
+#define FOR_THIS_CPU "-march=native -fno-math-errno -ffp-contract=off -DKZ_STRICT_FLAGS"
+static const char CPU_FLAGS[] = "-O2 " FOR_THIS_CPU;
+static const char COLD_CPU_FLAGS[] = "-O0 " FOR_THIS_CPU;
 static const char GPU_HOST_FLAGS[] = "-O1";
+static const char COLD_GPU_HOST_FLAGS[] = "-O0";
 static const char RUNTIME_FLAGS[] = "-O2";
 
 static const char *environment(const char *name, const char *otherwise)
@@ -48,29 +57,6 @@ static const char *cuda_toolkit(void)
     return environment("CUDA_HOME", environment("CUDA_ROOT", usual));
 }
 
-/* CC and CFLAGS, to be followed by the files. */
-static Strings compiler_command(const char *default_flags)
-{
-    return CONCAT(words(environment("CC", "cc")), words(environment("CFLAGS", default_flags)));
-}
-
-/* Runs a command that reads `source` from standard input, and gives what it made. That lies among
- * the scratch files, where a compiler that fails or is interrupted can harm nothing. */
-static Text compile(Strings command, const char *source, const char *advice)
-{
-    const char *output = scratch_path("compiled");
-    Text input = {(char *)source, strlen(source)}, made = {0};
-    remove(output);
-    Process *compiler = process_run(CONCAT(command, LIST(Strings, "-o", output)), input, 0);
-    if (compiler->status != 0)
-        fatal_error("the C compiler failed with status %d: %s\n%s%s", compiler->status,
-                    string_join(command, " "), text_string(&compiler->errors), advice);
-    if (!file_read(output, &made) || made.length == 0)
-        fatal_error("the C compiler wrote nothing: %s\nCheck CC and CFLAGS.",
-                    string_join(command, " "));
-    return made;
-}
-
 static const char *const ADVICE[] = {
     [BACKEND_C] = "Check CC and CFLAGS.",
     [BACKEND_MULTICORE] = "Check CC and CFLAGS.",
@@ -96,63 +82,152 @@ static Strings link_flags(Backend backend)
     return flags;
 }
 
-/* ---- The cache of runtimes ----
- * An entry is an object file followed by its hash. One that cannot be read, is damaged or cannot
- * be written only costs time. */
+/* CC and CFLAGS, to be followed by the files. */
+static Strings compiler_command(const char *default_flags)
+{
+    return CONCAT(words(environment("CC", "cc")), words(environment("CFLAGS", default_flags)));
+}
+
+static Strings program_command(const Toolchain *t, bool is_cold)
+{
+    const char *on_cpu = is_cold ? COLD_CPU_FLAGS : CPU_FLAGS;
+    const char *beside_gpu = is_cold ? COLD_GPU_HOST_FLAGS : GPU_HOST_FLAGS;
+    Strings command = compiler_command(backend_is_gpu(t->backend) ? beside_gpu : on_cpu);
+    return CONCAT(command, words("-w -pipe"));
+}
+
+/* Outputs lie among the scratch files, where a compiler that fails or is interrupted can harm
+ * nothing. */
+static void start(Toolchain *t, Strings command, const char *source, const char *output)
+{
+    pool_start(&t->running, CONCAT(command, LIST(Strings, "-o", output)),
+               (Text){(char *)source, strlen(source)}, output);
+}
+
+/* What a finished command has made. */
+static Text outcome(const Toolchain *t, const Process *compiler, Strings command)
+{
+    Text made = {0};
+    if (compiler->status != 0)
+        fatal_error("the C compiler failed with status %d: %s\n%s%s", compiler->status,
+                    string_join(command, " "), text_string(&compiler->errors), ADVICE[t->backend]);
+    if (!file_read(compiler->task, &made) || made.length == 0)
+        fatal_error("the C compiler wrote nothing: %s\nCheck CC and CFLAGS.",
+                    string_join(command, " "));
+    return made;
+}
+
+/* ---- Which compiler, for which processor ----
+ * Its predefined macros give its version, the C library's, and all that -march=native means on this
+ * machine. The size and date of its file tell apart builds of one version. */
+
+Toolchain *toolchain_open(Backend backend)
+{
+    Toolchain *t = NEW(Toolchain, backend);
+    start(t, CONCAT(program_command(t, false), words("-dM -E -x c -")), "#include <stdint.h>\n",
+          scratch_path("macros"));
+    return t;
+}
+
+static const char *program_stamp(const char *name)
+{
+    Strings paths = strchr(name, '/') ? LIST(Strings, name) : (Strings){0};
+    EACH (folder, string_split(environment("PATH", ""), ":"))
+        PUSH(paths, format("%s/%s", folder, name));
+    struct stat file;
+    EACH (path, paths)
+        if (stat(path, &file) == 0)
+            return format("%lld %lld\n", (long long)file.st_size, (long long)file.st_mtime);
+    return "";
+}
+
+static const char *await_identity(Toolchain *t)
+{
+    const Process *probe = pool_wait(&t->running);
+    Text identity = {0};
+    if (probe->status != 0 || !file_read(probe->task, &identity))
+        return NULL;
+    EACH (word, words(environment("CC", "cc")))
+        text_put(&identity, program_stamp(word));
+    return text_string(&identity);
+}
+
+/* ---- Compiling ---- */
 
 typedef struct {
-    const char *path; /* null if the user has no cache */
-    Text object;
-} CacheEntry;
+    Strings command;
+    const char *source;
+    int cost;
+    const char *kind;   /* of its entry in the cache */
+    const char *key;    /* null if it is not to be cached */
+    const char *object; /* a file that is ours alone */
+} CompileJob;
 
-static CacheEntry cache_find(Backend backend, const char *key)
+typedef VEC(CompileJob) CompileJobs;
+
+static bool take_from_cache(const Toolchain *t, CompileJob *job)
 {
-    const char *home = environment("HOME", NULL);
-    const char *root = environment("XDG_CACHE_HOME", home ? format("%s/.cache", home) : NULL);
-    if (!root)
-        return (CacheEntry){0};
-    CacheEntry entry = {format("%s/kenaz/%s-%016" PRIx64 ".runtime", root, backend_name(backend),
-                               hash_bytes(key, strlen(key)))};
-    Text stored = {0};
-    uint64_t hash;
-    if (file_read(entry.path, &stored) && stored.length > sizeof hash) {
-        stored.length -= sizeof hash;
-        memcpy(&hash, stored.bytes + stored.length, sizeof hash);
-        entry.object = hash == hash_bytes(stored.bytes, stored.length) ? stored : (Text){0};
+    if (!t->identity)
+        return false;
+    job->key = cache_key(CONCAT(job->command, LIST(Strings, t->identity, job->source)), job->kind);
+    Text object = cache_load(job->key);
+    if (object.length > 0)
+        file_write(job->object, object.bytes, object.length);
+    return object.length > 0;
+}
+
+static void finish_one(Toolchain *t, CompileJobs jobs)
+{
+    const Process *compiler = pool_wait(&t->running);
+    EACH (job, jobs) {
+        if (job.object != compiler->task)
+            continue;
+        Text object = outcome(t, compiler, job.command);
+        if (job.key)
+            cache_store(job.key, object);
     }
-    return entry;
 }
 
-static void cache_store(void *argument)
+static int costliest_first(const void *a, const void *b)
 {
-    const CacheEntry *entry = argument;
-    uint64_t hash = hash_bytes(entry->object.bytes, entry->object.length);
-    Text stored = entry->object;
-    text_write(&stored, (const char *)&hash, sizeof hash);
-    directory_make(path_beside(entry->path, "."));
-    file_write(entry->path, stored.bytes, stored.length);
+    int first = ((const CompileJob *)a)->cost, second = ((const CompileJob *)b)->cost;
+    return (first < second) - (first > second);
 }
 
-/* The path of a copy that is ours alone. */
-static const char *compiled_runtime(Backend backend, Product product)
+/* Gives the object files, in the order of the jobs. */
+static Strings compile_all(Toolchain *t, CompileJobs jobs)
 {
-    const char *source = assemble_runtime(backend, product), *path = scratch_path("runtime.o");
-    Strings command = CONCAT(compiler_command(RUNTIME_FLAGS), header_flags(backend));
-    CacheEntry entry = cache_find(backend, format("%s\n%s", string_join(command, "\n"), source));
-    if (entry.object.length == 0) {
-        entry.object = compile(CONCAT(command, words("-c -x c -")), source, ADVICE[backend]);
-        if (entry.path)
-            attempt(cache_store, &entry);
+    Strings objects = {0};
+    EACH_SLOT (job, jobs) {
+        job->object = scratch_path(format("%d.o", objects.count));
+        PUSH(objects, job->object);
     }
-    file_write(path, entry.object.bytes, entry.object.length);
-    return path;
+    qsort(jobs.at, (size_t)jobs.count, sizeof *jobs.at, costliest_first);
+    int cores = cores_available();
+    EACH_SLOT (job, jobs) {
+        if (take_from_cache(t, job))
+            continue;
+        if (t->running.count == cores)
+            finish_one(t, jobs);
+        start(t, CONCAT(job->command, words("-c -x c -")), job->source, job->object);
+    }
+    while (t->running.count > 0)
+        finish_one(t, jobs);
+    return objects;
 }
 
-void toolchain_build(Backend backend, Product product, const char *source, const char *output)
+void toolchain_build(Toolchain *t, Product product, TranslationUnits units, const char *output)
 {
-    Strings command = compiler_command(backend_is_gpu(backend) ? GPU_HOST_FLAGS : CPU_FLAGS);
-    APPEND(command, words("-w -pipe -x c - -x none"));
-    PUSH(command, compiled_runtime(backend, product));
-    Text executable = compile(CONCAT(command, link_flags(backend)), source, ADVICE[backend]);
+    t->identity = await_identity(t);
+    CompileJobs jobs = {0};
+    EACH (unit, units)
+        PUSH(jobs, {program_command(t, unit.is_cold), unit.text, unit.cost, "unit"});
+    PUSH(jobs, {CONCAT(compiler_command(RUNTIME_FLAGS), header_flags(t->backend)),
+                assemble_runtime(t->backend, product), INT_MAX, "runtime"});
+    Strings link = program_command(t, false);
+    APPEND(link, compile_all(t, jobs));
+    APPEND(link, link_flags(t->backend));
+    start(t, link, "", scratch_path("linked"));
+    Text executable = outcome(t, pool_wait(&t->running), link);
     draft_commit(draft_write(output, executable.bytes, executable.length, 0777));
 }

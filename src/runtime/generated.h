@@ -6,8 +6,6 @@
 #include "program.h"
 #include "scalar.h"
 
-#include <string.h>
-
 #define KZ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Before a loop in which no iteration touches what another writes. */
@@ -53,7 +51,7 @@ KZ_INLINE int kz_require_stack(KzContext *context)
 KZ_INLINE void kz_move(void *to, const void *from, int64_t bytes)
 {
     if (bytes > 0)
-        memmove(to, from, (size_t)bytes);
+        __builtin_memmove(to, from, (size_t)bytes);
 }
 
 /* Fills a result's slot with a block that begins with these bytes of another. The host may keep it

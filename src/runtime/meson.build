@@ -1,4 +1,5 @@
-# The compiler reads and writes data, and parses its command line, with the runtime's own code.
+# The compiler reads and writes data, parses its command line and counts its cores with the runtime's
+# own code.
 shared_with_compiler = files(
   'buffer.c',
   'data_read.c',
@@ -6,6 +7,7 @@ shared_with_compiler = files(
   'leaf.c',
   'number.c',
   'options.c',
+  'quota.c',
 )
 sources += shared_with_compiler
 
@@ -21,7 +23,6 @@ runtime_sources = files(
   'object.c',
   'one_core.c',
   'profile.c',
-  'quota.c',
   'server.c',
   'settings.c',
   'stored.c',

@@ -21,7 +21,15 @@
 #pragma GCC optimize("no-fast-math", "no-math-errno", "fp-contract=off")
 #endif
 
+#ifdef KZ_WITHOUT_MATH_H /* which takes a third of the time that a short file does */
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+#define KZ_MATH_f32(function) __builtin_##function##f
+#define KZ_MATH_f64(function) __builtin_##function
+#else
 #include <math.h>
+#define KZ_MATH_f32(function) function##f
+#endif
 #include <stdbool.h>
 #include <stdint.h>
 #define KZ_INLINE static inline __attribute__((unused))
@@ -29,7 +37,6 @@
 #define KZ_RARE static __attribute__((noinline, unused))
 #define KZ_TABLE static const
 #define KZ_HAS_F64 1
-#define KZ_MATH_f32(function) function##f
 #define KZ_WIDE_HIGH_PRODUCT(a, b) (__extension__(unsigned __int128)(a) * (b) >> 64)
 #define KZ_POPCOUNT(x) __builtin_popcountll(x)
 #define KZ_LEADING_ZEROS(x) __builtin_clzll(x)
@@ -43,7 +50,9 @@
 #define KZ_FUSES 0
 #endif
 #endif
+#ifndef KZ_MATH_f64
 #define KZ_MATH_f64(function) function
+#endif
 
 KZ_INLINE uint64_t kz_product_high(uint64_t a, uint64_t b)
 {

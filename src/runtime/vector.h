@@ -180,7 +180,7 @@ KZ_FROM_4(f32, float) KZ_FROM_8(f64, double)
 #define KZ_EXTEND(B, W, V, how, a, plainly) KZ_IF(B, KZ_IN_AVX)(KZ_WITH(V, \
     __asm__("vpmov" how KZ_OF(W, KZ_LETTER) " %1, %0" : "=v"(result_) : "v"(a))), plainly)
 #define KZ_PADDED(a) __extension__({ \
-    uint64_t low_ = 0; memcpy(&low_, &(a), sizeof(a)); (kz_v16_i64){low_}; })
+    uint64_t low_ = 0; __builtin_memcpy(&low_, &(a), sizeof(a)); (kz_v16_i64){low_}; })
 
 /* The floats that the f16s with these bits are. `padded` is `a` in at least 16 bytes. */
 #define KZ_HALVES_BY_LANES(V, a) KZ_BY_LANES(V, kz_from_bits_f16(KZ_IN(int16_t, a)))

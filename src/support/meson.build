@@ -1,5 +1,6 @@
 sources += files(
   'alloc.c',
+  'cache.c',
   'cleanup.c',
   'diagnostic.c',
   'file.c',

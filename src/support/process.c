@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include "runtime/quota.h"
 #include "support/cleanup.h"
 #include "support/diagnostic.h"
 
@@ -7,6 +8,7 @@
 #include <limits.h>
 #include <math.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -140,9 +142,17 @@ Process *process_run(Strings arguments, Text input, int seconds)
     return process;
 }
 
-void pool_start(Pool *pool, Strings arguments, const char *task)
+int cores_available(void)
 {
-    PUSH(*pool, process_start(arguments, (Text){0}));
+    cpu_set_t allowed;
+    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int64_t quota = kz_cpu_quota("");
+    return 0 < quota && quota < cores ? (int)quota : cores;
+}
+
+void pool_start(Pool *pool, Strings arguments, Text input, const char *task)
+{
+    PUSH(*pool, process_start(arguments, input));
     LAST(*pool)->task = task;
 }
 

@@ -28,7 +28,10 @@ Process *process_run(Strings arguments, Text input, int seconds);
 
 typedef VEC(Process *) Pool;
 
-void pool_start(Pool *pool, Strings arguments, const char *task);
+/* How many processes this one's affinity and control group let it keep busy. */
+int cores_available(void);
+
+void pool_start(Pool *pool, Strings arguments, Text input, const char *task);
 
 /* Takes out whichever finishes first. No child outside the pool may be running. */
 Process *pool_wait(Pool *pool);

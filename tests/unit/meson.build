@@ -8,7 +8,6 @@ examples_of_extending = custom_target(
 units = executable(
   'units',
   files('algebra.c', 'compare.c', 'containers.c', 'data.c', 'extension.c', 'imp.c', 'manual.c', 'quota.c', 'unit.c'),
-  files('../../src/runtime/quota.c'),
   examples_of_extending,
   dependencies: [compiler, criterion],
 )

@@ -12,9 +12,10 @@ const Dialect dialect_host = {
     "KzBlock *",
     "",
     false,
-    {[ROUTINE_FUNCTION] = {"static int", "KzContext *kz"},
-     [ROUTINE_ENTRY] = {"static int", "KzContext *kz, KzLeaf *results, const KzLeaf *params"},
-     [ROUTINE_TASK] = {"static int", "KzContext *kz, const KzCapture *captured, int64_t part"}},
+    {[ROUTINE_FUNCTION] = {"KZ_API int", "KzContext *kz"},
+     [ROUTINE_ENTRY] = {"KZ_API int", "KzContext *kz, KzLeaf *results, const KzLeaf *params"},
+     [ROUTINE_TASK] = {"KZ_API int", "KzContext *kz, const KzCapture *captured, int64_t part"},
+     [ROUTINE_PIECE] = {"KZ_API int", "KzContext *kz"}},
 };
 
 const Dialect dialect_opencl = {
@@ -44,8 +45,10 @@ static const char *const C_TYPES[] = {"void",    "bool",  "int8_t", "int16_t", "
 typedef struct {
     Text *text;
     const Dialect *dialect;
+    bool is_anonymous; /* leaves out the routine's name, and its variables' */
     IdMap names;
     int labels;
+    Ints links;
 } CPrinter;
 
 static void put(CPrinter *p, const char *text)
@@ -61,7 +64,7 @@ static const char *name_of(CPrinter *p, Term variable)
     char *name = id_map_get(&p->names, variable->id);
     if (name)
         return name;
-    const char *hint = variable->text ? variable->text : "t";
+    const char *hint = variable->text && !p->is_anonymous ? variable->text : "t";
     bool reserved = *hint == '_' || strncasecmp(hint, "kz", 2) == 0;
     name = (char *)format("%s%s_%d", reserved ? "v" : "", hint, p->names.count + 1);
     for (char *c = name; *c; c++)
@@ -217,6 +220,32 @@ static void print_element(CPrinter *p, Term term)
     print_list(p, ")[", DROP(term->arguments, 1), "]");
 }
 
+static void print_symbol(CPrinter *p, Term term)
+{
+    if (term->arguments.count == 0)
+        return put(p, term->text);
+    const char *hole = strchr(term->text, '%');
+    text_write(p->text, term->text, (size_t)(hole - term->text));
+    print_list(p, "", term->arguments, hole + 1);
+}
+
+/* Makes room among the routine's links for those of a task or piece, and gives their address. */
+static const char *links_for(CPrinter *p, const Routine *callee)
+{
+    const char *address = format("links + %d", p->links.count);
+    APPEND(p->links, callee->links);
+    return address;
+}
+
+static void print_call(CPrinter *p, Term call)
+{
+    put(p, call->callee->name);
+    print_list(p, "(", call->arguments, "");
+    if (routine_is_given_links(call->callee))
+        text_format(p->text, ", %s", links_for(p, call->callee));
+    put(p, ")");
+}
+
 static void print_term(CPrinter *p, Term term)
 {
     switch (term->kind) {
@@ -226,25 +255,32 @@ static void print_term(CPrinter *p, Term term)
     case TERM_CONSTANT:
         return put(p, constant_text(term->constant));
     case TERM_SYMBOL:
-        return put(p, term->text);
+        return print_symbol(p, term);
     case TERM_APPLY:
     case TERM_INFIX:
         return print_apply(p, term);
     case TERM_CONVERT:
         return print_convert(p, term);
     case TERM_INTRINSIC:
-    case TERM_CALL:
         put(p, term->text);
-        if (term->kind == TERM_INTRINSIC &&
-            INTRINSIC_INFO[term->intrinsic].params[0].kind == FORMAL_NOT_CALLED)
+        if (INTRINSIC_INFO[term->intrinsic].params[0].kind == FORMAL_NOT_CALLED)
             return;
         return print_list(p, "(", term->arguments, ")");
+    case TERM_CALL:
+        return print_call(p, term);
     case TERM_ELEMENT:
         return print_element(p, term);
     case TERM_REFERENCE:
         return print_list(p, "&", term->arguments, "");
     case TERM_LIST:
         return print_list(p, format("(const %s[]){", term->text), term->arguments, "}");
+    case TERM_ROUTINE:
+        return put(p, term->callee->name);
+    case TERM_LINK:
+        PUSH(p->links, (int)term->constant.integer);
+        return text_format(p->text, "links[%d]", p->links.count - 1);
+    case TERM_LINKS:
+        return text_format(p->text, "(void *)(%s)", links_for(p, term->callee));
     }
 }
 
@@ -384,11 +420,16 @@ static void print_stm(CPrinter *p, const ImpStm *stm)
 
 /* ---- Routines ---- */
 
+static const char *own_name(const CPrinter *p, const Routine *routine)
+{
+    return p->is_anonymous ? "" : routine->name;
+}
+
 /* OpenCL has no bool parameters for kernels. */
 static void print_head(CPrinter *p, const Routine *routine)
 {
     text_format(p->text, "%s %s%s(%s", p->dialect->routines[routine->kind].prefix,
-                routine->has_launch_bounds ? "KZ_HUNGRY " : "", routine->name,
+                routine->has_launch_bounds ? "KZ_HUNGRY " : "", own_name(p, routine),
                 p->dialect->routines[routine->kind].params);
     EACH (param, routine->params) {
         ImpType type = param->type;
@@ -399,7 +440,7 @@ static void print_head(CPrinter *p, const Routine *routine)
                     exclusive ? p->dialect->exclusive : "");
         print_term(p, param);
     }
-    put(p, ")");
+    put(p, routine->kind == ROUTINE_PIECE ? ", const int *links)" : ")");
 }
 
 void print_prototype(Text *text, const Dialect *dialect, const Routine *routine)
@@ -408,11 +449,28 @@ void print_prototype(Text *text, const Dialect *dialect, const Routine *routine)
     text_put(text, ";\n");
 }
 
+static void print_definition(CPrinter *p, const Routine *routine)
+{
+    print_head(p, routine);
+    put(p, "\n{");
+    p->text->depth++;
+    if (routine->kind == ROUTINE_TASK)
+        put(p, "\n    const int *links = captured[0].as_pointer;");
+    else if (routine->kind == ROUTINE_FUNCTION || routine->kind == ROUTINE_ENTRY)
+        text_format(p->text, "\n    const int *links = %s_links;", own_name(p, routine));
+    print_lines(p, routine->body);
+    p->text->depth--;
+    put(p, "\n}\n\n");
+}
+
 void print_routine(Text *text, const Dialect *dialect, const Routine *routine)
 {
-    CPrinter p = {text, dialect};
-    print_head(&p, routine);
-    text_newline(text);
-    print_block(&p, routine->body);
-    text_put(text, "\n\n");
+    print_definition(&(CPrinter){text, dialect}, routine);
+}
+
+RoutineCode routine_code(const Routine *routine)
+{
+    CPrinter p = {&(Text){0}, &dialect_host, .is_anonymous = true};
+    print_definition(&p, routine);
+    return (RoutineCode){text_string(p.text), p.links};
 }

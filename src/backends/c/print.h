@@ -25,3 +25,12 @@ void print_prototype(Text *text, const Dialect *dialect, const Routine *routine)
 
 /* Names are numbered afresh in each routine, so equal routines print alike. */
 void print_routine(Text *text, const Dialect *dialect, const Routine *routine);
+
+/* A host routine without its own name or those of its variables, and the numbers that it looks for
+ * in its table of links. Those include the links of its tasks and pieces. */
+typedef struct {
+    const char *text;
+    Ints links;
+} RoutineCode;
+
+RoutineCode routine_code(const Routine *routine);

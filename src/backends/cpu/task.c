@@ -1,8 +1,8 @@
 /* Outlines code into a task, the routine that runs one part of a fork. Its free variables are
  * captured by value:
  *
- *     for i < n: f(a, i)    =>    kz_fork(kz_task_1, {a, n}, parts)
- *                                 kz_task_1(captured, part): for i in the part: f(a, i) */
+ *     for i < n: f(a, i)    =>    kz_fork(task, {its links, a, n}, parts)
+ *                                 task(captured, part): for i in the part: f(a, i) */
 #include "backends/cpu/cpu.h"
 #include "backends/imp/lanes.h"
 
@@ -50,7 +50,7 @@ IndexRange lower_part(Lowering *l, Partition partition, Term part)
 
 Task *task_open(Lowering *l, Partition partition)
 {
-    Task *task = NEW(Task, *l, partition, NEW(Routine, ROUTINE_TASK));
+    Task *task = NEW(Task, *l, partition, NEW(Routine, ROUTINE_TASK, "task"));
     *l = (Lowering){l->generator, l->machine->worker, .storages = l->storages, .loop_depth = 1,
                     .used = l->used};
     routine_open(l, task->routine);
@@ -81,13 +81,12 @@ Task *task_close(Lowering *l, Task *task)
     routine_close(l, routine);
     *l = task->host;
     ImpStms unpacking = {0};
-    Terms captured = {0};
+    Terms captured = LIST(Terms, INTRINSIC(CAPTURE, term_word("as_pointer"), term_links(routine)));
     EACH (variable, imp_free_variables(routine->body))
         PUSH(captured, capture(&(Imp){&unpacking}, variable, captured.count));
     routine->body = CONCAT(unpacking, routine->body);
-    routine->name = format("kz_task_%d", l->generator->routines.count);
     generator_add(l->generator, routine);
-    lower_try(l, INTRINSIC(FORK, term_word(task->partition.sharing), term_word(routine->name),
+    lower_try(l, INTRINSIC(FORK, term_word(task->partition.sharing), term_routine(routine),
                            term_list("KzCapture", captured), task->partition.parts));
     return NULL;
 }

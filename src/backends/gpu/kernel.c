@@ -242,7 +242,7 @@ KernelBuilder *kernel_close(Lowering *l)
     EACH (value, CONCAT(LIST(Terms, k->launch.threads, k->launch.points), lower_operands(l, small)))
         reach = INTRINSIC(REACH, reach, value);
     lower_try(l,
-              INTRINSIC(LAUNCH, term_size(number), term_div_up(k->launch.threads, k->launch.block),
+              INTRINSIC(LAUNCH, term_link(number), term_div_up(k->launch.threads, k->launch.block),
                         k->launch.block, k->shared_bytes, reach, term_list("KzArgument", arguments),
                         term_size(arguments.count)));
     storage_release(l, spilled);

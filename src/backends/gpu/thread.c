@@ -6,6 +6,8 @@
 #include "ir/tile.h"
 #include "support/remarks.h"
 
+#include <ctype.h>
+
 /* ---- Arithmetic ---- */
 
 /* By a divisor of the host's, which works out how to multiply instead. */
@@ -79,6 +81,16 @@ void thread_report(Lowering *l, int failure, Terms values)
             imp_assign(&l->imp, term_element(PRIM_I64, INTRINSIC(FAILURE), term_size(1 + i)),
                        values.at[i]);
     note_failure(l);
+}
+
+/* A C identifier that only this number gives. */
+static const char *routine_name(const char *hint, int number)
+{
+    enum { LONGEST = 40 };
+    char *name = (char *)format("kz_%d_%.*s", number, LONGEST, hint);
+    for (char *c = name; *c; c++)
+        *c = (char)(isalnum((unsigned char)*c) ? *c : '_');
+    return name;
 }
 
 /* A function that threads call uses no arrays, and so has no need of a real kernel. */

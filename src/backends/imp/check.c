@@ -112,7 +112,9 @@ static void check_call(const ImpChecker *c, Term call)
 {
     const Routine *callee = call->callee;
     Terms arguments = DROP(call->arguments, 1);
-    REQUIRE(c, callee->kind == ROUTINE_FUNCTION || callee->kind == ROUTINE_DEVICE_FUNCTION,
+    REQUIRE(c,
+            callee->kind == ROUTINE_FUNCTION || callee->kind == ROUTINE_PIECE ||
+                callee->kind == ROUTINE_DEVICE_FUNCTION,
             "%s is no function", callee->name);
     REQUIRE(c, arguments.count == callee->params.count, "%s takes %d arguments, but has %d",
             callee->name, callee->params.count, arguments.count);
@@ -172,6 +174,10 @@ static void check_term(const ImpChecker *c, Term term)
     case TERM_LIST:
         return REQUIRE(c, !c->on_device || term->type.kind == IMP_WORD, "only the host has %s",
                        term->text);
+    case TERM_ROUTINE:
+    case TERM_LINK:
+    case TERM_LINKS:
+        return REQUIRE(c, !c->on_device, "only the host has links");
     case TERM_APPLY:
         return check_apply(c, term);
     case TERM_CONVERT:

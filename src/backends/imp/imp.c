@@ -75,6 +75,11 @@ Term term_field(ImpType type, const char *text)
     return NEW(struct Term, TERM_SYMBOL, type, text);
 }
 
+Term term_field_at(ImpType type, const char *text, Term index)
+{
+    return NEW(struct Term, TERM_SYMBOL, type, text, LIST(Terms, index));
+}
+
 Term term_apply(ScalarOp op, Terms arguments)
 {
     ImpType type = scalar_op_has(op, TRAIT_TEST) ? IMP_TRUTH : LAST(arguments)->type;
@@ -300,8 +305,29 @@ bool routine_is_on_device(const Routine *routine)
 Term term_call(const Routine *callee, Terms arguments)
 {
     Term first = routine_is_on_device(callee) ? INTRINSIC(FAILURE) : INTRINSIC(CONTEXT);
-    return NEW(struct Term, TERM_CALL, IMP_STATUS, callee->name,
-               CONCAT(LIST(Terms, first), arguments), .callee = callee);
+    return NEW(struct Term, TERM_CALL, IMP_STATUS,
+               .arguments = CONCAT(LIST(Terms, first), arguments), .callee = callee);
+}
+
+Term term_link(int number)
+{
+    return NEW(struct Term, TERM_LINK, imp_number(PRIM_I32),
+               .constant = scalar_of_integer(PRIM_I32, number));
+}
+
+bool routine_is_given_links(const Routine *routine)
+{
+    return routine->kind == ROUTINE_TASK || routine->kind == ROUTINE_PIECE;
+}
+
+Term term_routine(const Routine *task)
+{
+    return NEW(struct Term, TERM_ROUTINE, {IMP_WORD}, .callee = task);
+}
+
+Term term_links(const Routine *task)
+{
+    return NEW(struct Term, TERM_LINKS, imp_address(SPACE_HOST), .callee = task);
 }
 
 /* ---- Statements ---- */

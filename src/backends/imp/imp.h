@@ -32,15 +32,19 @@ typedef struct {
 typedef enum {
     TERM_VARIABLE,
     TERM_CONSTANT,
-    TERM_SYMBOL,    /* `text`: a word, or on the host a field of one of the runtime's structs */
+    TERM_SYMBOL,    /* `text`: a word, or on the host a field of one of the runtime's structs, in
+                       which an argument may stand for `%` */
     TERM_APPLY,     /* `op` */
     TERM_CONVERT,   /* `how` */
     TERM_INFIX,     /* C's own operator `text`, on sizes and positions, or on vectors */
     TERM_INTRINSIC, /* `intrinsic`, at the type `generic`; in C it is `text` */
-    TERM_CALL,      /* of `callee`, which is named `text` */
+    TERM_CALL,      /* of `callee` */
     TERM_ELEMENT,   /* an address, and a position among elements of this type */
     TERM_REFERENCE, /* to a variable or element */
     TERM_LIST,      /* an array of the C type `text`; on the host only */
+    TERM_ROUTINE,   /* the name of `callee`, a task */
+    TERM_LINK,      /* `constant`, as a link */
+    TERM_LINKS,     /* the address of the links for `callee`, a task */
 } TermKind;
 
 typedef const struct Term *Term;
@@ -86,6 +90,7 @@ Term term_size(int64_t value);
 Term term_truth(bool value);
 Term term_word(const char *text);
 Term term_field(ImpType type, const char *text);
+Term term_field_at(ImpType type, const char *text, Term index);
 Term term_apply(ScalarOp op, Terms arguments);
 Term term_convert(Conversion how, Prim to, Term value);
 Term term_infix(ImpType type, Term a, const char *text, Term b);
@@ -254,6 +259,7 @@ typedef enum {
     ROUTINE_FUNCTION, /* gives a status, and its results through outputs */
     ROUTINE_ENTRY,    /* a KzEntryFunction */
     ROUTINE_TASK,     /* a KzTask */
+    ROUTINE_PIECE,    /* like a function, but cut out of another routine */
     ROUTINE_KERNEL,
     ROUTINE_DEVICE_FUNCTION, /* like a function, but threads call it */
 } RoutineKind;
@@ -266,14 +272,27 @@ typedef struct Routine {
     ImpStms body;
     bool has_launch_bounds; /* of a kernel that would take too many registers */
     bool exclusive; /* what is written through one block is reached through no other pointer */
+    bool is_cold;   /* no statement runs twice in a call of an entry point */
+    Ints links;     /* once it has been printed */
 } Routine;
 
-typedef VEC(const Routine *) Routines;
+typedef VEC(Routine *) Routines;
 
 bool routine_is_on_device(const Routine *routine);
 
 /* Gives a status. There is an argument for each of `params`: for an output, a reference. */
 Term term_call(const Routine *callee, Terms arguments);
+
+/* A link is a number that the rest of the program decides: that of a failure, a tuning parameter, a
+ * constant or a kernel. Host code reads it from a table, so that its text does not depend on it.
+ * A function or entry point has a table of its own, and gives a part of that to each of its tasks
+ * and pieces. */
+Term term_link(int number);
+bool routine_is_given_links(const Routine *routine);
+
+/* What a fork needs of a task: its name, and the links that are its first capture. */
+Term term_routine(const Routine *task);
+Term term_links(const Routine *task);
 
 /* Calls `action` on every term, subterms included, in order of appearance. */
 void imp_each_term(ImpStms stms, void (*action)(Term term, bool declared, void *context),

@@ -5,7 +5,7 @@
 
 /* Where one may be used. */
 #define TASK 1 << ROUTINE_TASK, 0
-#define HOST 1 << ROUTINE_FUNCTION | 1 << ROUTINE_ENTRY | TASK
+#define HOST 1 << ROUTINE_FUNCTION | 1 << ROUTINE_ENTRY | 1 << ROUTINE_PIECE | TASK
 #define KERNEL_IF(capability) 1 << ROUTINE_KERNEL, capability
 #define KERNEL KERNEL_IF(0)
 #define DEVICE 1 << ROUTINE_DEVICE_FUNCTION | KERNEL

@@ -93,7 +93,8 @@ typedef struct {
     struct Device *device;
     StringMap functions; /* by name */
     StringMap lowered;   /* the host's Routines, likewise */
-    Routines routines;
+    Routines routines;   /* the host's, as they are finished; their names are only hints */
+    const Routine *initialise;
     Strings failures;
     StringMap failure_numbers;
     int failure_values;
@@ -326,15 +327,12 @@ void routine_open(Lowering *l, Routine *routine);
 void routine_close(Lowering *l, Routine *routine);
 
 /* Takes a finished routine of the host's. */
-void generator_add(CodeGenerator *generator, const Routine *routine);
-
-/* A C identifier that only this number gives. */
-const char *routine_name(const char *hint, int number);
+void generator_add(CodeGenerator *generator, Routine *routine);
 
 /* A function's routine, once its name is set. Its `l` has a generator and a machine. */
 void lower_function(Lowering *l, const Function *function, Routine *routine);
 
-/* Every entry point, as kz_entry_N, and the constants, as kz_initialise. */
+/* The constants, and every entry point in order. */
 void lower_program(CodeGenerator *generator);
 
 /* The hooks of a machine that is a host. */

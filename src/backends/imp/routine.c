@@ -8,8 +8,6 @@
 #include "backends/imp/lower.h"
 #include "ir/tables/memory.h"
 
-#include <ctype.h>
-
 /* ---- The frame of a routine ---- */
 
 typedef struct {
@@ -60,7 +58,7 @@ void routine_close(Lowering *l, Routine *routine)
     APPEND(routine->body, *l->imp.into);
 }
 
-void generator_add(CodeGenerator *generator, const Routine *routine)
+void generator_add(CodeGenerator *generator, Routine *routine)
 {
     if (generator->checks)
         routine_check(routine);
@@ -93,10 +91,11 @@ static Storage constant_storage(const CodeGenerator *g, const Var *var)
 {
     Type type = var->type;
     type.prim = type.prim == PRIM_F16 ? PRIM_F32 : type.prim;
-    const int *number = id_map_get(&g->constant_numbers, var->id);
-    Storage storage = leaf_storage(format("kz_constants(kz)[%d]", *number), type);
-    return storage.block ? storage
-                         : (Storage){term_field(imp_number(var->type.prim), storage.value->text)};
+    Term number = term_link(*(const int *)id_map_get(&g->constant_numbers, var->id));
+    Storage leaf = leaf_storage("kz_constants(kz)[%]", type);
+    if (leaf.block)
+        return (Storage){.block = term_field_at(IMP_HANDLE, leaf.block->text, number)};
+    return (Storage){term_field_at(imp_number(var->type.prim), leaf.value->text, number)};
 }
 
 static void bind_copy(Lowering *l, const Var *var, Storage storage)
@@ -115,7 +114,8 @@ static void fetch_constants(Lowering *l, const Function *function)
 
 static void lower_constants(CodeGenerator *g, Vars kept)
 {
-    Routine *routine = NEW(Routine, ROUTINE_FUNCTION, "kz_initialise");
+    Routine *routine = NEW(Routine, ROUTINE_FUNCTION, "initialise");
+    g->initialise = routine;
     Lowering l = {g, g->host};
     Body body = {g->program->constants->stms, operands_of(kept)};
     Storages targets = {0};
@@ -164,15 +164,6 @@ void lower_function(Lowering *l, const Function *function, Routine *routine)
     activity.function = caller;
 }
 
-const char *routine_name(const char *hint, int number)
-{
-    enum { LONGEST = 40 };
-    char *name = (char *)format("kz_%d_%.*s", number, LONGEST, hint);
-    for (char *c = name; *c; c++)
-        *c = (char)(isalnum((unsigned char)*c) ? *c : '_');
-    return name;
-}
-
 /* Every cycle of calls has one to a routine that is still unfinished, and checks the stack there.
  */
 void host_call(Lowering *l, const Function *callee, Terms arguments)
@@ -180,7 +171,7 @@ void host_call(Lowering *l, const Function *callee, Terms arguments)
     CodeGenerator *g = l->generator;
     Routine *routine = string_map_get(&g->lowered, callee->name);
     if (!routine) {
-        routine = NEW(Routine, ROUTINE_FUNCTION, routine_name(callee->name, g->lowered.count));
+        routine = NEW(Routine, ROUTINE_FUNCTION, callee->name);
         string_map_put(&g->lowered, callee->name, routine);
         lower_function(&(Lowering){g, g->host}, callee, routine);
         generator_add(g, routine);
@@ -193,7 +184,7 @@ void host_call(Lowering *l, const Function *callee, Terms arguments)
 void host_report(Lowering *l, int failure, Terms values)
 {
     imp_assign(&l->imp, l->status,
-               INTRINSIC(FAIL, term_size(failure), term_list("int64_t", values)));
+               INTRINSIC(FAIL, term_link(failure), term_list("int64_t", values)));
 }
 
 /* ---- Entry points ---- */
@@ -247,9 +238,9 @@ static void give_leaf(Lowering *l, const char *leaf, Operand value)
                             term_bytes(prim_bytes(prim), array.shape)));
 }
 
-static void lower_entry(CodeGenerator *g, const Function *function, int number)
+static void lower_entry(CodeGenerator *g, const Function *function)
 {
-    Routine *routine = NEW(Routine, ROUTINE_ENTRY, format("kz_entry_%d", number));
+    Routine *routine = NEW(Routine, ROUTINE_ENTRY, function->entry->name);
     Lowering l = {g, g->host};
     activity.function = function->name;
     frame_open(&l, routine, function->body);
@@ -274,8 +265,7 @@ void lower_program(CodeGenerator *g)
     EACH (var, kept)
         id_map_put(&g->constant_numbers, var->id, NEW(int, g->constant_count++));
     lower_constants(g, kept);
-    int entries = 0;
     EACH (function, g->program->functions)
         if (function->entry)
-            lower_entry(g, function, entries++);
+            lower_entry(g, function);
 }

@@ -205,9 +205,9 @@ Term lower_param(Lowering *l, TuningParam param)
 {
     EACH_INDEX (i, l->generator->params)
         if (string_equal(l->generator->params.at[i].name, param.name))
-            return term_size(i);
+            return term_link(i);
     PUSH(l->generator->params, param);
-    return term_size(l->generator->params.count - 1);
+    return term_link(l->generator->params.count - 1);
 }
 
 Term box_holds(Terms lower, Terms upper, Terms first, Terms end)

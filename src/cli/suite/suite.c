@@ -122,10 +122,9 @@ TestCases suite_benchmarks(const char *program)
 
 int suite_concurrency(void)
 {
-    cpu_set_t cores;
     if (suite.concurrency > 0)
         return suite.concurrency < CPU_SETSIZE ? (int)suite.concurrency : CPU_SETSIZE;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return cores_available();
 }
 
 Strings suite_compiler(Strings arguments, const char *program)

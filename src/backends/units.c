@@ -1,0 +1,158 @@
+#include "backends/units.h"
+
+#include "backends/c/elementary.h"
+#include "backends/c/print.h"
+#include "support/map.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* ---- Names ---- */
+
+static uint32_t hash_string(const char *text)
+{
+    return (uint32_t)hash_mix(0, hash_bytes(text, strlen(text)));
+}
+
+/* Leaves out the digits, by which the compiler tells apart functions of one name. */
+static const char *stem_of(const char *hint)
+{
+    enum { LONGEST = 40 };
+    Text stem = {0};
+    for (; *hint && stem.length < LONGEST; hint++)
+        if (isalpha((unsigned char)*hint) || *hint == '_')
+            text_write(&stem, hint, 1);
+    return text_string(&stem);
+}
+
+static const char *new_name(StringMap *taken, const char *hint, const char *code)
+{
+    const char *usual = format("kz_%s_%08" PRIx32, stem_of(hint), hash_string(code)), *name = usual;
+    for (int twin = 2; string_map_get(taken, name); twin++)
+        name = format("%s_%d", usual, twin);
+    string_map_put(taken, name, name);
+    return name;
+}
+
+/* Functions may call each other in a circle, so their names are made while no routine has one. */
+static void name_functions(StringMap *taken, Routines routines)
+{
+    Strings names = {0};
+    EACH (routine, routines) {
+        PUSH(names, routine->name);
+        routine->name = "";
+    }
+    EACH_INDEX (i, routines)
+        if (!routine_is_given_links(routines.at[i]))
+            names.at[i] = new_name(taken, names.at[i], routine_code(routines.at[i]).text);
+    EACH_INDEX (i, routines)
+        routines.at[i]->name = names.at[i];
+}
+
+Routines routines_link(Routines routines)
+{
+    StringMap taken = {0}, names = {0}; /* of tasks and pieces, by their code */
+    Routines distinct = {0};
+    name_functions(&taken, routines);
+    EACH (routine, routines) {
+        RoutineCode code = routine_code(routine);
+        routine->links = code.links;
+        const char *twin = string_map_get(&names, code.text);
+        if (routine_is_given_links(routine)) {
+            routine->name = twin ?: new_name(&taken, routine->name, code.text);
+            string_map_put(&names, code.text, routine->name);
+        }
+        if (!twin)
+            PUSH(distinct, routine);
+    }
+    return distinct;
+}
+
+/* ---- Text ---- */
+
+void print_links(Text *text, Routines routines)
+{
+    enum { PER_LINE = 16 };
+    EACH (routine, routines) {
+        if (routine_is_given_links(routine))
+            continue;
+        print_prototype(text, &dialect_host, routine);
+        text_format(text, "KZ_API const int %s_links[] = {", routine->name);
+        EACH_INDEX (i, routine->links)
+            text_format(text, "%s%d,", i % PER_LINE ? " " : "\n    ", routine->links.at[i]);
+        text_put(text, " 0};\n\n");
+    }
+}
+
+typedef struct {
+    Text *text;
+    StringMap declared;
+} Declarer;
+
+static void declare_mentioned(Term term, bool declared, void *context)
+{
+    Declarer *d = context;
+    (void)declared;
+    if ((term->kind != TERM_CALL && term->kind != TERM_ROUTINE) ||
+        string_map_get(&d->declared, term->callee->name))
+        return;
+    string_map_put(&d->declared, term->callee->name, term->callee);
+    print_prototype(d->text, &dialect_host, term->callee);
+}
+
+void print_routines(Text *text, Routines routines)
+{
+    Instances instances = {0};
+    Declarer declarer = {text};
+    EACH (routine, routines)
+        instances_add(&instances, routine);
+    instances_print(text, instances);
+    EACH (routine, routines) {
+        imp_each_term(routine->body, declare_mentioned, &declarer);
+        if (!routine_is_given_links(routine))
+            text_format(text, "extern const int %s_links[];\n", routine->name);
+    }
+    text_put(text, "\n");
+    EACH (routine, routines)
+        print_routine(text, &dialect_host, routine);
+}
+
+/* ---- Groups ---- */
+
+static void add_cost(Term term, bool declared, void *cost)
+{
+    enum { ELEMENTARY = 300 };
+    bool expands = term->kind == TERM_APPLY && scalar_op_is_elementary(term->op, term->type.prim);
+    (void)declared;
+    *(int *)cost += expands ? ELEMENTARY : 1;
+}
+
+/* Content-defined chunking: once a group is large enough, each routine ends it or not by its own
+ * hash. So after a change the cuts soon fall where they did before. */
+static RoutineGroups groups_of(Routines routines, bool is_cold)
+{
+    enum { LEAST_COST = 4000, COLD_DISCOUNT = 4 };
+    RoutineGroups groups = {0};
+    bool is_open = false;
+    EACH (routine, routines) {
+        if (routine->is_cold != is_cold)
+            continue;
+        int cost = 0;
+        imp_each_term(routine->body, add_cost, &cost);
+        cost /= is_cold ? COLD_DISCOUNT : 1;
+        if (!is_open)
+            PUSH(groups, {0});
+        PUSH(LAST(groups).routines, routine);
+        LAST(groups).cost += cost;
+        is_open = LAST(groups).cost < LEAST_COST ||
+                  (int)(hash_string(routine->name) % LEAST_COST) >= cost;
+    }
+    return groups;
+}
+
+RoutineGroups routines_group(Routines routines)
+{
+    RoutineGroups hot = groups_of(routines, false);
+    return CONCAT(hot, groups_of(routines, true));
+}
