@@ -78,6 +78,7 @@ Operand emit_sum(Builder *b, Copier *c, Sum sum)
     Operand total = operand_size((int64_t)sum.constant);
     EACH (term, sum.terms) {
         Operand value = copy_operand(c, operand_of(term.var));
+        value = emit_convert(b, CONVERT_SIGNED, PRIM_I64, value);
         value = emit_binary(b, SCALAR_MUL, value, operand_size(term.factor));
         total = emit_binary(b, SCALAR_ADD, value, total);
     }

@@ -40,7 +40,7 @@ bool affine_is_shift(Affine affine, Var **counter, int64_t *shift);
 /* Whether it is this counter plus an offset that is known outside, and which. */
 bool affine_follows(Affine affine, const Var *counter, const VarSet *outside, Sum *offset);
 
-/* The value of a sum, whose variables the copier substitutes. */
+/* The value of a sum as an i64, whose variables the copier substitutes. */
 Operand emit_sum(Builder *builder, Copier *copier, Sum sum);
 
 /* How far something moves when a counter goes up by one. */

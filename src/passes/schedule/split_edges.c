@@ -6,8 +6,9 @@
  *         a[j] + a[i]                   =>      case true: a[add(i, -1)] + a[i]
  *                                               case _:    a[max(add(i, -1), 0)] + a[i]
  *
- * Each outcome that is assumed narrows the interior to a box where it is certain. Back ends
- * run that box and its edges as separate loops. */
+ * Each outcome that is assumed narrows the interior to a box where it is certain. So does the
+ * assumption that an index which is kept in 32 bits does not wrap. Back ends run that box and its
+ * edges as separate loops. */
 #include "ir/interior.h"
 #include "ir/query.h"
 #include "ir/tables/access.h"
@@ -24,7 +25,8 @@ typedef struct {
     bool is_map; /* a fold over a sliding window is left whole, for the maps around it to widen */
     const Accesses *accesses;
     VarSet outside;
-    VarSet exact;          /* what equals its affine form throughout the interior */
+    VarSet exact;          /* what equals its affine form in the interior, but for wrapping */
+    bool has_edges;        /* along the last counter */
     Operands lower, upper; /* there, lower <= counter < upper; unit if there is no bound */
 } Splitter;
 
@@ -71,11 +73,17 @@ static void assume_side(Splitter *s, CounterPlus x, bool below, Operand limit, i
     Builder *b = s->before;
     Operand shift = emit_sum(b, &s->copier, x.shift);
     Operand is_safe = emit_binary(b, SCALAR_EQ, shift, emit_clamped(b, shift, (int64_t)1 << 60));
-    limit = emit_clamped(b, limit, (int64_t)1 << 62);
+    limit = emit_clamped(b, emit_convert(b, CONVERT_SIGNED, PRIM_I64, limit), (int64_t)1 << 62);
     limit =
         emit_binary(b, SCALAR_ADD, limit, emit_binary(b, SCALAR_SUB, operand_size(slack), shift));
     bound_counter(s, x.dimension, below,
                   emit_select(b, is_safe, limit, operand_size(below ? 0 : INT64_MAX)));
+}
+
+static void assume_no_wrap(Splitter *s, CounterPlus x, int64_t least)
+{
+    assume_side(s, x, false, operand_size(least), 0);
+    assume_side(s, x, true, operand_size(INT32_MAX), 1);
 }
 
 /* Most points are taken to lie above a small constant, and below anything else. */
@@ -111,9 +119,7 @@ static bool assume_outcome(Splitter *s, const Stm *stm, Operand *outcome)
     *outcome = copy_operand(&s->copier, arguments[!on_left]);
     if (op == SCALAR_LT || op == SCALAR_LE || op == SCALAR_EQ) {
         *outcome = operand_bool(assume_comparison(s, op, x, on_left, other));
-        return true;
-    }
-    if (op == SCALAR_MIN || op == SCALAR_MAX) {
+    } else if (op == SCALAR_MIN || op == SCALAR_MAX) {
         assume_side(s, x, op == SCALAR_MIN, other, op == SCALAR_MIN);
     } else if ((op == SCALAR_MOD || op == SCALAR_UMOD) && on_left && seldom_wraps(x, other)) {
         assume_side(s, x, false, operand_size(0), 0);
@@ -123,15 +129,38 @@ static bool assume_outcome(Splitter *s, const Stm *stm, Operand *outcome)
             var_set_add_all(&s->exact, stm->pattern);
         return false;
     }
+    if (operand_prim(other) == PRIM_I32)
+        assume_no_wrap(s, x, INT32_MIN);
+    if (operand_prim(*outcome) != PRIM_BOOL)
+        var_set_add_all(&s->exact, stm->pattern);
+    s->has_edges |= x.dimension == s->space.count - 1;
+    return true;
+}
+
+/* Likewise for a conversion. An i32 that does not wrap is made wide again from the counter. */
+static bool assume_converted(Splitter *s, const Stm *stm, Operand *outcome)
+{
+    Convert convert = stm->exp.convert;
+    Builder *b = s->copier.builder;
+    CounterPlus x;
+    if ((convert.to != PRIM_I32 && convert.to != PRIM_I64) || !find_shifted(s, convert.value, &x))
+        return false;
     var_set_add_all(&s->exact, stm->pattern);
+    if (convert.to == PRIM_I32 || operand_prim(convert.value) == PRIM_I64)
+        return false;
+    assume_no_wrap(s, x, convert.how == CONVERT_SIGNED ? INT32_MIN : 0);
+    *outcome = emit_binary(b, SCALAR_ADD, operand_of(s->space.at[x.dimension]),
+                           emit_sum(b, &s->copier, x.shift));
     return true;
 }
 
 static void copy_inside(Copier *c, const Stm *stm)
 {
+    const Exp *exp = &stm->exp;
     Operand outcome;
-    if (stm->exp.kind == EXP_APPLY && stm->exp.apply.arguments.count == 2 &&
-        assume_outcome((Splitter *)c, stm, &outcome))
+    bool is_binary = exp->kind == EXP_APPLY && exp->apply.arguments.count == 2;
+    if ((is_binary && assume_outcome((Splitter *)c, stm, &outcome)) ||
+        (exp->kind == EXP_CONVERT && assume_converted((Splitter *)c, stm, &outcome)))
         copy_stm_as(c, stm, (Exp){EXP_USE, .use = {outcome}});
     else
         copy_stm(c, stm);
@@ -189,8 +218,7 @@ static void split_nest(Builder *b, const Stm *stm, Nest *nest)
     var_set_add_all(&s.outside, lambda_free_vars((Lambda){nest->space, nest->body}));
     var_set_add_all(&s.exact, nest->space);
     const Body *interior = copy_body(&s.copier, nest->body);
-    if ((operand_prim(LAST(s.lower)) == PRIM_UNIT && operand_prim(LAST(s.upper)) == PRIM_UNIT) ||
-        !rule_try(RULE_SPLIT_INDEX_SET, stm))
+    if (!s.has_edges || !rule_try(RULE_SPLIT_INDEX_SET, stm))
         return;
     remark(stm->location, "edges", "the interior runs apart from the edges, without their tests");
     APPEND(b->stms, before.stms);
