@@ -6,6 +6,9 @@
 #include "program.h"
 #include "scalar.h"
 
+#include <string.h>
+
+#define KZ_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define KZ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Before a loop in which no iteration touches what another writes. */
@@ -20,6 +23,10 @@
 
 /* After a local array that vectors go through. */
 #define KZ_ALIGNED __attribute__((aligned(64)))
+
+/* After vectors are stored in such an array, so that their lanes are loaded from there. That takes
+ * fewer instructions than to pick each out of its register, as C compilers would. */
+#define KZ_IN_MEMORY(room, bytes) __asm__("" : "+m"(*(char(*)[bytes])(room)))
 
 #define kz_min_index kz_min_i64
 #define kz_max_index kz_max_i64

@@ -9,6 +9,7 @@ enum {
     KZ_LEAST_WORK = 1 << 14,   /* several times what it costs to hand a part over */
     KZ_RELAY_POINTS = 1 << 14, /* that a relayed part goes over twice, so they must stay in cache */
     KZ_MOST_PARTS = 1 << 30,
+    KZ_WORK_PER_COPIED = 16, /* that pays for each element of the copies that parts combine into */
 };
 
 /* Where a part begins: a multiple of `unit`, or else the end. */
@@ -35,13 +36,13 @@ KZ_INLINE int64_t kz_chunks(int64_t points, double work)
  * a team busy, it gives `otherwise`. */
 KZ_INLINE int64_t kz_fixed_parts(int64_t points, double work, int64_t elements, int64_t otherwise)
 {
-    enum { MOST = 64, FEWEST = 16, WORK_PER_ELEMENT = 16, MOST_ELEMENTS = 1 << 23 };
+    enum { MOST = 64, FEWEST = 16, MOST_ELEMENTS = 1 << 23 };
     int64_t parts = MOST;
     while (parts > 1 && work < (double)parts * KZ_LEAST_WORK)
         parts /= 2;
     for (parts = kz_max_i64(kz_min_i64(parts, points), 1);; parts /= 2) {
         double copied = (double)(parts - 1) * (double)elements;
-        if (copied * WORK_PER_ELEMENT <= work && copied <= MOST_ELEMENTS)
+        if (copied * KZ_WORK_PER_COPIED <= work && copied <= MOST_ELEMENTS)
             return parts;
         if (parts / 2 < FEWEST)
             return otherwise;

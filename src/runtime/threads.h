@@ -41,6 +41,21 @@ KZ_API int64_t kz_threads(KzContext *context);
  * unless each part gets as much work as the program's first tuning parameter says. */
 KZ_API int64_t kz_parts(KzContext *context, KzSharing sharing, int64_t points, double work);
 
+/* How many parts can combine into some elements without meeting, each but the first in a copy. The
+ * work must pay for the copies, so more threads make no more of them. It is 0 if all the parts
+ * would be quicker still with atomics, which cost more when they often hit the same cache lines. */
+KZ_INLINE int64_t kz_parts_apart(int64_t parts, double work, double with_atomics, int64_t elements)
+{
+    enum { WORK_PER_FIRST_COPIED = 2, WHEN_CROWDED = 4 };
+    if (parts == 1 || (double)(parts - 1) * (double)elements * KZ_WORK_PER_COPIED <= work)
+        return parts;
+    double each = work / (double)elements;
+    int64_t copies =
+        each >= WORK_PER_FIRST_COPIED ? kz_max_i64((int64_t)each / KZ_WORK_PER_COPIED, 1) : 0;
+    double contending = work + (with_atomics - work) * (copies > 0 ? WHEN_CROWDED : 1);
+    return work * (double)parts <= contending * (double)(copies + 1) ? copies + 1 : 0;
+}
+
 /* Runs every part, in order if there is one thread. If some fail, it reports the first of them. */
 KZ_API int kz_fork(KzContext *context, KzSharing sharing, KzTask *task, const KzCapture *captured,
                    int64_t parts);

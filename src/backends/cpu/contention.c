@@ -133,39 +133,40 @@ void shared_outputs_fix_parts(Lowering *l, SharedOutputs outputs, Partition part
                              partition.parts));
 }
 
-/* Copies pay if there is more to do than to clear and merge them. Atomics pay if the parts together
- * are then still quicker than one. */
+/* The distance between copies, in elements. Threads that wrote to one cache line would contend. */
+static Term copy_pitch(const SharedOutput *c, int i)
+{
+    enum { LINE_BYTES = 128 };
+    Term line = term_size(LINE_BYTES / (prim_bytes(operand_prim(c->arrays.at[i])) ?: 1));
+    return term_mul(term_div_up(c->elements, line), line);
+}
+
+static void choose_copies(Lowering *l, SharedOutput *c, Term parts, WorkEstimate work)
+{
+    bool can_be = c->identities.count > 0;
+    c->elements = imp_name(&l->imp, "elements", term_product(lower_view(l, c->arrays.at[0]).shape));
+    Term each = can_be ? term_mul(c->elements, term_size(c->arrays.count)) : term_size(INT64_MAX);
+    Term apart = imp_let(&l->imp, "apart",
+                         INTRINSIC(PARTS_APART, parts, work.plain, work.with_atomics, each));
+    Term is_apart = term_less(term_size(0), apart);
+    c->is_copied = can_be ? imp_let(&l->imp, "is_copied", is_apart) : term_truth(false);
+    imp_assign(&l->imp, parts, term_select(is_apart, apart, parts));
+}
+
 void shared_outputs_prepare(Lowering *l, SharedOutputs outputs, Partition partition,
                             WorkEstimate work)
 {
-    Term others = term_sub(partition.parts, term_size(1)), all_copied = term_truth(true);
-    if (outputs.count == 0)
-        return;
-    Term plain = imp_name(&l->imp, "work", work.plain);
+    Term others = term_sub(partition.parts, term_size(1));
+    EACH_SLOT (c, outputs)
+        choose_copies(l, c, partition.parts, work);
     EACH_SLOT (c, outputs) {
-        c->elements =
-            imp_name(&l->imp, "elements", term_product(lower_view(l, c->arrays.at[0]).shape));
-        Term upkeep =
-            term_real(term_mul(term_mul(c->elements, others), term_size(2L * c->arrays.count)));
-        c->is_copied =
-            c->identities.count == 0
-                ? term_truth(false)
-                : imp_let(&l->imp, "is_copied", term_apply(SCALAR_LE, LIST(Terms, upkeep, plain)));
-        all_copied = term_and(all_copied, c->is_copied);
-    }
-    Term affordable = term_apply(SCALAR_MUL, LIST(Terms, plain, term_real(partition.parts)));
-    IMP_IF (&l->imp, term_and(term_not(all_copied),
-                              term_apply(SCALAR_LE, LIST(Terms, affordable, work.with_atomics))))
-        imp_assign(&l->imp, partition.parts, term_size(1));
-    EACH_SLOT (c, outputs) {
+        Term count = term_select(c->is_copied, others, term_size(0));
         EACH (array, c->arrays)
             PUSH(c->originals,
                  region_of(array) ? lower_storage(l, operand_of(region_of(array))) : (Storage){0});
-        EACH (array, TAKE(c->arrays, c->identities.count))
-            PUSH(c->copies,
-                 storage_allocate(
-                     l, "copies", operand_prim(array),
-                     LIST(Terms, term_select(c->is_copied, others, term_size(0)), c->elements)));
+        EACH_INDEX (i, c->identities)
+            PUSH(c->copies, storage_allocate(l, "copies", operand_prim(c->arrays.at[i]),
+                                             LIST(Terms, count, copy_pitch(c, i))));
     }
 }
 
@@ -173,7 +174,7 @@ void shared_outputs_prepare(Lowering *l, SharedOutputs outputs, Partition partit
 static ArrayView copy_for(const SharedOutput *c, int i, Term part)
 {
     return view_dense(operand_prim(c->arrays.at[i]), c->copies.at[i],
-                      term_mul(term_sub(part, term_size(1)), c->elements),
+                      term_mul(term_sub(part, term_size(1)), copy_pitch(c, i)),
                       LIST(Terms, c->elements));
 }
 
@@ -300,7 +301,7 @@ void combine_on_cpu(Lowering *l, Combination c)
     }
     if (!contended)
         return lower_combination(l, c);
-    IMP_IF (&l->imp, contended)
+    IMP_IF (&l->imp, INTRINSIC(UNLIKELY, contended))
         combine_contended(l, c, key);
     IMP_ELSE (&l->imp)
         lower_combination(l, c);

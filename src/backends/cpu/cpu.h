@@ -136,7 +136,7 @@ bool stm_combines_floats(const Stm *stm);
 void shared_outputs_fix_parts(Lowering *l, SharedOutputs outputs, Partition partition,
                               WorkEstimate work);
 
-/* Before the fork: chooses, and may take the split down to one part. */
+/* Before the fork: chooses, and may lower the number of parts. */
 void shared_outputs_prepare(Lowering *l, SharedOutputs outputs, Partition partition,
                             WorkEstimate work);
 void shared_outputs_enter(Lowering *l, SharedOutputs outputs, Partition partition);

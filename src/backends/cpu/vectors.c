@@ -39,6 +39,8 @@ SpilledVector lower_spill(Lowering *l, Lanes value)
     ArrayView room = room_for(l, value.at[0]->type.prim, count);
     Lanes bits = lanes_as(&l->imp, value, piece_type(room.prim, count), count);
     lanes_store(&l->imp, bits, count, view_element(room), LIST(Terms, term_truth(true)));
+    imp_do(&l->imp, INTRINSIC(IN_MEMORY, room.region.value,
+                              term_size((int64_t)count * prim_bytes(room.prim))));
     return (SpilledVector){NULL, room, lanes_prim(value)};
 }
 

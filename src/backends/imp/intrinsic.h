@@ -14,8 +14,10 @@
     X(TIMES, "kz_times", HOST, SIZE, SIZE, SIZE)                                            \
     X(NARROW_F16, "kz_narrow_f16", ANYWHERE, T, T)                                          \
     X(UNLIKELY, "KZ_UNLIKELY", ANYWHERE, TRUTH, TRUTH)                                      \
+    X(LIKELY, "KZ_LIKELY", HOST, TRUTH, TRUTH)                                              \
     X(DISCARD, "(void)", ANYWHERE, VOID, ANY)                                               \
     X(AS_BYTES, "(char *)", HOST, HOST_ADDRESS, POINTER)                                    \
+    X(IN_MEMORY, "KZ_IN_MEMORY", HOST, VOID, HOST_ADDRESS, SIZE)                            \
     X(NOWHERE, "NULL", HOST, HOST_ADDRESS, NOT_CALLED)                                      \
     /* The context and its memory: program.h and generated.h. */                            \
     X(CONTEXT, "kz", HOST, HOST_ADDRESS, NOT_CALLED)                                        \
@@ -68,6 +70,7 @@
     X(CHUNKS, "kz_chunks", HOST, SIZE, SIZE, REAL)                                          \
     X(PART_START, "kz_part_start", HOST, SIZE, SIZE, SIZE, SIZE, SIZE)                      \
     X(FIXED_PARTS, "kz_fixed_parts", HOST, SIZE, SIZE, REAL, SIZE, SIZE)                    \
+    X(PARTS_APART, "kz_parts_apart", HOST, SIZE, SIZE, REAL, REAL, SIZE)                    \
     X(THREADS, "kz_threads", HOST, SIZE, KZ)                                                \
     X(PARTS, "kz_parts", HOST, SIZE, KZ, WORD, SIZE, REAL)                                  \
     X(CAPTURE, "KZ_CAPTURE", HOST, WORD, WORD, ANY)                                         \

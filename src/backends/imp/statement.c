@@ -105,11 +105,14 @@ static void combine_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices,
             view_assign(l, c.places.at[i], values.at[i]);
 }
 
+/* Left to guess, gcc lays a run of updates out with a jump to each and a jump back. */
 void lower_combination_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indices, Operands values)
 {
-    if (arrays.count > 0)
-        IMP_IF (&l->imp, view_contains(arrays.at[0], indices))
-            combine_at(l, op, arrays, indices, values);
+    if (arrays.count == 0)
+        return;
+    Term is_within = view_contains(arrays.at[0], indices);
+    IMP_IF (&l->imp, l->machine->is_host ? INTRINSIC(LIKELY, is_within) : is_within)
+        combine_at(l, op, arrays, indices, values);
 }
 
 static void lower_accumulate(Lowering *l, const Stm *stm)
