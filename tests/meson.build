@@ -141,6 +141,7 @@ test('lanes-clang', find_program('env'), kwargs: in_shell, suite: 'c',
        '--oracle=evaluator', '--pass-compiler-option=--vector-bits=128', files('lanes/halves.fut')])
 
 test('reproducible', find_program('reproducible/tests'), kwargs: in_shell, suite: 'multicore')
+test('threads', find_program('threads/tests'), kwargs: in_shell, suite: 'multicore')
 
 # With this threshold every nest forks. ThreadSanitizer cannot start among very random addresses.
 test('races', find_program('env'), kwargs: in_shell, suite: 'multicore',

@@ -47,6 +47,9 @@ typedef struct {
     size_t idle_bytes, used_bytes, peak_bytes;
 } KzPool;
 
+/* Does some job for the bytes from `first` up to `end`, and gives a status. */
+typedef int KzByteAction(KzContext *context, void *data, int64_t first, int64_t end);
+
 struct futhark_context {
     const KzProgram *program;
     KzConfig *config;
@@ -60,6 +63,7 @@ struct futhark_context {
     int helper_count;
     int thread; /* 0, or a helper's number */
     bool in_task;
+    int (*share_bytes)(KzContext *context, int64_t bytes, KzByteAction *action, void *data);
     unsigned generation; /* of the process whose threads and device it has */
 
     struct KzDriver *driver;
@@ -103,6 +107,10 @@ KZ_API int64_t kz_nanoseconds(void);
 
 /* Waits for the device, and reports a kernel's failure if there was one. */
 KZ_API int kz_synchronise(KzContext *context);
+
+/* Covers an array's bytes with calls of `action`. Where there are threads, each gets the bytes that
+ * a nest would give it, since a page is placed near whichever touches it first. */
+KZ_API int kz_share_bytes(KzContext *context, int64_t bytes, KzByteAction *action, void *data);
 
 /* Frees the blocks that wait in the pool, and in those of idle helpers. */
 KZ_API void kz_pool_drain(KzContext *context);

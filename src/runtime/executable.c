@@ -43,18 +43,30 @@ static void discard(const char *bytes, int64_t count)
         madvise((char *)bytes + skipped, (size_t)((count - skipped) / page * page), MADV_DONTNEED);
 }
 
-/* Moves an array piece by piece, so that it is never in memory twice. */
-static int move_argument(KzContext *context, KzLeafType type, KzLeaf *leaf, const KzData *argument)
+typedef struct {
+    KzBlock *to;
+    const char *from;
+} ArgumentMove;
+
+/* Goes piece by piece, so that the array is never in memory twice. */
+static int move_pieces(KzContext *context, void *data, int64_t first, int64_t end)
 {
     enum { PIECE_BYTES = 1 << 20 };
-    int status = kz_leaf_allocate(context, type, leaf, argument->shape);
-    for (int64_t done = 0, all = kz_data_bytes(argument); !status && done < all;) {
-        int64_t piece = all - done < PIECE_BYTES ? all - done : PIECE_BYTES;
-        status = kz_write(context, leaf->block, done, argument->bytes + done, piece);
-        discard(argument->bytes + done, piece);
-        done += piece;
+    const ArgumentMove *move = data;
+    int status = 0;
+    for (int64_t done = first; !status && done < end; done += PIECE_BYTES) {
+        int64_t piece = end - done < PIECE_BYTES ? end - done : PIECE_BYTES;
+        status = kz_write(context, move->to, done, move->from + done, piece);
+        discard(move->from + done, piece);
     }
     return status;
+}
+
+static int move_argument(KzContext *context, KzLeafType type, KzLeaf *leaf, const KzData *argument)
+{
+    int status = kz_leaf_allocate(context, type, leaf, argument->shape);
+    ArgumentMove move = {leaf->block, argument->bytes};
+    return status ? status : kz_share_bytes(context, kz_data_bytes(argument), move_pieces, &move);
 }
 
 /* What a run consumes has to be loaded again for the next. */

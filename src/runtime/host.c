@@ -41,12 +41,20 @@ KZ_API void kz_driver_free(KzContext *context, void *address)
     free(address);
 }
 
+/* `ends` holds the target, and then the source. */
+static int copy_bytes(KzContext *context, void *ends, int64_t first, int64_t end)
+{
+    char **to_and_from = ends;
+    (void)context;
+    memcpy(to_and_from[0] + first, to_and_from[1] + first, (size_t)(end - first));
+    return 0;
+}
+
 KZ_API int kz_driver_copy(KzContext *context, void *to, size_t to_offset, void *from,
                           size_t from_offset, size_t bytes)
 {
-    (void)context;
-    memcpy((char *)to + to_offset, (char *)from + from_offset, bytes);
-    return 0;
+    char *ends[] = {(char *)to + to_offset, (char *)from + from_offset};
+    return kz_share_bytes(context, (int64_t)bytes, copy_bytes, ends);
 }
 
 KZ_API int kz_driver_read(KzContext *context, void *to, void *from, size_t offset, size_t bytes)

@@ -159,6 +159,12 @@ KZ_API void kz_assign(KzContext *context, KzBlock **slot, KzBlock *block)
     *slot = block;
 }
 
+KZ_API int kz_share_bytes(KzContext *context, int64_t bytes, KzByteAction *action, void *data)
+{
+    return context->share_bytes ? context->share_bytes(context, bytes, action, data)
+                                : action(context, data, 0, bytes);
+}
+
 /* A copy is an event of its own only where there is a device. */
 static int64_t begin_copy(KzContext *context)
 {

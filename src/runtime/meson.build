@@ -30,6 +30,7 @@ runtime_sources = files(
   'trace.c',
   'transpose.c',
   'value_file.c',
+  'waiter.c',
 )
 
 embedded += shared_with_compiler + runtime_sources + files(
@@ -76,6 +77,7 @@ embedded += shared_with_compiler + runtime_sources + files(
   'vector.h',
   'trace.h',
   'value_file.h',
+  'waiter.h',
 )
 
 # Nothing links with this. It holds each file, on its own, to the compiler's warnings and to C99.
