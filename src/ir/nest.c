@@ -418,7 +418,7 @@ const Lore lore_soacs = {.name = "soacs",
 const Lore lore_in_kernel = {.name = "in_kernel",
                              .ops = (const OpInfo *const[]){
                                  &op_serial, &op_spread, &op_prefix, &op_any, &op_load, &op_gather,
-                                 &op_store, &op_interior, &op_tile, &op_element, NULL}};
+                                 &op_store, &op_sincos, &op_interior, &op_tile, &op_element, NULL}};
 
 const Lore lore_kernels = {
     .name = "kernels",

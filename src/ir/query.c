@@ -291,3 +291,16 @@ int64_t operand_bound(Operand size)
     enum { DEEPEST = 6 };
     return bound_within(size, DEEPEST);
 }
+
+bool operand_fits(Operand integer, Prim narrow, Conversion how)
+{
+    if (!integer.var) {
+        Scalar low = scalar_convert(how, narrow, integer.constant);
+        return scalar_equal(scalar_convert(how, integer.constant.prim, low), integer.constant);
+    }
+    const Exp *exp = operand_definition(integer, EXP_CONVERT);
+    Prim from = exp ? operand_prim(exp->convert.value) : PRIM_UNIT;
+    if (!prim_is_integer(from) || from > narrow)
+        return false;
+    return exp->convert.how == how || (exp->convert.how == CONVERT_UNSIGNED && from < narrow);
+}

@@ -33,6 +33,10 @@ Vars program_used_constants(const Program *program);
 /* A constant that a size cannot exceed, as its own definition shows; or -1. */
 int64_t operand_bound(Operand size);
 
+/* Whether an integer is a constant that a narrower type can hold, with a sign or without, or has
+ * just been converted from such a type. */
+bool operand_fits(Operand integer, Prim narrow, Conversion how);
+
 typedef VEC(const Body *) Bodies;
 
 /* The bodies directly inside an expression. */

@@ -153,7 +153,7 @@ const OpInfo op_prefix = {.name = "prefix",
                           .check = check_prefix,
                           .evaluate = evaluate_prefix};
 
-static void visit_any(Visitor *v, void *data)
+static void visit_unary(Visitor *v, void *data)
 {
     visit_word(v, " ");
     visit_operand(v, &((Unary *)data)->value);
@@ -183,10 +183,46 @@ static void evaluate_any(Evaluator *e, const Stm *stm, Value *results)
 const OpInfo op_any = {.name = "any",
                        .size = sizeof(Unary),
                        .nature = NATURE_TOTAL,
-                       .visit = visit_any,
+                       .visit = visit_unary,
                        .signature = any_signature,
                        .check = check_any,
                        .evaluate = evaluate_any};
+
+/* ---- sincos ---- */
+
+static Vars sincos_signature(const void *data)
+{
+    Operand angle = ((const Unary *)data)->value;
+    return vars_like(LIST(Operands, angle, angle));
+}
+
+static void check_sincos(Checker *checker, const Stm *stm)
+{
+    Operand angle = ((const Unary *)stm->exp.op.data)->value;
+    check_kind(checker, angle, KIND_VECTOR);
+    check_that(checker, operand_prim(angle) >= PRIM_F32, "an angle must be an f32 or an f64");
+}
+
+static void evaluate_sincos(Evaluator *e, const Stm *stm, Value *results)
+{
+    Value angles = evaluate_operand(e, ((const Unary *)stm->exp.op.data)->value);
+    for (int i = 0; i < 2; i++) {
+        results[i] = value_new(angles.scalar.prim, angles.shape);
+        for (int lane = 0; lane < angles.shape.at[0]; lane++) {
+            Scalar angle = value_lane(angles, lane).scalar;
+            value_assign(value_place(results[i], lane),
+                         value_scalar(scalar_apply(i ? SCALAR_COS : SCALAR_SIN, &angle)));
+        }
+    }
+}
+
+const OpInfo op_sincos = {.name = "sincos",
+                          .size = sizeof(Unary),
+                          .nature = NATURE_TOTAL,
+                          .visit = visit_unary,
+                          .signature = sincos_signature,
+                          .check = check_sincos,
+                          .evaluate = evaluate_sincos};
 
 /* ---- gather ---- */
 
@@ -212,7 +248,8 @@ static void check_gather(Checker *checker, const Stm *stm)
     check_that(checker, gather->indices.count == operand_shape(gather->array).count,
                "the ranks differ");
     EACH (index, gather->indices)
-        check_in_lanes(checker, index, PRIM_I64, gather->lanes);
+        check_in_lanes(checker, index, operand_prim(index) == PRIM_I32 ? PRIM_I32 : PRIM_I64,
+                       gather->lanes);
 }
 
 static void evaluate_gather(Evaluator *e, const Stm *stm, Value *results)
@@ -221,8 +258,10 @@ static void evaluate_gather(Evaluator *e, const Stm *stm, Value *results)
     results[0] = value_new(operand_prim(gather->array), LIST(Extents, gather->lanes));
     for (int lane = 0; lane < gather->lanes; lane++) {
         Value place = evaluate_operand(e, gather->array);
-        EACH (index, gather->indices)
-            place = value_place(place, value_lane(evaluate_operand(e, index), lane).scalar.integer);
+        EACH (index, gather->indices) {
+            Scalar own = value_lane(evaluate_operand(e, index), lane).scalar;
+            place = value_place(place, scalar_convert(CONVERT_UNSIGNED, PRIM_I64, own).integer);
+        }
         value_assign(value_place(results[0], lane), value_at(place));
     }
 }

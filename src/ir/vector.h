@@ -37,7 +37,8 @@ typedef struct {
     Operand mask;
 } Access;
 
-/* In each lane, the element at that lane's indices. There is no mask: all must be within bounds. */
+/* In each lane, the element at that lane's indices. There is no mask: all must be within bounds.
+ * An index may be an i32, which is read without a sign. */
 typedef struct {
     int lanes;
     Operand array;
@@ -60,6 +61,9 @@ typedef struct {
 
 /* `any` tells whether a mask, a Unary, has a lane. `load` takes an Access. */
 extern const OpInfo op_spread, op_prefix, op_any, op_load, op_gather, op_store;
+
+/* Gives both the sine and the cosine of a vector, a Unary. */
+extern const OpInfo op_sincos;
 
 /* The Access of a load or a store, and otherwise null. */
 const Access *exp_access(const Exp *exp);

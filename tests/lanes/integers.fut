@@ -18,7 +18,7 @@ module operations (T: integral) = {
     in 0 `join` T.(x + y) `join` T.(x * y - y) `join` T.(x / d) `join` T.(x % d) `join` T.(x // d)
        `join` T.(x %% d) `join` T.(x << y) `join` T.(x >> y) `join` T.(x >>> y) `join` T.min x y
        `join` T.max x y `join` T.abs x `join` T.sgn x `join` T.(not x ^ (x & y))
-       `join` T.i32 (T.popc x + T.clz y) `join` T.bool T.(x < y) `join` T.bool T.(y <= x)
+       `join` T.i32 (T.popc x + 65 * T.clz y) `join` T.i32 (T.ctz x) `join` T.mul_hi x y `join` T.bool T.(x < y) `join` T.bool T.(y <= x)
 }
 
 module i8s = operations i8
@@ -32,9 +32,24 @@ entry shorts = map2 u16s.all_of
 entry ints = map2 i32s.all_of
 entry longs xs ys = (map2 i64s.all_of xs ys, map2 u64s.all_of xs ys)
 
--- Products too large for the quick division, by a constant and by a variable.
+-- Shifts by a number, which may exceed the width. Leading zeros come from floats, which round.
 -- ==
--- entry: residues
--- random input { [301]i64 [301]i64 } auto output
+-- entry: shifted
+-- random input { 3i64 [67]i64 } auto output
+-- random input { 9i64 [67]i64 } auto output
+-- random input { -15i64 [67]i64 } auto output
 
-entry residues = map2 (\(x: i64) y -> x * x % 1000000007 + x / 97 + x * y %% (y | 1))
+entry shifted (by: i64) (xs: []i64) =
+  ( map (\x -> i8.(i64 x << i64 by ^ i64 x >> i64 by + i64 x >>> i64 by)) xs
+  , map (\x -> u16.(i64 x << i64 by ^ i64 x >> i64 by + i64 x << 17)) xs
+  , map (\x -> x >> by + i64.i32 (i64.clz (-1 i64.>>> x) + 100 * i32.clz (-1 i32.>>> i32.i64 x))) xs )
+
+-- Products of halves.
+-- ==
+-- entry: products
+-- random input { [37]i32 [37]u32 } auto output
+
+entry products (xs: []i32) (ys: []u32) =
+  let wide x y = i64.i32 x * i64.i32 (i32.u32 y) + i64.i32 x * -2147483648 + i64.i32 x * i64.u32 y
+  let natural y = let z = u64.u32 y * 4294967295 in (z >> 32) * (z & 0xffffffff) + (z >> 31) * u64.u32 y
+  in (map2 wide xs ys, map natural ys)

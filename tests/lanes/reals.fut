@@ -13,6 +13,30 @@ entry conversions (xs: []f32) =
   ( map i8.f32 xs, map u8.f32 xs, map i32.f32 xs, map u32.f32 xs, map i64.f32 xs, map u64.f32 xs
   , map (f64.f32 >-> i16.f64) xs, map (f32.to_bits >-> f64.u32) xs, map (u64.f32 >-> f32.u64) xs )
 
+-- Small numbers go by way of i32, and a large one takes its neighbours with it.
+-- ==
+-- entry: longs
+-- random input { [257]i64 } auto output
+
+entry longs (seeds: []i64) =
+  let xs = opaque (map2 (\i x -> x >> (if i < 128 then 32 - i / 48 else x & 63)) (indices seeds) seeds)
+  let ys = opaque (map (\x -> f64.i64 x * 0.75) xs)
+  let bits x = f32.to_bits (f32.i64 x) + 3 * f32.to_bits (f32.u64 (u64.i64 x))
+  in ( map bits xs, map (\x -> f64.to_bits (f64.i64 x) + 3 * f64.to_bits (f64.u64 (u64.i64 x))) xs
+     , map (\y -> i64.f64 y + 3 * i64.f32 (f32.f64 y) + 5 * i64.u32 (u32.f64 y)) ys
+     , map (\y -> f64.(to_bits (floor y + 3 * ceil y + 5 * trunc y + 7 * round y))) ys )
+
+-- The sine and cosine of one angle are found together, with the same bits.
+-- ==
+-- entry: circle
+-- random input { [301]u32 [301]u64 } auto output
+
+entry circle (xs: []u32) (ys: []u64) =
+  let both x = let (s, c) = (f32.sin x, f32.cos x) in if f32.isnan s then 1 else f32.to_bits s + 3 * f32.to_bits c
+  let wide y = let (c, s) = (f64.cos y, f64.sin y) in if f64.isnan s then 1 else f64.to_bits s + 3 * f64.to_bits c
+  in ( map (f32.from_bits >-> both) xs, map (\x -> both (f32.u32 x / 1e8 - 20)) xs
+     , map (f64.from_bits >-> wide) ys, map (\y -> wide (f64.u64 y / 4e17 - 20)) ys )
+
 -- ==
 -- entry: library
 -- random input { [77]f32 [77]f64 } auto output

@@ -9,7 +9,8 @@ static void note_instance(Term term, bool declared, void *instances)
 {
     (void)declared;
     ImpType type = term->type;
-    if (term->kind == TERM_APPLY && scalar_op_is_elementary(term->op, type.prim))
+    if ((term->kind == TERM_APPLY && scalar_op_is_elementary(term->op, type.prim)) ||
+        term_is_intrinsic(term, INTRINSIC_SINCOS))
         ((Instances *)instances)->sizes[type.prim == PRIM_F64] |=
             1 | type.lanes * prim_bytes(type.prim);
 }

@@ -25,6 +25,17 @@ typedef struct {
 SpilledVector lower_spill(Lowering *l, Lanes value);
 Term spill_at(Lowering *l, SpilledVector spill, Term lane);
 
+/* Packing overwrites a whole vector, which may reach into another thread's elements. So the packed
+ * stores of a run's steps collect on the stack, and are copied to their place many at a time. */
+typedef struct {
+    ArrayView room;
+    Term place, held; /* where the elements in it belong, and how many there are */
+} Packer;
+
+Packer packer_open(Lowering *l, const Store *store);
+void packer_store(Lowering *l, Packer packer, const Store *store);
+void packer_flush(Lowering *l, Packer packer);
+
 /* ---- steps.c ---- */
 
 void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,

@@ -5,7 +5,8 @@
  *     total += the lanes of sums, by halving
  *
  * An operator that does not commute folds each step's lanes in order instead. A scan takes
- * log2(step) shifts of the vector (Hillis and Steele). */
+ * log2(step) shifts of the vector (Hillis and Steele). Counts, and sums of products of narrow
+ * integers, have instructions of their own. */
 #include "backends/cpu/cpu.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     bool by_lanes; /* the folds take one lane after another */
     LanesList
         sums; /* for a commutative reduction, each lane's running value; or else empty lists */
+    VEC(Packer) packers; /* one for each packed store that follows a scan */
 } Stepper;
 
 Terms lower_identities(Lowering *l, Folds folds)
@@ -123,6 +125,125 @@ static LanesList scan_lanes(Lowering *l, Fold fold, Terms identities, LanesList 
     return values;
 }
 
+/* ---- Sums of integers ---- */
+
+/* The definition of a value that the body gives, even if that lay in a branch on the interior. */
+static const Exp *fed_definition(const Stepper *s, int position, ExpKind kind)
+{
+    Operand value = s->nest->body->results.at[position];
+    EACH (stm, s->nest->body->stms)
+        if (stm->exp.kind == EXP_USE && stm->pattern.at[0] == value.var)
+            return operand_definition(stm->exp.use.value, kind);
+    return operand_definition(value, kind);
+}
+
+/* The mask, if the value is 1 in its lanes and 0 in the others; or else unit. */
+static Operand fed_flags(const Stepper *s, int position)
+{
+    const Exp *convert = fed_definition(s, position, EXP_CONVERT);
+    const Exp *choice = fed_definition(s, position, EXP_APPLY);
+    const Operand *x = choice ? choice->apply.arguments.at : NULL;
+    if (convert && operand_prim(convert->convert.value) == PRIM_BOOL)
+        return convert->convert.value;
+    return x && choice->apply.op == SCALAR_SELECT && operand_is(x[1], 1) && operand_is(x[2], 0)
+               ? x[0]
+               : (Operand){0};
+}
+
+static bool adds_integers(Fold fold, int component)
+{
+    return prim_is_integer(operand_prim(fold.neutral.at[component])) &&
+           operator_adds(fold.op, component);
+}
+
+/* Whether a fold, whose values begin at `first`, only counts the lanes of masks. */
+static bool is_counting(const Stepper *s, Fold fold, int first)
+{
+    EACH_INDEX (i, fold.neutral)
+        if (!adds_integers(fold, i) || !operand_is_vector(fed_flags(s, first + i)))
+            return false;
+    return true;
+}
+
+/* A filter needs no more of its running count than that. */
+static bool only_first_lane_is_read(const Body *body, Var *vector)
+{
+    EACH (stm, body->stms)
+        if (vars_find(stm_free_vars(stm), vector) >= 0 &&
+            (stm->exp.kind != EXP_LANE || stm->exp.lane.position != 0))
+            return false;
+    return vars_find(body_free_vars(&(Body){.results = body->results}), vector) < 0;
+}
+
+/* For each lane, how many are set up to there. The sums are no wider than the mask. */
+static Lanes running_counts(Lowering *l, Lanes mask, Prim prim, int lanes)
+{
+    Prim narrow = mask.at[0]->type.prim < prim ? mask.at[0]->type.prim : prim;
+    narrow = narrow > PRIM_I32 ? PRIM_I32 : narrow;
+    LanesList flags = LIST(LanesList, lanes_convert(&l->imp, CONVERT_UNSIGNED, narrow, mask));
+    flags = scan_lanes(l, (Fold){lambda_of_scalar_op(SCALAR_ADD, narrow)},
+                       lanes_constant(narrow, 0), flags, lanes);
+    return lanes_convert(&l->imp, CONVERT_UNSIGNED, prim, flags.at[0]);
+}
+
+static void add_to(Lowering *l, Term total, Term more)
+{
+    more = term_convert(CONVERT_SIGNED, total->type.prim, more);
+    imp_assign(&l->imp, total, term_apply(SCALAR_ADD, LIST(Terms, total, more)));
+}
+
+/* A count goes up by the population count of the mask. Gives the running values, in a scan. */
+static Lanes count_step(Stepper *s, int position, Lanes active)
+{
+    Imp *imp = &s->l->imp;
+    Lanes mask = LANES_APPLY(imp, SCALAR_AND, active, lower_lanes(s->l, fed_flags(s, position)));
+    mask = lanes_spread_out(imp, mask, s->nest->step);
+    Term tally = lanes_tally(imp, mask, s->nest->step);
+    if (s->totals.count > 0)
+        add_to(s->l, s->totals.at[position], tally);
+    if (!s->nest->after.body)
+        return (Lanes){0};
+    Lanes running = SLICE(s->state.running, position, position + 1);
+    Lanes own =
+        only_first_lane_is_read(s->nest->after.body, s->nest->after.params.at[position])
+            ? LIST(Terms, term_convert(CONVERT_UNSIGNED, lanes_prim(running), lanes_at(mask, 0)))
+            : running_counts(s->l, mask, lanes_prim(running), s->nest->step);
+    Lanes scanned = LANES_APPLY(imp, SCALAR_ADD, running, own);
+    add_to(s->l, running.at[0], tally);
+    return scanned;
+}
+
+/* A factor that fits an i16, as that. */
+static Lanes short_factor(Lowering *l, Operand factor, int lanes)
+{
+    const Exp *exp = operand_definition(factor, EXP_CONVERT);
+    Lanes value = lanes_convert(&l->imp, exp ? exp->convert.how : CONVERT_SIGNED, PRIM_I16,
+                                lower_lanes(l, exp ? exp->convert.value : factor));
+    return lanes_spread_out(&l->imp, value, lanes);
+}
+
+/* A sum of products of i16s, in i32, takes them in pairs, and so into half of its lanes. */
+static bool dot_step(Stepper *s, Fold fold, int first, Lanes active)
+{
+    Lowering *l = s->l;
+    const Exp *product = fed_definition(s, first, EXP_APPLY);
+    Lanes sums = s->sums.at[first];
+    if (fold.neutral.count > 1 || !adds_integers(fold, 0) || sums.count < 2 ||
+        lanes_prim(sums) != PRIM_I32 || s->nest->after.body || !product ||
+        product->apply.op != SCALAR_MUL)
+        return false;
+    EACH (factor, product->apply.arguments)
+        if (!operand_fits(factor, PRIM_I16, CONVERT_SIGNED))
+            return false;
+    Lanes a = short_factor(l, product->apply.arguments.at[0], s->nest->step);
+    Lanes b = short_factor(l, product->apply.arguments.at[1], s->nest->step);
+    a = LANES_APPLY(&l->imp, SCALAR_SELECT, active, a, lanes_constant(PRIM_I16, 0));
+    EACH_INDEX (i, a)
+        imp_assign(&l->imp, sums.at[i],
+                   INTRINSIC_AT(DOT, sums.at[i]->type, sums.at[i], a.at[i], b.at[i]));
+    return true;
+}
+
 /* ---- One step ---- */
 
 static Storages storages_of_lanes(LanesList list)
@@ -151,26 +272,36 @@ static LanesList scan_step(Stepper *s, Fold fold, int first, LanesList fed)
 }
 
 /* Gives the running values, if it is a scan. */
-static LanesList feed_at_once(Stepper *s, Lanes active)
+static LanesList feed_fold(Stepper *s, Fold fold, int first, Lanes active)
 {
     Lowering *l = s->l;
+    int end = first + fold.neutral.count;
+    LanesList fed = {0}, sums = SLICE(s->sums, first, end);
+    for (int i = first; i < end; i++)
+        PUSH(fed, LANES_APPLY(&l->imp, SCALAR_SELECT, active,
+                              lower_lanes(l, s->nest->body->results.at[i]),
+                              SLICE(s->identities, i, i + 1)));
+    if (sums.at[0].count > 0)
+        storages_assign(l, storages_of_lanes(sums),
+                        storages_of_lanes(combine(l, fold.op, sums, fed)));
+    if (s->nest->after.body)
+        return scan_step(s, fold, first, fed);
+    if (sums.at[0].count == 0)
+        fold_lanes(l, fold, SLICE(s->totals, first, end), fed, s->nest->step);
+    return (LanesList){0};
+}
+
+static LanesList feed_at_once(Stepper *s, Lanes active)
+{
     LanesList scanned = {0};
     int first = 0;
     EACH (fold, s->nest->folds) {
-        int end = first + fold.neutral.count;
-        LanesList fed = {0}, sums = SLICE(s->sums, first, end);
-        for (int i = first; i < end; i++)
-            PUSH(fed, LANES_APPLY(&l->imp, SCALAR_SELECT, active,
-                                  lower_lanes(l, s->nest->body->results.at[i]),
-                                  SLICE(s->identities, i, i + 1)));
-        if (sums.at[0].count > 0)
-            storages_assign(l, storages_of_lanes(sums),
-                            storages_of_lanes(combine(l, fold.op, sums, fed)));
-        if (s->nest->after.body)
-            APPEND(scanned, scan_step(s, fold, first, fed));
-        else if (sums.at[0].count == 0)
-            fold_lanes(l, fold, SLICE(s->totals, first, end), fed, s->nest->step);
-        first = end;
+        if (is_counting(s, fold, first))
+            EACH_INDEX (i, fold.neutral)
+                PUSH(scanned, count_step(s, first + i, active));
+        else if (!dot_step(s, fold, first, active))
+            APPEND(scanned, feed_fold(s, fold, first, active));
+        first += fold.neutral.count;
     }
     return scanned;
 }
@@ -216,6 +347,25 @@ static void store_mapped(Stepper *s, Term count, Lanes active)
     }
 }
 
+/* Nothing can read an accumulator before the nest is over, so what is stored there may wait. */
+static const Store *packed_store(const Stm *stm)
+{
+    const Store *store = exp_as_op(&stm->exp, &op_store);
+    bool may_wait = store && operand_type(store->access.array).kind == KIND_ACCUMULATOR;
+    return may_wait && store->kind == STORE_PACKED ? store : NULL;
+}
+
+static void lower_after(Stepper *s)
+{
+    int packed = 0;
+    EACH (stm, s->nest->after.body->stms) {
+        if (packed_store(stm))
+            packer_store(s->l, s->packers.at[packed++], packed_store(stm));
+        else
+            lower_stms(s->l, LIST(Stms, stm));
+    }
+}
+
 static void run_step(Stepper *s, Term first, Term count)
 {
     Lowering *l = s->l;
@@ -230,7 +380,7 @@ static void run_step(Stepper *s, Term first, Term count)
                                     lower_storages(l, DROP(nest->body->results, scanned.count)));
         EACH_INDEX (i, arguments)
             lower_bind(l, nest->after.params.at[i], arguments.at[i]);
-        lower_stms(l, nest->after.body->stms);
+        lower_after(s);
     }
     store_mapped(s, count, active);
     if (s->by_lanes)
@@ -245,9 +395,11 @@ static void start_sums(Stepper *s)
     EACH (fold, s->nest->folds)
         s->by_lanes = s->by_lanes || fold.rank > 0 || !operator_is_straight(fold.op);
     EACH (fold, s->nest->folds) {
+        bool has_sums = fold.commutative && !s->by_lanes && s->totals.count > 0 &&
+                        !is_counting(s, fold, s->sums.count);
         EACH_INDEX (i, fold.neutral) {
             Lanes identity = SLICE(s->identities, s->sums.count, s->sums.count + 1), sum = {0};
-            if (fold.commutative && !s->by_lanes && s->totals.count > 0)
+            if (has_sums)
                 EACH (piece, lanes_spread_out(imp, identity, s->nest->step))
                     PUSH(sum, imp_let(imp, "sum", piece));
             PUSH(s->sums, sum);
@@ -333,6 +485,9 @@ void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term fir
                  state.is_totalled ?: term_truth(true)};
     Term step = term_size(nest->step), index = term_variable(nest->space.at[0]->name, IMP_SIZE);
     start_sums(&s);
+    EACH (after, nest->after.body ? nest->after.body->stms : (Stms){0})
+        if (packed_store(after))
+            PUSH(s.packers, packer_open(l, packed_store(after)));
     Term limit = lower_operand(l, nest->space.at[0]->limit);
     if (interior.stm) {
         run_split_steps(&s, interior, first, end);
@@ -350,4 +505,6 @@ void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term fir
         run_masked_steps(&s, first, end);
     }
     finish_sums(&s);
+    EACH (packer, s.packers)
+        packer_flush(l, packer);
 }

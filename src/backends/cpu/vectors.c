@@ -82,7 +82,8 @@ static Lanes lower_gather(Lowering *l, const Gather *gather)
     while (elements.count < gather->lanes) {
         Terms indices = {0};
         EACH (index, gather->indices)
-            PUSH(indices, lanes_at(lower_lanes(l, index), elements.count));
+            PUSH(indices, term_convert(CONVERT_UNSIGNED, PRIM_I64,
+                                       lanes_at(lower_lanes(l, index), elements.count)));
         PUSH(elements, view_element(view_at(array, indices)));
     }
     return lanes_convert(&l->imp, CONVERT_BITS, array.prim,
@@ -106,8 +107,28 @@ static Lanes load_by_lanes(Lowering *l, ArrayView places, Lanes mask)
                       LIST(Terms, term_truth(true)));
 }
 
-/* Whole vectors may be read only if every lane is. */
-static Lanes load_by_picking(Lowering *l, ArrayView places, int stride, Lanes mask)
+/* Whether even the idle lanes lie within the array. Those past a nest's last point seldom do. */
+static Term lower_is_inside(Lowering *l, const Access *access)
+{
+    const Exp *mask = operand_definition(access->mask, EXP_OP);
+    if (!access->mask.var || (mask && exp_as_op(mask, &op_prefix)))
+        return term_truth(false);
+    ArrayView array = lower_view(l, access->array);
+    Terms first = lower_operands(l, access->starts), last = {0};
+    EACH_INDEX (i, first) {
+        Operand step = access->steps.at[i];
+        if (step.var || step.constant.integer < -LONGEST_PICKED_STRIDE ||
+            step.constant.integer > LONGEST_PICKED_STRIDE)
+            return term_truth(false);
+        Term span = term_size(step.constant.integer * (access->lanes - 1));
+        PUSH(last, term_apply(SCALAR_ADD, LIST(Terms, first.at[i], span)));
+    }
+    return imp_let(&l->imp, "is_inside",
+                   term_and(view_contains(array, first), view_contains(array, last)));
+}
+
+/* Whole vectors may be read only if every lane is, or could be. */
+static Lanes load_by_picking(Lowering *l, ArrayView places, int stride, Lanes mask, Term is_inside)
 {
     Imp *imp = &l->imp;
     int lanes = (int)places.shape.at[0]->constant.integer;
@@ -115,13 +136,14 @@ static Lanes load_by_picking(Lowering *l, ArrayView places, int stride, Lanes ma
         return lanes_load_strided(imp, places.prim, lanes, view_element(places), stride);
     Storages loaded =
         storages_declare(l, LIST(Vars, var_new("loaded", type_vector(places.prim, lanes))));
-    IMP_IF (imp, lanes_any(imp, LANES_APPLY(imp, SCALAR_NOT, mask)))
+    Term has_idle = lanes_any(imp, LANES_APPLY(imp, SCALAR_NOT, mask));
+    IMP_IF (imp, term_and(term_not(is_inside), has_idle))
         storages_assign(l, loaded,
                         LIST(Storages, storage_of_lanes(load_by_lanes(l, places, mask))));
-    IMP_ELSE (imp)
-        storages_assign(l, loaded,
-                        LIST(Storages, storage_of_lanes(load_by_picking(
-                                           l, places, stride, LIST(Terms, term_truth(true))))));
+    IMP_ELSE (imp) {
+        Lanes picked = lanes_load_strided(imp, places.prim, lanes, view_element(places), stride);
+        storages_assign(l, loaded, LIST(Storages, storage_of_lanes(picked)));
+    }
     return loaded.at[0].pieces;
 }
 
@@ -129,16 +151,18 @@ static Lanes lower_load(Lowering *l, const Access *access)
 {
     ArrayView places = access_view(l, access);
     Lanes mask = lower_lanes(l, access->mask);
+    Term is_inside = lower_is_inside(l, access);
     if (term_is(places.strides.at[0], 1))
-        return lanes_load(&l->imp, places.prim, access->lanes, view_element(places), mask);
+        return lanes_load_inside(&l->imp, places.prim, access->lanes, view_element(places), mask,
+                                 is_inside);
     if (term_is(places.strides.at[0], -1)) {
         Term lowest = view_element(view_at(places, LIST(Terms, term_size(access->lanes - 1))));
-        return reversed(l,
-                        lanes_load(&l->imp, places.prim, access->lanes, lowest, reversed(l, mask)));
+        return reversed(l, lanes_load_inside(&l->imp, places.prim, access->lanes, lowest,
+                                             reversed(l, mask), is_inside));
     }
     for (int stride = 2; stride <= LONGEST_PICKED_STRIDE; stride++)
         if (term_is(places.strides.at[0], stride))
-            return load_by_picking(l, places, stride, mask);
+            return load_by_picking(l, places, stride, mask, is_inside);
     return load_by_lanes(l, places, mask);
 }
 
@@ -162,6 +186,73 @@ static void store_by_lanes(Lowering *l, const Store *store, ArrayView places)
     }
 }
 
+/* ---- Packed stores ---- */
+
+enum { PACKER_BYTES = 1024 };
+
+static Packer packer_holding(Lowering *l, Prim prim, int elements)
+{
+    Packer packer = {room_for(l, prim, elements)};
+    packer.place = imp_zeroed(&l->imp, "place", imp_address(SPACE_HOST));
+    packer.held = imp_zeroed(&l->imp, "held", IMP_SIZE);
+    return packer;
+}
+
+Packer packer_open(Lowering *l, const Store *store)
+{
+    Prim prim = operand_prim(store->access.array);
+    return packer_holding(l, prim, PACKER_BYTES / prim_bytes(prim) + store->access.lanes);
+}
+
+static Term bytes_held(Packer packer)
+{
+    return term_mul(packer.held, term_size(prim_bytes(packer.room.prim)));
+}
+
+void packer_flush(Lowering *l, Packer packer)
+{
+    imp_do(&l->imp, INTRINSIC(MOVE, packer.place, term_reference(view_element(packer.room)),
+                              bytes_held(packer)));
+}
+
+static void pack_next(Lowering *l, Packer packer, const Store *store)
+{
+    Term next = view_element(view_at(packer.room, LIST(Terms, packer.held)));
+    Term more = lanes_pack(&l->imp, lower_lanes(l, store->value), store->access.lanes, next,
+                           lower_lanes(l, store->access.mask));
+    imp_assign(&l->imp, packer.held, term_add(packer.held, more));
+}
+
+static Term first_address(Lowering *l, ArrayView places)
+{
+    return imp_let(&l->imp, "first", INTRINSIC(AS_BYTES, term_reference(view_element(places))));
+}
+
+void packer_store(Lowering *l, Packer packer, const Store *store)
+{
+    ArrayView places = access_view(l, &store->access);
+    if (!term_is(places.strides.at[0], 1))
+        return store_by_lanes(l, store, places);
+    Term first = first_address(l, places);
+    Term goes_on = term_and(INTRINSIC(FOLLOWS, first, packer.place, bytes_held(packer)),
+                            term_less(bytes_held(packer), term_size(PACKER_BYTES)));
+    IMP_IF (&l->imp, INTRINSIC(UNLIKELY, term_not(goes_on))) {
+        packer_flush(l, packer);
+        terms_assign(l, LIST(Terms, packer.place, packer.held), LIST(Terms, first, term_size(0)));
+    }
+    pack_next(l, packer, store);
+}
+
+static void store_packed(Lowering *l, const Store *store, ArrayView places)
+{
+    Packer packer = packer_holding(l, places.prim, store->access.lanes);
+    imp_assign(&l->imp, packer.place, first_address(l, places));
+    pack_next(l, packer, store);
+    packer_flush(l, packer);
+}
+
+/* ---- Any Op ---- */
+
 static void store_at_once(Lowering *l, const Store *store, ArrayView places)
 {
     int lanes = store->access.lanes;
@@ -170,8 +261,7 @@ static void store_at_once(Lowering *l, const Store *store, ArrayView places)
         value =
             LANES_APPLY(&l->imp, store->op,
                         lanes_load(&l->imp, places.prim, lanes, view_element(places), mask), value);
-    (store->kind == STORE_PACKED ? lanes_store_packed : lanes_store)(&l->imp, value, lanes,
-                                                                     view_element(places), mask);
+    lanes_store(&l->imp, value, lanes, view_element(places), mask);
 }
 
 static void lower_store(Lowering *l, const Store *store)
@@ -179,12 +269,27 @@ static void lower_store(Lowering *l, const Store *store)
     ArrayView places = access_view(l, &store->access);
     if (!term_is(places.strides.at[0], 1))
         return store_by_lanes(l, store, places);
+    if (store->kind == STORE_PACKED)
+        return store_packed(l, store, places);
     if (store->kind != STORE_COMBINED || !places.region.contended)
         return store_at_once(l, store, places);
     IMP_IF (&l->imp, places.region.contended)
         store_by_lanes(l, store, places);
     IMP_ELSE (&l->imp)
         store_at_once(l, store, places);
+}
+
+static void lower_sincos(Lowering *l, const Stm *stm)
+{
+    Lanes angles = lower_lanes(l, ((const Unary *)stm->exp.op.data)->value), sines = {0},
+          cosines = {0};
+    EACH (angle, lanes_spread_out(&l->imp, angles, stm->pattern.at[0]->type.lanes)) {
+        PUSH(cosines, imp_let(&l->imp, "cosine", angle));
+        Term both = INTRINSIC_AT(SINCOS, angle->type, angle, term_reference(LAST(cosines)));
+        PUSH(sines, imp_let(&l->imp, "sine", both));
+    }
+    lower_bind_lanes(l, stm->pattern.at[0], sines);
+    lower_bind_lanes(l, stm->pattern.at[1], cosines);
 }
 
 void lower_vector_op(Lowering *l, const Stm *stm)
@@ -197,6 +302,8 @@ void lower_vector_op(Lowering *l, const Stm *stm)
         lower_bind_lanes(l, result, lower_load(l, op->data));
     else if (op->info == &op_gather)
         lower_bind_lanes(l, result, lower_gather(l, op->data));
+    else if (op->info == &op_sincos)
+        lower_sincos(l, stm);
     else if (op->info == &op_spread)
         lower_bind_lanes(l, result, lower_spread(l, op->data));
     else if (op->info == &op_prefix)

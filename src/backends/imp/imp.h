@@ -26,6 +26,7 @@ typedef struct {
     bool is_index;    /* a loop's counter, which a kernel may keep in 32 bits */
     bool is_volatile; /* an address through which threads signal to each other */
     bool is_mask;     /* a vector of integers that are 0 or all ones */
+    bool is_half;     /* a vector of f32s that stand for f16s */
     short lanes;
 } ImpType;
 

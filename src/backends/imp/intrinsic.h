@@ -31,6 +31,7 @@
     X(WRITE, "kz_write", HOST, STATUS, KZ, HANDLE, SIZE, POINTER, SIZE)                     \
     X(COPY, "kz_copy", HOST, STATUS, KZ, HANDLE, SIZE, HANDLE, SIZE, SIZE)                  \
     X(MOVE, "kz_move", HOST, VOID, POINTER, POINTER, SIZE)                                  \
+    X(FOLLOWS, "kz_follows", HOST, TRUTH, POINTER, POINTER, SIZE)                           \
     X(TRANSPOSE, "kz_transpose", HOST, VOID, POINTER, SIZE, POINTER, SIZE, SIZE, SIZE, INT) \
     X(FAIL, "kz_fail", HOST, STATUS, KZ, INT, POINTER)                                      \
     X(TRACE, "kz_trace", HOST, STATUS, KZ, WORD, INT, INT, POINTER, HANDLE)                 \
@@ -44,28 +45,41 @@
     X(CONVERT, "KZ_CONVERT", HOST, T, T_NAME, VECTOR)                                       \
     X(CONVERT_SIGNED, "KZ_CONVERT", HOST, T, T_SIGNED_NAME, VECTOR)                         \
     X(EXTEND, "KZ_EXTEND", HOST, T, T_IN_FULL, WORD, VECTOR, T)                             \
+    X(NARROW, "KZ_NARROW", HOST, T, T_IN_FULL, T, T, T)                                     \
+    X(TO_DOUBLES, "KZ_TO_DOUBLES", HOST, T, T_IN_FULL, WORD, VECTOR, T)                     \
+    X(FROM_LONGS, "KZ_FROM_LONGS", HOST, T, T_IN_FULL, SIZE, VECTOR, T)                     \
+    X(CONVERTS_LONGS, "KZ_CONVERTS_LONGS", HOST, TRUTH, T_SIZES)                            \
     X(PADDED, "KZ_PADDED", HOST, T, T)                                                      \
     X(VECTOR, "KZ_VECTOR", HOST, T, T_NAME, LANE, MORE)                                     \
     X(SPLAT, "KZ_SPLAT", HOST, T, T_NAME, NUMBER)                                           \
     X(LANE, "KZ_LANE", HOST, LANE, T, INT)                                                  \
     X(SHUFFLE, "KZ_SHUFFLE", HOST, T, T_NAME, VECTOR, VECTOR, INT, MORE)                    \
     X(BLEND, "KZ_BLEND", HOST, T, T_NAME, VECTOR, T, T)                                     \
+    X(SELECT, "KZ_SELECT", HOST, T, T_IN_FULL, VECTOR, T, T)                                \
     X(ANY, "KZ_ANY", HOST, TRUTH, T_SIZES, T)                                               \
+    X(MASK_BITS, "KZ_MASK_BITS", HOST, SIZE, T_SIZES, T)                                    \
     X(LOAD, "KZ_LOAD", HOST, T, T_NAME, POINTER)                                            \
     X(STORE, "KZ_STORE", HOST, VOID, T_NAME, POINTER, T)                                    \
-    X(LOAD_WHERE, "KZ_LOAD_WHERE", HOST, T, T_IN_FULL, POINTER, VECTOR)                     \
+    X(LOAD_WHERE, "KZ_LOAD_WHERE", HOST, T, T_IN_FULL, POINTER, VECTOR, TRUTH)              \
     X(STORE_WHERE, "KZ_STORE_WHERE", HOST, VOID, T_IN_FULL, POINTER, T, VECTOR)             \
-    X(PACK, "KZ_PACK", HOST, SIZE, T_IN_FULL, POINTER, T, VECTOR)                           \
+    X(PACK, "KZ_PACK", HOST, VOID, T_IN_FULL, POINTER, T, SIZE)                             \
     X(BY_LANES, "KZ_BY_LANES", HOST, T, T_NAME, LANE)                                       \
     X(IN_LANE, "KZ_IN", HOST, LANE, WORD, T)                                                \
-    X(EXTREME, "KZ_EXTREME", HOST, T, T_IN_FULL, WORD, T, T, T)                             \
+    X(EXTREME, "KZ_EXTREME", HOST, T, T_IN_FULL, WORD, WORD, T, T, T)                       \
     X(REAL_EXTREME, "KZ_REAL_EXTREME", HOST, T, T_IN_FULL, WORD, T, T, T)                   \
-    X(COUNT_BITS, "KZ_COUNT_BITS", HOST, T, T_IN_FULL, T, T)                                \
+    X(MUL_HALVES, "KZ_MUL_HALVES", HOST, T, T_IN_FULL, T, T)                                \
+    X(UMUL_HALVES, "KZ_UMUL_HALVES", HOST, T, T_IN_FULL, T, T)                              \
+    X(UMULHI, "KZ_UMULHI", HOST, T, T_IN_FULL, T, T)                                        \
+    X(DOT, "KZ_DOT", HOST, T, T_IN_FULL, T, VECTOR, VECTOR)                                 \
+    X(COUNT_BITS, "KZ_COUNT_BITS", HOST, T, T_IN_FULL, T)                                   \
+    X(COUNT_ZEROS, "KZ_COUNT_ZEROS", HOST, T, T_IN_FULL, T)                                 \
+    X(TO_HALVES, "KZ_TO_HALVES", HOST, T, T_NAME, INT, VECTOR)                              \
     X(FROM_HALVES, "KZ_FROM_HALVES", HOST, T, T_IN_FULL, VECTOR, VECTOR)                    \
     X(SQRT, "KZ_SQRT", HOST, T, T_IN_FULL, T, T)                                            \
-    X(ROUND, "KZ_ROUND", HOST, T, T_IN_FULL, INT, T, T)                                     \
+    X(ROUND, "KZ_ROUND", HOST, T, T_IN_FULL, INT, T)                                        \
     X(FMA, "KZ_FMA", HOST, T, T_IN_FULL, T, T, T, T)                                        \
     X(MAD, "KZ_MAD", HOST, T, T_IN_FULL, T, T, T)                                           \
+    X(SINCOS, "KZ_SINCOS", HOST, T, T_SIZES, T, POINTER)                                    \
     /* Forks: parts.h and threads.h. */                                                     \
     X(CHUNKS, "kz_chunks", HOST, SIZE, SIZE, REAL)                                          \
     X(PART_START, "kz_part_start", HOST, SIZE, SIZE, SIZE, SIZE, SIZE)                      \

@@ -11,7 +11,8 @@ int lanes_count(Lanes value)
 
 Prim lanes_prim(Lanes value)
 {
-    return value.at[0]->type.is_mask ? PRIM_BOOL : value.at[0]->type.prim;
+    ImpType type = value.at[0]->type;
+    return type.is_mask ? PRIM_BOOL : type.is_half ? PRIM_F16 : type.prim;
 }
 
 static Prim integer_like(Prim prim)
@@ -21,10 +22,10 @@ static Prim integer_like(Prim prim)
 
 ImpType piece_type(Prim prim, int count)
 {
-    bool is_mask = prim == PRIM_BOOL;
-    prim = is_mask ? PRIM_I32 : prim == PRIM_F16 ? PRIM_F32 : prim;
+    bool is_mask = prim == PRIM_BOOL, is_half = prim == PRIM_F16;
+    prim = is_mask ? PRIM_I32 : is_half ? PRIM_F32 : prim;
     int most = current_target.vector_bytes / prim_bytes(prim);
-    return (ImpType){IMP_VECTOR, prim, .is_mask = is_mask,
+    return (ImpType){IMP_VECTOR, prim, .is_mask = is_mask, .is_half = is_half,
                      .lanes = (short)(count < most ? count : most)};
 }
 
@@ -49,7 +50,7 @@ Term term_signed(Term piece)
 
 /* ---- Rearranging ---- */
 
-Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions)
+static Term term_shuffle(Term a, Term b, Ints positions)
 {
     ImpType type = a->type;
     bool is_a = positions.count == type.lanes;
@@ -59,7 +60,12 @@ Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions)
         PUSH(arguments, term_size(positions.at[i]));
     }
     type.lanes = (short)positions.count;
-    return is_a ? a : imp_let(imp, "moved", term_intrinsic(INTRINSIC_SHUFFLE, type, arguments));
+    return is_a ? a : term_intrinsic(INTRINSIC_SHUFFLE, type, arguments);
+}
+
+Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions)
+{
+    return imp_name(imp, "moved", term_shuffle(a, b, positions));
 }
 
 Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions)
@@ -101,42 +107,62 @@ static Lanes regroup(Imp *imp, Lanes value, int lanes)
     return each < lanes ? regroup(imp, result, lanes) : result;
 }
 
-/* The low halves of integers: every other lane of the same bits. */
-static Lanes halve(Imp *imp, Lanes value)
+/* ---- Changing the width of lanes ---- */
+
+static int piece_bytes(Term piece)
 {
-    Prim from = value.at[0]->type.prim;
-    Prim to = from == PRIM_I64 ? PRIM_I32 : from == PRIM_I32 ? PRIM_I16 : PRIM_I8;
-    Lanes doubled = {0};
-    if (value.count == 1)
-        return lanes_cast(imp, value, to, false);
-    EACH (piece, value)
-        PUSH(doubled,
-             imp_let(imp, "halves", term_as(piece_type(to, 2 * piece->type.lanes), piece)));
-    return lanes_shuffle(imp, doubled, progression(0, 2, lanes_count(value)));
+    return prim_bytes(piece->type.prim) * piece->type.lanes;
+}
+
+/* An instruction takes no register of fewer than 16 bytes. */
+static Term padded(Term piece)
+{
+    return piece_bytes(piece) < 16 ? INTRINSIC_AT(PADDED, piece->type, piece) : piece;
 }
 
 static Term cast_piece(ImpType to, Term piece, bool is_signed)
 {
-    int width = prim_bytes(piece->type.prim), bytes = width * piece->type.lanes;
+    Prim from = piece->type.prim;
     Term cast = is_signed ? term_as(to, INTRINSIC_AT(CONVERT_SIGNED, to, term_signed(piece)))
                           : INTRINSIC_AT(CONVERT, to, piece);
-    if (!prim_is_integer(piece->type.prim) || !prim_is_integer(to.prim) ||
-        prim_bytes(to.prim) < width)
+    if (to.prim == PRIM_F64 && from == PRIM_I64)
+        return INTRINSIC_AT(FROM_LONGS, to, term_size((int64_t)is_signed << 31), piece, cast);
+    if (to.prim == PRIM_F64 && (from == PRIM_F32 || (from == PRIM_I32 && is_signed)))
+        return INTRINSIC_AT(TO_DOUBLES, to, term_word(from == PRIM_F32 ? "\"ps\"" : "\"dq\""),
+                            padded(piece), cast);
+    if (!prim_is_integer(from) || !prim_is_integer(to.prim) || to.prim < from)
         return cast;
-    Term how = term_word(format("\"%cx%c\"", is_signed ? 's' : 'z', " bw d"[width]));
-    piece = bytes < 16 ? INTRINSIC_AT(PADDED, piece->type, piece) : piece;
-    return INTRINSIC_AT(EXTEND, to, how, piece, cast);
+    Term how = term_word(format("\"%cx%c\"", is_signed ? 's' : 'z', " bw d"[prim_bytes(from)]));
+    return INTRINSIC_AT(EXTEND, to, how, padded(piece), cast);
+}
+
+/* The low halves of integers: every other lane of the same bits. */
+static Lanes halve(Imp *imp, Lanes value)
+{
+    ImpType type = value.at[0]->type;
+    bool has_instruction = type.is_mask || type.prim == PRIM_I64;
+    type.prim = type.prim == PRIM_I64 ? PRIM_I32 : type.prim == PRIM_I32 ? PRIM_I16 : PRIM_I8;
+    if (value.count == 1 && !(has_instruction && piece_bytes(value.at[0]) == 32))
+        return LIST(Terms, imp_let(imp, "cast", cast_piece(type, value.at[0], false)));
+    value = value.count == 1 ? regroup(imp, value, type.lanes / 2) : value;
+    type.lanes = (short)(2 * value.at[0]->type.lanes);
+    Lanes result = {0};
+    for (int i = 0; i < value.count; i += 2) {
+        Term a = term_as(type, value.at[i]), b = term_as(type, value.at[i + 1]);
+        Term plainly = term_shuffle(a, b, progression(0, 2, type.lanes));
+        PUSH(result,
+             imp_let(imp, "halves",
+                     has_instruction ? INTRINSIC_AT(NARROW, type, a, b, plainly) : plainly));
+    }
+    return result;
 }
 
 Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed)
 {
     ImpType from = value.at[0]->type, whole = piece_type(to, lanes_count(value)), part = whole;
-    int narrowing = prim_is_integer(from.prim) && prim_is_integer(to)
-                        ? prim_bytes(from.prim) / prim_bytes(to)
-                        : 0;
     if (from.prim == to)
         return value;
-    if (narrowing > 2 || (narrowing == 2 && value.count > 1))
+    if (prim_is_integer(from.prim) && prim_is_integer(to) && to < from.prim)
         return lanes_cast(imp, halve(imp, value), to, is_signed);
     part.lanes = from.lanes < whole.lanes ? from.lanes : whole.lanes;
     Lanes result = {0};
@@ -147,14 +173,30 @@ Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed)
 
 Lanes lanes_from_halves(Imp *imp, Lanes bits)
 {
-    ImpType type = piece_type(PRIM_F32, lanes_count(bits));
+    ImpType type = piece_type(PRIM_F16, lanes_count(bits));
     Lanes result = {0};
-    EACH (piece, regroup(imp, bits, type.lanes)) {
-        Term padded = type.lanes < 8 ? INTRINSIC_AT(PADDED, piece->type, piece) : piece;
-        PUSH(result, imp_let(imp, "singles", INTRINSIC_AT(FROM_HALVES, type, padded, piece)));
-    }
+    EACH (piece, regroup(imp, bits, type.lanes))
+        PUSH(result,
+             imp_let(imp, "singles", INTRINSIC_AT(FROM_HALVES, type, padded(piece), piece)));
     return result;
 }
+
+Lanes lanes_to_halves(Imp *imp, Lanes value)
+{
+    ImpType type = piece_type(PRIM_I16, value.at[0]->type.lanes);
+    Lanes bits = {0};
+    EACH (piece, value)
+        PUSH(bits, imp_let(imp, "halves",
+                           INTRINSIC_AT(TO_HALVES, type, term_size(piece_bytes(piece)), piece)));
+    return regroup(imp, bits, piece_type(PRIM_I16, lanes_count(value)).lanes);
+}
+
+Term piece_to_half(Imp *imp, Term piece)
+{
+    return lanes_from_halves(imp, lanes_to_halves(imp, LIST(Terms, piece))).at[0];
+}
+
+/* ---- Making and reading ---- */
 
 static Term with_type(Term piece, ImpType type)
 {
@@ -168,7 +210,9 @@ Lanes lanes_as(Imp *imp, Lanes value, ImpType piece, int count)
     Lanes result = {0};
     if (lanes_count(value) > 0) {
         EACH (part, lanes_cast(imp, value, piece.prim, true))
-            PUSH(result, part->type.is_mask == piece.is_mask ? part : with_type(part, piece));
+            PUSH(result, part->type.is_mask == piece.is_mask && part->type.is_half == piece.is_half
+                             ? part
+                             : with_type(part, piece));
         return result;
     }
     Term number =
@@ -221,4 +265,27 @@ Term lanes_any(Imp *imp, Lanes mask)
     EACH (piece, DROP(mask, 1))
         either = imp_let(imp, "either", term_infix(either->type, either, "|", piece));
     return INTRINSIC_AT(ANY, either->type, either);
+}
+
+Term lanes_bits(Imp *imp, Lanes mask, int count)
+{
+    if (lanes_count(mask) == 0)
+        return term_select(mask.at[0], term_size((int64_t)(UINT64_MAX >> (64 - count))),
+                           term_size(0));
+    if (mask.at[0]->type.prim == PRIM_I16)
+        mask = lanes_as(imp, mask, mask_type(piece_type(PRIM_I8, count), count), count);
+    Term bits = INTRINSIC_AT(MASK_BITS, mask.at[0]->type, mask.at[0]);
+    for (int i = 1; i < mask.count; i++) {
+        Term own = INTRINSIC_AT(MASK_BITS, mask.at[i]->type, mask.at[i]);
+        Term position = term_size((int64_t)i * mask.at[i]->type.lanes);
+        bits = term_apply(SCALAR_OR,
+                          LIST(Terms, bits, term_apply(SCALAR_SHL, LIST(Terms, own, position))));
+    }
+    return imp_let(imp, "bits", bits);
+}
+
+Term lanes_tally(Imp *imp, Lanes mask, int count)
+{
+    return imp_let(imp, "tally",
+                   term_apply(SCALAR_POPC, LIST(Terms, lanes_bits(imp, mask, count))));
 }

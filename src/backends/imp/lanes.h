@@ -36,6 +36,10 @@ Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed);
 /* The f16s with these bits. Like single ones, they are held as f32. */
 Lanes lanes_from_halves(Imp *imp, Lanes bits);
 
+/* The f16s nearest to some f32s: as bits, and for one piece as they are held. */
+Lanes lanes_to_halves(Imp *imp, Lanes value);
+Term piece_to_half(Imp *imp, Term piece);
+
 /* A lane for each number, none of which is a bool. They go from register to register, whereas a
  * load of what was just stored in parts would wait for those stores. */
 Lanes lanes_listed(Imp *imp, Prim prim, Terms numbers);
@@ -52,6 +56,10 @@ Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions);
 Term lanes_at(Lanes value, int position);
 Term lanes_any(Imp *imp, Lanes mask);
 
+/* Of a mask of `count` lanes, as an i64: a bit for each, and the number that are set. */
+Term lanes_bits(Imp *imp, Lanes mask, int count);
+Term lanes_tally(Imp *imp, Lanes mask, int count);
+
 /* The same bits as a vector of another type; and as one of signed integers. */
 Term term_as(ImpType type, Term piece);
 Term term_signed(Term piece);
@@ -59,16 +67,32 @@ Term term_signed(Term piece);
 /* ---- lanes_arithmetic.c ---- */
 
 Lanes lanes_apply(Imp *imp, ScalarOp op, LanesList arguments);
-Lanes lanes_convert(Imp *imp, Conversion how, Prim to, Lanes value);
 
 #define LANES_APPLY(imp, op, ...) lanes_apply(imp, op, LIST(LanesList, __VA_ARGS__))
+
+/* A constant in every lane. An integer wraps. */
+Lanes lanes_constant(Prim prim, double value);
+
+/* The products of the low halves of i64s, which is one instruction where a whole product is seven.
+ */
+Lanes lanes_multiply_halves(Imp *imp, Lanes a, Lanes b, bool is_signed);
+
+/* ---- lanes_convert.c ---- */
+
+Lanes lanes_convert(Imp *imp, Conversion how, Prim to, Lanes value);
 
 /* ---- lanes_memory.c ---- */
 
 /* Neighbouring elements from `first`, which is a TERM_ELEMENT. */
 Lanes lanes_load(Imp *imp, Prim prim, int count, Term first, Lanes mask);
 
+/* Likewise, but the mask may be ignored while `is_inside` says that all lanes lie in the array. */
+Lanes lanes_load_inside(Imp *imp, Prim prim, int count, Term first, Lanes mask, Term is_inside);
+
 /* Every `stride`th element, picked from whole vectors. None reaches past the last of them. */
 Lanes lanes_load_strided(Imp *imp, Prim prim, int count, Term first, int stride);
 void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask);
-void lanes_store_packed(Imp *imp, Lanes value, int count, Term first, Lanes mask);
+
+/* Stores the lanes of the mask side by side, and gives their number. It may overwrite all the
+ * `count` elements from `first`. */
+Term lanes_pack(Imp *imp, Lanes value, int count, Term first, Lanes mask);

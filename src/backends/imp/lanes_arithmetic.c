@@ -1,8 +1,6 @@
 /* The scalar operations on vectors. Each gives what runtime/scalar.h gives, lane by lane. */
 #include "backends/imp/lanes.h"
 
-#include <math.h>
-
 static Term splat(ImpType type, double value)
 {
     Scalar number = prim_is_float(type.prim) ? scalar_of_real(type.prim, value)
@@ -32,6 +30,12 @@ static Term blend(Imp *imp, Term mask, Term a, Term b)
     return INTRINSIC_AT(BLEND, a->type, imp_name(imp, "mask", mask), a, b);
 }
 
+/* The mask comes from a comparison. */
+static Term choose(Imp *imp, Term mask, Term a, Term b)
+{
+    return INTRINSIC_AT(SELECT, a->type, imp_name(imp, "mask", mask), a, b);
+}
+
 /* ---- One piece ---- */
 
 static Term by_lanes(ScalarOp op, Terms x)
@@ -39,54 +43,68 @@ static Term by_lanes(ScalarOp op, Terms x)
     ImpType type = x.at[0]->type;
     const char *c_type = prim_is_float(type.prim) ? (type.prim == PRIM_F32 ? "float" : "double")
                                                   : format("int%d_t", 8 * prim_bytes(type.prim));
+    Prim prim = scalar_op_has(op, TRAIT_OWN_F16) ? lanes_prim(x) : type.prim;
     Terms lanes = {0};
     EACH (piece, x)
-        PUSH(lanes, INTRINSIC_AT(IN_LANE, type, term_word(c_type), piece));
-    return INTRINSIC_AT(BY_LANES, type, term_apply(op, lanes));
+        PUSH(lanes, term_convert(CONVERT_SIGNED, prim,
+                                 INTRINSIC_AT(IN_LANE, type, term_word(c_type), piece)));
+    return INTRINSIC_AT(BY_LANES, type,
+                        term_convert(CONVERT_SIGNED, type.prim, term_apply(op, lanes)));
 }
 
 static Term extreme(Imp *imp, ScalarOp op, Term a, Term b)
 {
     bool least = op == SCALAR_MIN || op == SCALAR_UMIN,
          is_signed = op == SCALAR_MIN || op == SCALAR_MAX;
-    bool is_real = prim_is_float(a->type.prim);
-    Term plainly = blend(imp, compare(a, least ? "<" : ">", b, is_signed), a, b);
-    Term which = term_word(format("\"%s%s\"", least ? "min" : "max",
-                                  is_real     ? ""
-                                  : is_signed ? "s"
-                                              : "u"));
-    Term chosen = term_intrinsic(is_real ? INTRINSIC_REAL_EXTREME : INTRINSIC_EXTREME, a->type,
-                                 LIST(Terms, which, a, b, plainly));
-    return is_real ? blend(imp, compare(b, "!=", b, true), a, imp_let(imp, "chosen", chosen))
-                   : chosen;
+    Term which = term_word(least ? "\"min\"" : "\"max\"");
+    Term plainly = choose(imp, compare(a, least ? "<" : ">", b, is_signed), a, b);
+    if (!prim_is_float(a->type.prim))
+        return INTRINSIC_AT(EXTREME, a->type, which, term_word(is_signed ? "\"s\"" : "\"u\""), a, b,
+                            plainly);
+    Term chosen = imp_let(imp, "chosen", INTRINSIC_AT(REAL_EXTREME, a->type, which, a, b, plainly));
+    return blend(imp, compare(b, "!=", b, true), a, chosen);
 }
 
-/* A narrow integer is shifted as an i32 would be, so it may lose all its bits. */
-static Term shift(Imp *imp, ScalarOp op, Term a, Term count)
+static Term shifted_right(Term piece, int bits)
 {
-    int bits = 8 * prim_bytes(a->type.prim);
-    Term amount = imp_let(imp, "amount", infix(count, "&", splat(a->type, bits - 1)));
-    Term shifted = op == SCALAR_ASHR
-                       ? term_as(a->type, infix(term_signed(a), ">>", term_signed(amount)))
-                       : infix(a, op == SCALAR_SHL ? "<<" : ">>", amount);
-    if (bits >= 32)
-        return shifted;
-    Term within = compare(infix(count, "&", splat(a->type, 31)), "==", amount, false);
-    Term emptied = op == SCALAR_ASHR ? compare(a, "<", splat(a->type, 0), true) : splat(a->type, 0);
-    return blend(imp, within, shifted, emptied);
+    return infix(piece, ">>", splat(piece->type, bits));
 }
 
-/* As by_lanes, but written out, so that a C compiler sees which arguments are constants. */
-static Term each_lane(Imp *imp, ScalarOp op, Terms x)
+/* Long multiplication, with digits of 32 bits. */
+static Term high_product_of_longs(Imp *imp, Term a, Term b)
 {
-    Terms results = {0};
-    while (results.count < x.at[0]->type.lanes) {
-        Terms own = {0};
-        EACH (piece, x)
-            PUSH(own, lanes_at(LIST(Terms, piece), results.count));
-        PUSH(results, term_apply(op, own));
-    }
-    return lanes_listed(imp, x.at[0]->type.prim, results).at[0];
+    ImpType type = a->type;
+    Term a_high = imp_let(imp, "high", shifted_right(a, 32));
+    Term b_high = imp_let(imp, "high", shifted_right(b, 32));
+    Term carry = shifted_right(INTRINSIC_AT(UMUL_HALVES, type, a, b), 32);
+    Term first = imp_let(imp, "row", infix(INTRINSIC_AT(UMUL_HALVES, type, a_high, b), "+", carry));
+    Term second = infix(INTRINSIC_AT(UMUL_HALVES, type, a, b_high), "+",
+                        infix(first, "&", splat(type, UINT32_MAX)));
+    return infix(INTRINSIC_AT(UMUL_HALVES, type, a_high, b_high), "+",
+                 infix(shifted_right(first, 32), "+", shifted_right(second, 32)));
+}
+
+/* Read without its sign, a negative factor is too large by just enough to add the other one. */
+static Term high_product(Imp *imp, ScalarOp op, Term a, Term b)
+{
+    Term zero = splat(a->type, 0);
+    Term high = a->type.prim == PRIM_I64 ? high_product_of_longs(imp, a, b)
+                                         : INTRINSIC_AT(UMULHI, a->type, a, b);
+    Term excess = infix(infix(a, "&", compare(b, "<", zero, true)), "+",
+                        infix(b, "&", compare(a, "<", zero, true)));
+    return op == SCALAR_UMULHI ? high : infix(high, "-", excess);
+}
+
+/* Those of an i64's low half count if its high half has nothing else. */
+static Term leading_zeros(Imp *imp, Term a)
+{
+    if (a->type.prim == PRIM_I32)
+        return INTRINSIC_AT(COUNT_ZEROS, a->type, a);
+    Term halves = imp_let(imp, "halves", term_as(piece_type(PRIM_I32, 2 * a->type.lanes), a));
+    Term both = imp_let(imp, "zeros", term_as(a->type, leading_zeros(imp, halves)));
+    Term high = imp_let(imp, "high", shifted_right(both, 32));
+    Term low = infix(both, "&", splat(a->type, UINT32_MAX));
+    return infix(high, "+", infix(low, "&", compare(high, "==", splat(a->type, 32), false)));
 }
 
 static Term integer_piece(Imp *imp, ScalarOp op, Terms arguments)
@@ -104,13 +122,24 @@ static Term integer_piece(Imp *imp, ScalarOp op, Terms arguments)
         return term_infix(x[0]->type, compare(x[0], "<", zero, true), "-",
                           compare(x[0], ">", zero, true));
     case SCALAR_SHL:
-    case SCALAR_ASHR:
     case SCALAR_LSHR:
-        return shift(imp, op, x[0], x[1]);
+        return infix(x[0], op == SCALAR_SHL ? "<<" : ">>", x[1]);
+    case SCALAR_ASHR:
+        return term_as(x[0]->type, infix(term_signed(x[0]), ">>", term_signed(x[1])));
+    case SCALAR_MULHI:
+    case SCALAR_UMULHI:
+        return high_product(imp, op, x[0], x[1]);
     case SCALAR_POPC:
-        return INTRINSIC_AT(COUNT_BITS, x[0]->type, x[0], by_lanes(op, arguments));
+        return INTRINSIC_AT(COUNT_BITS, x[0]->type, x[0]);
+    case SCALAR_CLZ:
+        return leading_zeros(imp, x[0]);
+    case SCALAR_CTZ: {
+        Term ones = splat(x[0]->type, -1);
+        Term below = infix(infix(x[0], "^", ones), "&", infix(x[0], "+", ones));
+        return INTRINSIC_AT(COUNT_BITS, x[0]->type, imp_let(imp, "below", below));
+    }
     default:
-        return each_lane(imp, op, arguments);
+        return by_lanes(op, arguments);
     }
 }
 
@@ -131,7 +160,9 @@ static Term real_piece(Imp *imp, ScalarOp op, Terms arguments)
     case SCALAR_SQRT:
         return INTRINSIC_AT(SQRT, type, x[0], plainly);
     case SCALAR_FMA:
-        return term_intrinsic(INTRINSIC_FMA, type, CONCAT(arguments, LIST(Terms, plainly)));
+        return type.is_half
+                   ? plainly
+                   : term_intrinsic(INTRINSIC_FMA, type, CONCAT(arguments, LIST(Terms, plainly)));
     case SCALAR_MAD:
         return term_intrinsic(INTRINSIC_MAD, type, arguments);
     case SCALAR_SUMMAND:
@@ -141,7 +172,7 @@ static Term real_piece(Imp *imp, ScalarOp op, Terms arguments)
     case SCALAR_CEIL:
     case SCALAR_TRUNC: {
         int mode = op == SCALAR_ROUND ? 8 : op == SCALAR_FLOOR ? 9 : op == SCALAR_CEIL ? 10 : 11;
-        return INTRINSIC_AT(ROUND, type, term_size(mode), x[0], plainly);
+        return INTRINSIC_AT(ROUND, type, term_size(mode), x[0]);
     }
     default:
         return scalar_op_is_elementary(op, type.prim) ? term_apply(op, arguments) : plainly;
@@ -162,13 +193,124 @@ static Term apply_to_piece(Imp *imp, ScalarOp op, Terms arguments)
     if ((int)op < COUNT_OF(OPERATORS) && OPERATORS[op])
         return infix(x[0], OPERATORS[op], x[1]);
     if (op == SCALAR_SELECT)
-        return blend(imp, x[0], x[1], x[2]);
+        return choose(imp, x[0], x[1], x[2]);
     if (op == SCALAR_MIN || op == SCALAR_MAX || op == SCALAR_UMIN || op == SCALAR_UMAX)
         return extreme(imp, op, x[0], x[1]);
     return (prim_is_float(x[0]->type.prim) ? real_piece : integer_piece)(imp, op, arguments);
 }
 
 /* ---- Whole vectors ---- */
+
+Lanes lanes_constant(Prim prim, double value)
+{
+    return LIST(Terms,
+                term_constant(prim_is_float(prim) ? scalar_of_real(prim, value)
+                                                  : scalar_of_integer(prim, (int64_t)value)));
+}
+
+/* For each position, the arguments' pieces there. The last argument tells their type. */
+static LanesList pieces_in_step(Imp *imp, LanesList arguments, bool first_is_mask)
+{
+    Lanes model = {0};
+    EACH (argument, arguments)
+        model = lanes_count(argument) > 0 ? argument : model;
+    int count = lanes_count(model);
+    Prim prim = lanes_prim(LAST(arguments));
+    ImpType type = prim == PRIM_BOOL ? model.at[0]->type : piece_type(prim, count);
+    LanesList rows = ZEROED(LanesList, count / type.lanes);
+    EACH_INDEX (i, arguments) {
+        Lanes pieces = lanes_as(imp, arguments.at[i],
+                                first_is_mask && i == 0 ? mask_type(type, count) : type, count);
+        EACH_INDEX (j, rows)
+            PUSH(rows.at[j], pieces.at[j]);
+    }
+    return rows;
+}
+
+/* Whether f16s give an f16 as they are. */
+static bool needs_no_rounding(ScalarOp op)
+{
+    return op == SCALAR_SELECT || op == SCALAR_NEG || op == SCALAR_ABS || op == SCALAR_COPYSIGN ||
+           op == SCALAR_MIN || op == SCALAR_MAX || scalar_op_has(op, TRAIT_TEST);
+}
+
+static bool is_zero(Lanes value)
+{
+    return value.at[0]->kind == TERM_CONSTANT && value.at[0]->constant.integer == 0;
+}
+
+/* A C compiler makes more of a blend with zero, or of masks, than of an instruction. */
+static bool blends_plainly(ScalarOp op, const Lanes *x)
+{
+    return op == SCALAR_SELECT && (lanes_prim(x[1]) == PRIM_BOOL || is_zero(x[1]) || is_zero(x[2]));
+}
+
+static Lanes apply_to_pieces(Imp *imp, ScalarOp op, LanesList arguments)
+{
+    bool rounds = lanes_prim(LAST(arguments)) == PRIM_F16 && !needs_no_rounding(op);
+    Lanes result = {0};
+    EACH (x, pieces_in_step(imp, arguments, op == SCALAR_SELECT)) {
+        Term value = blends_plainly(op, arguments.at) ? blend(imp, x.at[0], x.at[1], x.at[2])
+                                                      : apply_to_piece(imp, op, x);
+        value = imp_let(imp, "v", value);
+        PUSH(result, rounds ? piece_to_half(imp, value) : value);
+    }
+    return result;
+}
+
+Lanes lanes_multiply_halves(Imp *imp, Lanes a, Lanes b, bool is_signed)
+{
+    Intrinsic which = is_signed ? INTRINSIC_MUL_HALVES : INTRINSIC_UMUL_HALVES;
+    Lanes result = {0};
+    EACH (x, pieces_in_step(imp, LIST(LanesList, a, b), false))
+        PUSH(result, imp_let(imp, "product", term_intrinsic(which, x.at[0]->type, x)));
+    return result;
+}
+
+/* ---- Narrow integers ---- */
+
+static Lanes extended(Imp *imp, Lanes value, Prim to, bool is_signed)
+{
+    if (lanes_count(value) > 0)
+        return lanes_cast(imp, value, to, is_signed);
+    return LIST(Terms,
+                term_convert(is_signed ? CONVERT_SIGNED : CONVERT_UNSIGNED, to, value.at[0]));
+}
+
+/* Vectors have no high products of bytes, no counts of leading zeros below 32 bits, and there no
+ * shifts that differ from lane to lane either. */
+static Lanes apply_as_i32(Imp *imp, ScalarOp op, LanesList arguments)
+{
+    Prim prim = lanes_prim(arguments.at[0]);
+    Lanes spare = lanes_constant(PRIM_I32, 32 - 8 * prim_bytes(prim));
+    LanesList wide = {0};
+    EACH (argument, arguments)
+        PUSH(wide, extended(imp, argument, PRIM_I32, op == SCALAR_ASHR || op == SCALAR_MULHI));
+    if (op == SCALAR_MULHI || op == SCALAR_UMULHI)
+        wide.at[0] = LANES_APPLY(imp, SCALAR_SHL, wide.at[0], spare);
+    Lanes result = lanes_apply(imp, op, wide);
+    return lanes_cast(imp, op == SCALAR_CLZ ? LANES_APPLY(imp, SCALAR_SUB, result, spare) : result,
+                      prim, false);
+}
+
+/* A narrow integer is shifted as an i32 would be, so it may lose all its bits. A count that is a
+ * number stays one to the end, for the sake of the instructions that take such. */
+static Lanes shift(Imp *imp, ScalarOp op, Lanes value, Lanes count)
+{
+    Prim prim = lanes_prim(value);
+    Lanes most = lanes_constant(prim, 8 * prim_bytes(prim) - 1);
+    if (prim < PRIM_I32 && lanes_count(count) > 0)
+        return apply_as_i32(imp, op, LIST(LanesList, value, count));
+    count = LANES_APPLY(imp, SCALAR_AND, count, prim < PRIM_I32 ? lanes_constant(prim, 31) : most);
+    if (prim < PRIM_I32 && op != SCALAR_ASHR) {
+        Lanes within = LANES_APPLY(imp, SCALAR_LE, count, most);
+        value = LANES_APPLY(imp, SCALAR_SELECT, within, value, lanes_constant(prim, 0));
+    }
+    count = prim < PRIM_I32 ? LANES_APPLY(imp, SCALAR_MIN, count, most) : count;
+    return apply_to_pieces(imp, op, LIST(LanesList, value, count));
+}
+
+/* ---- Any operation ---- */
 
 /* What a mask that is known to be full leaves to do. */
 static bool fold_full_mask(ScalarOp op, const Lanes *x, Lanes *result)
@@ -180,84 +322,34 @@ static bool fold_full_mask(ScalarOp op, const Lanes *x, Lanes *result)
     return is_first || (op == SCALAR_AND && term_is(x[1].at[0], true));
 }
 
+/* Integers that are all constants give one. */
+static Term apply_to_numbers(Imp *imp, ScalarOp op, Terms numbers)
+{
+    Scalars constants = {0};
+    EACH (number, numbers)
+        if (number->kind == TERM_CONSTANT && prim_is_integer(number->type.prim))
+            PUSH(constants, number->constant);
+    return constants.count == numbers.count ? term_constant(scalar_apply(op, constants.at))
+                                            : imp_let(imp, NULL, term_apply(op, numbers));
+}
+
 Lanes lanes_apply(Imp *imp, ScalarOp op, LanesList arguments)
 {
-    Lanes result = {0}, model = {0};
+    Lanes result = {0};
     if (fold_full_mask(op, arguments.at, &result))
         return result;
-    Terms pieces = {0};
-    EACH (argument, arguments) {
-        model = lanes_count(argument) > 0 ? argument : model;
-        PUSH(pieces, argument.at[0]);
-    }
-    if (model.count == 0)
-        return LIST(Terms, imp_let(imp, NULL, term_apply(op, pieces)));
+    Terms numbers = {0};
+    EACH (argument, arguments)
+        if (lanes_count(argument) == 0)
+            PUSH(numbers, argument.at[0]);
+    if (numbers.count == arguments.count)
+        return LIST(Terms, apply_to_numbers(imp, op, numbers));
 
-    int count = lanes_count(model);
     Prim prim = lanes_prim(LAST(arguments));
-    ImpType type = prim == PRIM_BOOL ? model.at[0]->type : piece_type(prim, count);
-    arguments = CLONE(arguments);
-    EACH_INDEX (i, arguments)
-        arguments.at[i] =
-            lanes_as(imp, arguments.at[i],
-                     op == SCALAR_SELECT && i == 0 ? mask_type(type, count) : type, count);
-    result = (Lanes){0};
-    EACH_INDEX (i, arguments.at[0]) {
-        pieces = (Terms){0};
-        EACH (argument, arguments)
-            PUSH(pieces, argument.at[i]);
-        PUSH(result, imp_let(imp, "v", apply_to_piece(imp, op, pieces)));
-    }
-    return result;
-}
-
-static Lanes number(Prim prim, double value)
-{
-    return LIST(Terms, term_constant(scalar_of_real(prim, value)));
-}
-
-/* C leaves open what becomes of a float that the integer cannot hold, so none is let through. */
-static Lanes real_to_integer(Imp *imp, Conversion how, Prim to, Lanes x)
-{
-    Prim from = lanes_prim(x),
-         wide = how == CONVERT_UNSIGNED || to == PRIM_I64 ? PRIM_I64 : PRIM_I32;
-    double limit = wide == PRIM_I64 ? 0x1p63 : 0x1p31;
-    if (how == CONVERT_UNSIGNED) {
-        Lanes is_high = LANES_APPLY(imp, SCALAR_LE, number(from, limit), x);
-        Lanes wrapped = LANES_APPLY(imp, SCALAR_SUB, x, number(from, 2 * limit));
-        wrapped = LANES_APPLY(imp, SCALAR_MIN, wrapped, number(from, 0));
-        x = LANES_APPLY(imp, SCALAR_SELECT, is_high, wrapped, x);
-    }
-    Lanes size = LANES_APPLY(imp, SCALAR_ABS, x);
-    Lanes fits = LANES_APPLY(imp, SCALAR_LT, size, number(from, limit));
-    Lanes is_least = wide == PRIM_I64 ? LANES_APPLY(imp, SCALAR_EQ, x, number(from, -limit))
-                                      : LANES_APPLY(imp, SCALAR_LT, size, number(from, INFINITY));
-    Lanes excess = LANES_APPLY(imp, SCALAR_SELECT, is_least, number(from, -limit), number(from, 0));
-    x = LANES_APPLY(imp, SCALAR_SELECT, fits, x, excess);
-    return lanes_cast(imp, lanes_cast(imp, x, wide, true), to, false);
-}
-
-Lanes lanes_convert(Imp *imp, Conversion how, Prim to, Lanes value)
-{
-    Prim from = lanes_prim(value);
-    int count = lanes_count(value);
-    if (count == 0 || from == to)
-        return count ? value : LIST(Terms, term_convert(how, to, value.at[0]));
-    if (to == PRIM_BOOL)
-        return LANES_APPLY(imp, SCALAR_NOT, LANES_APPLY(imp, SCALAR_EQ, value, number(from, 0)));
-    if (from == PRIM_BOOL)
-        return LANES_APPLY(imp, SCALAR_SELECT, value, number(to, 1), number(to, 0));
-    if (how == CONVERT_BITS && to == PRIM_F16)
-        return lanes_from_halves(imp, value);
-    if (how == CONVERT_BITS) {
-        Lanes same = {0};
-        EACH (piece, value)
-            PUSH(same, imp_let(imp, "bits", term_as(piece_type(to, count), piece)));
-        return same;
-    }
-    if (prim_is_float(from) && prim_is_integer(to))
-        return real_to_integer(imp, how, to, value);
-    if (prim_is_float(to) && prim_bytes(from) < 4)
-        return lanes_cast(imp, lanes_cast(imp, value, PRIM_I32, how == CONVERT_SIGNED), to, true);
-    return lanes_cast(imp, value, to, how == CONVERT_SIGNED);
+    if (op == SCALAR_SHL || op == SCALAR_ASHR || op == SCALAR_LSHR)
+        return shift(imp, op, arguments.at[0], arguments.at[1]);
+    bool lacks_width = op == SCALAR_CLZ
+                           ? prim < PRIM_I32
+                           : (op == SCALAR_MULHI || op == SCALAR_UMULHI) && prim == PRIM_I8;
+    return (lacks_width ? apply_as_i32 : apply_to_pieces)(imp, op, arguments);
 }

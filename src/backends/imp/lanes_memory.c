@@ -12,18 +12,24 @@ static bool is_all(Lanes mask)
     return term_is(mask.at[0], true);
 }
 
-Lanes lanes_load(Imp *imp, Prim prim, int count, Term first, Lanes mask)
+Lanes lanes_load_inside(Imp *imp, Prim prim, int count, Term first, Lanes mask, Term is_inside)
 {
     ImpType type = piece_type(first->type.prim, count);
     Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count),
           result = {0};
     for (int i = 0; i * type.lanes < count; i++) {
         Term place = address_after(first, term_size((int64_t)i * type.lanes));
-        PUSH(result, imp_let(imp, "loaded",
-                             is_all(mask) ? INTRINSIC_AT(LOAD, type, place)
-                                          : INTRINSIC_AT(LOAD_WHERE, type, place, masks.at[i])));
+        PUSH(result,
+             imp_let(imp, "loaded",
+                     is_all(mask) ? INTRINSIC_AT(LOAD, type, place)
+                                  : INTRINSIC_AT(LOAD_WHERE, type, place, masks.at[i], is_inside)));
     }
     return lanes_convert(imp, CONVERT_BITS, prim, result);
+}
+
+Lanes lanes_load(Imp *imp, Prim prim, int count, Term first, Lanes mask)
+{
+    return lanes_load_inside(imp, prim, count, first, mask, term_truth(false));
 }
 
 static Term load_strided_piece(Imp *imp, ImpType type, Term first, int start, int stride)
@@ -72,19 +78,18 @@ void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask)
     }
 }
 
-void lanes_store_packed(Imp *imp, Lanes value, int count, Term first, Lanes mask)
+Term lanes_pack(Imp *imp, Lanes value, int count, Term first, Lanes mask)
 {
     value = lanes_stored(imp, value, count, first);
     ImpType type = value.at[0]->type;
-    Lanes masks = lanes_as(imp, mask, mask_type(type, count), count);
+    Lanes bits = LIST(Terms, lanes_bits(imp, mask, count));
+    Lanes of_piece = LIST(Terms, term_size((int64_t)(UINT64_MAX >> (64 - type.lanes))));
     Term stored = term_size(0);
     EACH_INDEX (i, value) {
-        Term more =
-            INTRINSIC_AT(PACK, type, address_after(first, stored), value.at[i], masks.at[i]);
-        more = term_add(stored, more);
-        if (i < value.count - 1)
-            stored = imp_let(imp, "stored", more);
-        else
-            imp_do(imp, INTRINSIC(DISCARD, more));
+        Lanes own = LANES_APPLY(imp, SCALAR_LSHR, bits, lanes_constant(PRIM_I64, i * type.lanes));
+        own = LANES_APPLY(imp, SCALAR_AND, own, of_piece);
+        imp_do(imp, INTRINSIC_AT(PACK, type, address_after(first, stored), value.at[i], own.at[0]));
+        stored = imp_let(imp, "stored", term_add(stored, term_apply(SCALAR_POPC, own)));
     }
+    return stored;
 }

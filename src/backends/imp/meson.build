@@ -4,6 +4,7 @@ sources += files(
   'intrinsic.c',
   'lanes.c',
   'lanes_arithmetic.c',
+  'lanes_convert.c',
   'lanes_memory.c',
   'nest.c',
   'routine.c',

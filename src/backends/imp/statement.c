@@ -258,6 +258,30 @@ Term lower_apply(Lowering *l, const Stm *stm)
     return term_apply(stm->exp.apply.op, lower_operands(l, stm->exp.apply.arguments));
 }
 
+/* Whether an i64 is plainly its own low half, read in this way. */
+static bool is_low_half(Operand value, Conversion how)
+{
+    const Exp *exp = operand_definition(value, EXP_APPLY);
+    Operand second = exp ? LAST(exp->apply.arguments) : value;
+    if (operand_fits(value, PRIM_I32, how))
+        return true;
+    if (!exp || second.var || how != CONVERT_UNSIGNED)
+        return false;
+    return exp->apply.op == SCALAR_AND
+               ? operand_fits(second, PRIM_I32, how)
+               : exp->apply.op == SCALAR_LSHR && (second.constant.integer & 32);
+}
+
+static Lanes apply_in_lanes(Lowering *l, const Apply *apply, LanesList x)
+{
+    const Operand *factors = apply->arguments.at;
+    bool is_long_product = apply->op == SCALAR_MUL && lanes_prim(x.at[0]) == PRIM_I64;
+    for (Conversion how = CONVERT_SIGNED; is_long_product && how <= CONVERT_UNSIGNED; how++)
+        if (is_low_half(factors[0], how) && is_low_half(factors[1], how))
+            return lanes_multiply_halves(&l->imp, x.at[0], x.at[1], how == CONVERT_SIGNED);
+    return lanes_apply(&l->imp, apply->op, x);
+}
+
 /* A fold's operator is written for numbers, so what tells is the storage, and not the types. */
 static bool lower_in_lanes(Lowering *l, const Stm *stm, Operands operands)
 {
@@ -271,7 +295,7 @@ static bool lower_in_lanes(Lowering *l, const Stm *stm, Operands operands)
     if (has_lanes)
         lower_bind_lanes(l, stm->pattern.at[0],
                          exp->kind == EXP_APPLY
-                             ? lanes_apply(&l->imp, exp->apply.op, x)
+                             ? apply_in_lanes(l, &exp->apply, x)
                              : lanes_convert(&l->imp, exp->convert.how, exp->convert.to, x.at[0]));
     return has_lanes;
 }

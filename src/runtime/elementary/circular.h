@@ -110,6 +110,21 @@ KZ_GENERIC Real F(cos)(Real x)
     return F(sine)(angle.r, angle.k + 1);
 }
 
+/* Gives the sine, and stores the cosine, with the bits that those two give. Between them they have
+ * one reduction, and both series of F(sine). */
+KZ_GENERIC Real F(sincos)(Real x, Real *cosine)
+{
+    F(Angle) angle = F(radians)(F(abs)(x));
+    Real r = angle.r.high, z = r * r, w = F(mad)(z, ALL(-0.5F), ALL(1));
+    Real lost = F(mad)(z, ALL(-0.5F), 1 - w);
+    Real odd = r + (angle.r.low * w + r * z * F(sin_polynomial)(z));
+    Real even = w + ((lost - r * angle.r.low) + z * z * F(cos_polynomial)(z));
+    Mask is_swapped = F(is_odd)(angle.k);
+    Bits turns = angle.k << (KZ_REAL_BITS - 2);
+    *cosine = F(flipped)(CHOOSE(is_swapped, odd, even), (turns ^ turns << 1) & SIGN_BIT);
+    return F(flipped)(CHOOSE(is_swapped, even, odd), (turns ^ F(encoding)(x)) & SIGN_BIT);
+}
+
 KZ_INLINE Real F(tan)(Real x)
 {
     F(Angle) angle = F(radians)(F(abs)(x));

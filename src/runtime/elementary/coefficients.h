@@ -103,6 +103,34 @@ KZ_GENERIC Real F(sin_or_cos_polynomial)(Real x, Mask mask)
 #endif
 }
 
+/* sin(s) = s (1 + x p(x)), as above */
+KZ_GENERIC Real F(sin_polynomial)(Real x)
+{
+#if KZ_REAL_BITS == 32 /* within 2^-27 */
+    return -0x1.555544p-3F + x * (0x1.1106aep-7F + x * -0x1.990f92p-13F);
+#else /* within 2^-57 */
+    Real x2 = x * x;
+    Real x4 = x2 * x2;
+    return -0x1.5555555555548p-3 + x * (0x1.111111110f75dp-7 + x * -0x1.a01a019bf2245p-13 +
+                                        x2 * (0x1.71de355f0807p-19 + x * -0x1.ae5e5475213aep-26) +
+                                        x4 * 0x1.5d8e364688fdp-33);
+#endif
+}
+
+/* cos(s) = 1 - x / 2 + x^2 p(x), as above */
+KZ_GENERIC Real F(cos_polynomial)(Real x)
+{
+#if KZ_REAL_BITS == 32 /* within 2^-32 */
+    return 0x1.555548p-5F + x * (-0x1.6c0b08p-10F + x * 0x1.999a6cp-16F);
+#else /* within 2^-63 */
+    Real x2 = x * x;
+    Real x4 = x2 * x2;
+    return 0x1.555555555554bp-5 + x * (-0x1.6c16c16c15016p-10 + x * 0x1.a01a019c8f3f9p-16 +
+                                       x2 * (-0x1.27e4f7f19e747p-22 + x * 0x1.1ee9dbd21dc07p-29) +
+                                       x4 * -0x1.8fa682cb3552cp-37);
+#endif
+}
+
 /* s coth(s) = 1 + x p(x) */
 KZ_GENERIC Real F(coth_polynomial)(Real x)
 {

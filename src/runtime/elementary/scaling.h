@@ -11,7 +11,7 @@ KZ_GENERIC Real F(two_to)(Real k)
 KZ_GENERIC Real F(scaled)(Real x, Real k)
 {
 #if KZ_HAS_SCALING
-    return KZ_INSTRUCTION(Real, "vscalef" KZ_SUFFIX(KZ_LANE_BYTES), x, k);
+    return KZ_AVX_2(Real, "vscalef" KZ_SUFFIX(KZ_LANE_BYTES), x, k);
 #else
     Bits biased = F(encoding)(k + (ROUNDER + 2 * BY_FORMAT(127, 1023))), halved = biased >> 1;
     return x * F(encoded)(halved << FRACTION_BITS) * F(encoded)((biased - halved) << FRACTION_BITS);
