@@ -70,8 +70,6 @@ static bool fold_apply(const Apply *apply, Operand *result)
     Scalar constants[3];
     bool constant = true;
     EACH_INDEX (i, apply->arguments) {
-        if (operand_type(x[i]).kind == KIND_VECTOR)
-            return false;
         constants[i] = x[i].constant;
         constant = constant && !x[i].var;
     }
@@ -82,12 +80,22 @@ static bool fold_apply(const Apply *apply, Operand *result)
                give(result, x[operand_is(x[0], 0) ? 2 : 1]);
 
     Type type = operand_type(x[0]);
-    if (apply->arguments.count != 2 || type.kind != KIND_NUMBER || prim_is_float(type.prim))
+    if (apply->arguments.count != 2 || (type.kind != KIND_NUMBER && type.kind != KIND_VECTOR) ||
+        prim_is_float(type.prim))
         return false;
     if (operand_equal(x[0], x[1]))
         return fold_twins(apply->op, x[0], result);
     return fold_right(apply->op, x[0], x[1], result) ||
            (scalar_op_has(apply->op, TRAIT_COMMUTES) && fold_right(apply->op, x[1], x[0], result));
+}
+
+/* A number cannot take the place of a vector. */
+static bool keeps_lanes(const Apply *apply, Operand result)
+{
+    EACH (argument, apply->arguments)
+        if (operand_type(argument).kind == KIND_VECTOR)
+            return operand_type(result).kind == KIND_VECTOR;
+    return true;
 }
 
 static bool fold_convert(const Convert *convert, Operand *result)
@@ -105,7 +113,7 @@ bool exp_fold(const Exp *exp, Operand *result)
     case EXP_USE:
         return give(result, exp->use.value);
     case EXP_APPLY:
-        return fold_apply(&exp->apply, result);
+        return fold_apply(&exp->apply, result) && keeps_lanes(&exp->apply, *result);
     case EXP_CONVERT:
         return fold_convert(&exp->convert, result);
     case EXP_ASSERT:

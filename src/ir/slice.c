@@ -46,6 +46,22 @@ bool body_slice(const Body *body, Vars wanted, Stms *slice)
     return body_is_plain(&(Body){*slice});
 }
 
+Stms stms_without_dead(Stms stms, Operands results, bool (*may_drop)(const Stm *stm))
+{
+    VarSet live = {0};
+    var_set_add_all(&live, body_free_vars(&(Body){.results = results}));
+    Stms backwards = {0}, kept = {0};
+    for (; stms.count > 0; stms.count--) {
+        if (var_set_has_any(&live, LAST(stms)->pattern) || !may_drop(LAST(stms))) {
+            var_set_add_all(&live, stm_free_vars(LAST(stms)));
+            PUSH(backwards, LAST(stms));
+        }
+    }
+    while (backwards.count > 0)
+        PUSH(kept, POP(backwards));
+    return kept;
+}
+
 const Body *body_without(const Body *body, Vars given)
 {
     VarSet known = {0};

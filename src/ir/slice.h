@@ -15,5 +15,8 @@ bool stm_is_fallback(const Stm *stm);
  * can be run on their own, or twice: they only compute, check and read what the body leaves be. */
 bool body_slice(const Body *body, Vars wanted, Stms *slice);
 
+/* The statements, less those that may be dropped and that neither the rest nor the results use. */
+Stms stms_without_dead(Stms stms, Operands results, bool (*may_drop)(const Stm *stm));
+
 /* The body without the statements that define these variables. */
 const Body *body_without(const Body *body, Vars given);

@@ -1,4 +1,5 @@
 sources += files(
+  'division.c',
   'guard_work.c',
   'hoist_checks.c',
   'inline.c',

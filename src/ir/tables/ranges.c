@@ -1,5 +1,6 @@
 #include "ir/tables/ranges.h"
 
+#include "ir/vector.h"
 #include "ir/visit.h"
 
 static const Exact MOST_THINGS = (Exact)1 << 62;
@@ -52,6 +53,13 @@ Interval operand_interval(Operand operand)
         return (Interval){0, greatest(0, least(operand_interval(var->limit).max, MOST_THINGS) - 1)};
     const Range *range = note_get(var->notes, &table_ranges);
     return range ? range->interval : prim_interval(var->type.prim);
+}
+
+bool operand_is_within(Operand operand, Prim prim, Conversion how)
+{
+    Interval all = prim_interval(prim);
+    return contains(how == CONVERT_SIGNED ? all : (Interval){0, 2 * all.max + 1},
+                    operand_interval(operand));
 }
 
 Range var_range(const Var *var)
@@ -253,6 +261,13 @@ static void infer_convert(Range *range, const Convert *convert)
     }
 }
 
+static void infer_spread(Range *range, const Spread *spread)
+{
+    Interval start = operand_interval(spread->start), step = operand_interval(spread->step);
+    confine(range, (Interval){start.min + least(step.min, 0) * (spread->lanes - 1),
+                              start.max + greatest(step.max, 0) * (spread->lanes - 1)});
+}
+
 static Range infer_result(const Exp *exp, int result, Prim prim)
 {
     Range range = {prim_interval(prim)};
@@ -262,6 +277,8 @@ static Range infer_result(const Exp *exp, int result, Prim prim)
         infer_convert(&range, &exp->convert);
     } else if (exp->kind == EXP_USE) {
         infer_linear(&range, exp->use.value, 1, exp->use.value, 0);
+    } else if (exp_as_op(exp, &op_spread)) {
+        infer_spread(&range, exp->op.data);
     } else if (exp->kind == EXP_BRANCH) {
         range.interval = operand_interval(exp->branch.arms.at[0].body->results.at[result]);
         EACH (arm, exp->branch.arms)
@@ -299,7 +316,8 @@ static void infer(Builder *builder, Stm *stm)
     (void)builder;
     EACH_INDEX (i, stm->pattern) {
         Var *var = stm->pattern.at[i];
-        if (var->type.kind == KIND_NUMBER && prim_is_integer(var->type.prim))
+        if ((var->type.kind == KIND_NUMBER || operand_is_vector(operand_of(var))) &&
+            prim_is_integer(var->type.prim))
             note_range(var, infer_result(&stm->exp, i, var->type.prim));
         infer_sizes(var);
     }

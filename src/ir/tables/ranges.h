@@ -1,6 +1,6 @@
 /* The derived table `ranges`: bounds on integers, read as signed, that follow from their
  * definitions and so hold wherever they are in scope. What holds only in some places is for the
- * prover (prove.h).
+ * prover (prove.h). Those of a vector hold in each of its lanes.
  *
  * Wrapping is accounted for. Three things are taken on trust: a divisor is not zero, a size is not
  * negative, and nothing counts or stores as many as 2^62 things. */
@@ -39,6 +39,10 @@ Interval prim_interval(Prim prim);
 Range var_range(const Var *var);
 Interval operand_interval(Operand operand);
 Interval sum_interval(Sum sum);
+
+/* Whether its interval lies within that of a type no wider, which is read with a sign or without.
+ */
+bool operand_is_within(Operand operand, Prim prim, Conversion how);
 
 /* The operand's value, in the oldest variables that give it exactly. */
 Sum operand_sum(Operand operand);

@@ -51,19 +51,9 @@ void schedule_require(Schedule *s, Operand less, Operand more)
 /* Copies a body without the cheap statements that nothing uses. */
 static const Body *copy_live(Copier *c, const Body *body)
 {
-    Stms outer = body_open(c->builder), backwards = {0};
+    Stms outer = body_open(c->builder);
     Operands results = copy_inline(c, body);
-    VarSet live = {0};
-    var_set_add_all(&live, body_free_vars(&(Body){.results = results}));
-    for (Stms *stms = &c->builder->stms; stms->count > 0; stms->count--) {
-        if (var_set_has_any(&live, LAST(*stms)->pattern) || !stm_is_cheap(LAST(*stms))) {
-            var_set_add_all(&live, stm_free_vars(LAST(*stms)));
-            PUSH(backwards, LAST(*stms));
-        }
-    }
-    c->builder->stms = (Stms){0};
-    while (backwards.count > 0)
-        PUSH(c->builder->stms, POP(backwards));
+    c->builder->stms = stms_without_dead(c->builder->stms, results, stm_is_cheap);
     return body_close(c->builder, outer, results);
 }
 

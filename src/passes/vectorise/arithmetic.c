@@ -71,107 +71,6 @@ static Operand sure_of(WideValue mask)
                                                   : operand_bool(false);
 }
 
-/* ---- Division ---- */
-
-/* Vectors divide only floats. Adding this constant puts an integer below 2^50 in the low bits of an
- * f64, which both converts and rounds. */
-static const double PIVOT = 0x1.8p52;
-static const int64_t PIVOT_BITS = 0x4338000000000000, DIVISIBLE = (int64_t)1 << 49;
-
-static Operand real(double value)
-{
-    return operand_constant(scalar_of_real(PRIM_F64, value));
-}
-
-static Operand emit_pivoted(Builder *b, Operand value)
-{
-    return emit_binary(b, SCALAR_ADD, value, real(PIVOT));
-}
-
-static Operand emit_unpivoted(Builder *b, Operand value)
-{
-    return emit_binary(b, SCALAR_SUB, value, real(PIVOT));
-}
-
-static Operand emit_to_real(Builder *b, Operand integer)
-{
-    if (!operand_is_vector(integer))
-        return emit_convert(b, CONVERT_SIGNED, PRIM_F64, integer);
-    Operand bits = emit_binary(b, SCALAR_ADD, integer, operand_size(PIVOT_BITS));
-    return emit_unpivoted(b, emit_convert(b, CONVERT_BITS, PRIM_F64, bits));
-}
-
-static Operand emit_to_integer(Builder *b, Operand whole)
-{
-    Operand bits = emit_convert(b, CONVERT_BITS, PRIM_I64, emit_pivoted(b, whole));
-    return emit_binary(b, SCALAR_SUB, bits, operand_size(PIVOT_BITS));
-}
-
-/* The nearest quotient is off by less than 1, and its remainder is exact. If that has not the sign
- * of `model`, the quotient takes a step back. */
-static Operand emit_small_division(Builder *b, ScalarOp op, Operand dividend, Operand divisor)
-{
-    Operand x = emit_to_real(b, dividend), y = emit_to_real(b, divisor);
-    Operand guess = operand_is_vector(y)
-                        ? emit_binary(b, SCALAR_DIV, x, y)
-                        : emit_binary(b, SCALAR_MUL, x, emit_binary(b, SCALAR_DIV, real(1), y));
-    Operand quotient = emit_unpivoted(b, emit_pivoted(b, guess));
-    Operand minus_y = emit_unary(b, SCALAR_NEG, y);
-    Operand rest = emit_value(
-        b, (Exp){EXP_APPLY, .apply = {SCALAR_MAD, LIST(Operands, quotient, minus_y, x)}});
-
-    bool truncates = op == SCALAR_QUOT || op == SCALAR_REM;
-    bool is_unsigned = op == SCALAR_UDIV || op == SCALAR_UMOD;
-    Operand signs = is_unsigned ? rest : emit_binary(b, SCALAR_MUL, rest, truncates ? x : y);
-    Operand overshot = emit_binary(b, SCALAR_LT, signs, real(0));
-    Operand back = truncates
-                       ? emit_binary(b, SCALAR_COPYSIGN, real(1), emit_binary(b, SCALAR_MUL, x, y))
-                       : real(1);
-    bool divides = op == SCALAR_DIV || op == SCALAR_UDIV || op == SCALAR_QUOT;
-    Operand mended = divides ? emit_binary(b, SCALAR_SUB, quotient, back)
-                             : emit_binary(b, SCALAR_ADD, rest,
-                                           truncates ? emit_binary(b, SCALAR_MUL, back, y) : y);
-    return emit_to_integer(b, emit_select(b, overshot, mended, divides ? quotient : rest));
-}
-
-static Operand emit_is_large(Builder *b, Operand value, bool is_unsigned)
-{
-    Operand shifted = emit_binary(b, SCALAR_ADD, value, operand_size(is_unsigned ? 0 : DIVISIBLE));
-    return emit_binary(b, SCALAR_ULT, operand_size(2 * DIVISIBLE), shifted);
-}
-
-static bool is_division(ScalarOp op)
-{
-    return op == SCALAR_DIV || op == SCALAR_MOD || op == SCALAR_UDIV || op == SCALAR_UMOD ||
-           op == SCALAR_QUOT || op == SCALAR_REM;
-}
-
-static bool widen_division(Widener *w, const Stm *stm, Operands lanes)
-{
-    Builder *b = w->copier.builder;
-    ScalarOp op = stm->exp.apply.op;
-    Prim prim = stm->pattern.at[0]->type.prim;
-    bool is_unsigned = op == SCALAR_UDIV || op == SCALAR_UMOD;
-    Conversion how = is_unsigned ? CONVERT_UNSIGNED : CONVERT_SIGNED;
-    Operand x = emit_convert(b, how, PRIM_I64, lanes.at[0]);
-    Operand y = emit_convert(b, how, PRIM_I64, lanes.at[1]);
-    if (prim != PRIM_I64) {
-        Convert narrow = {how, prim, emit_small_division(b, op, x, y)};
-        return widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_CONVERT, .convert = narrow});
-    }
-    Operand large = emit_is_large(b, x, is_unsigned);
-    large = emit_binary(b, SCALAR_OR, large, emit_is_large(b, y, is_unsigned));
-    large = emit_any(b, emit_binary(b, SCALAR_AND, large, w->mask));
-    Stms outer = body_open(b);
-    Operand result = emit_small_division(b, op, x, y);
-    const Body *quick = body_close(b, outer, LIST(Operands, result));
-    outer = body_open(b);
-    result = emit_binary(b, op, x, y);
-    const Body *general = body_close(b, outer, LIST(Operands, result));
-    result = emit_shortcut(b, emit_unary(b, SCALAR_NOT, large), quick, general).at[0];
-    return widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_USE, .use = {result}});
-}
-
 /* ---- Statements ---- */
 
 /* Clamps, wrap-arounds and shifts by a uniform amount. */
@@ -205,10 +104,7 @@ bool widen_apply(Widener *w, const Stm *stm)
             LAST(apply.arguments) = emit_select(b, w->mask, LAST(apply.arguments),
                                                 operand_constant(scalar_of_real(prim, 0.75)));
     }
-    if (prim_is_integer(prim) && is_division(apply.op))
-        widen_division(w, stm, apply.arguments);
-    else
-        widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_APPLY, .apply = apply});
+    widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_APPLY, .apply = apply});
 
     WideValue *result = result_of(w, stm);
     result->is_nearly_linear = stays_nearly_linear(apply.op, x);

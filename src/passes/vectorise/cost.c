@@ -54,33 +54,63 @@ static double registers(Prim prim, int lanes)
 static bool has_vector_form(ScalarOp op, Prim prim)
 {
     switch (op) {
-    case SCALAR_MULHI:
-    case SCALAR_UMULHI:
-    case SCALAR_POPC:
-    case SCALAR_CLZ:
-    case SCALAR_CTZ:
     case SCALAR_MOD:
     case SCALAR_TGAMMA:
     case SCALAR_LGAMMA:
     case SCALAR_LDEXP:
     case SCALAR_NEXTAFTER:
         return false;
+    case SCALAR_FMA:
+        return prim != PRIM_F16;
     default:
         return prim_is_float(prim) || !scalar_op_has(op, TRAIT_COSTLY);
     }
 }
 
-/* With `lanes`, even if the operands are numbers, as those of a fold's operator are. */
+/* How many instructions a register of integers takes. AVX-512 has one for most that AVX2 lacks. */
+static int integer_instructions(ScalarOp op, Prim prim)
+{
+    bool is_long = prim == PRIM_I64, has_more = current_target.vector_bytes == 64;
+    switch (op) {
+    case SCALAR_MUL:
+        return prim == PRIM_I8 ? 6 : !is_long ? 1 : has_more ? 2 : 5;
+    case SCALAR_MULHI:
+    case SCALAR_UMULHI:
+        return (is_long ? 12 : prim == PRIM_I16 ? 1 : 5) + (op == SCALAR_MULHI ? 5 : 0);
+    case SCALAR_POPC:
+    case SCALAR_CTZ:
+        return has_more ? 2 : 6;
+    case SCALAR_CLZ:
+        return (has_more ? 1 : 7) + (is_long ? 5 : 0);
+    case SCALAR_MIN:
+    case SCALAR_MAX:
+    case SCALAR_UMIN:
+    case SCALAR_UMAX:
+    case SCALAR_ABS:
+    case SCALAR_ASHR:
+        return is_long && !has_more ? 3 : 1;
+    default:
+        return 1;
+    }
+}
+
+/* With `lanes`, even if the operands are numbers, as those of a fold's operator are. An f16 is
+ * computed as an f32, and rounded. */
 static double apply_time(const Apply *apply, int lanes)
 {
     Prim prim = operand_prim(LAST(apply->arguments));
     bool divides = prim_is_float(prim) && (apply->op == SCALAR_DIV || apply->op == SCALAR_SQRT);
-    double one = divides ? 4 : scalar_op_has(apply->op, TRAIT_COSTLY) ? 20 : 0.5;
+    bool is_costly = scalar_op_has(apply->op, TRAIT_COSTLY);
+    double one = divides ? 4 : !is_costly ? 0.5 : prim_is_float(prim) ? 20 : 8;
+    double rounding = prim == PRIM_F16 ? 2 : 0;
     if (lanes == 0)
-        return one;
+        return one + rounding;
     if (!has_vector_form(apply->op, prim))
-        return lanes * (one + 2);
-    return registers(prim, lanes) * (divides ? current_target.vector_bytes / 4.0 : 1.5 * one);
+        return lanes * (one + rounding + 2);
+    double each = divides               ? current_target.vector_bytes / 4.0
+                  : prim_is_float(prim) ? 1.5 * one
+                                        : 0.4 + 0.35 * integer_instructions(apply->op, prim);
+    return registers(prim == PRIM_F16 ? PRIM_F32 : prim, lanes) * (each + rounding);
 }
 
 /* How many elements apart the lanes are, or infinity if that is not known. */
@@ -217,6 +247,8 @@ static double stm_time(Model *m, const Stm *stm, int lanes)
     case EXP_CALL:
         return CALL_TIME;
     case EXP_OP:
+        if (exp_as_op(exp, &op_sincos))
+            return 1.25 * apply_time(&(Apply){SCALAR_SIN, LIST(Operands, result)}, lanes);
         return exp_nest(exp)                ? nest_time(m, exp_nest(exp))
                : exp_access(exp)            ? access_time(exp_access(exp))
                : exp_as_op(exp, &op_gather) ? 2.0 * lanes

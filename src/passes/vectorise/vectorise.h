@@ -15,6 +15,27 @@ typedef struct {
     Operand suits;
 } Version;
 
+/* ---- division.c ---- */
+
+/* A division of integers, one of which is a vector, by other means. The builder has `ranges`. */
+Operand emit_division_in_lanes(Builder *builder, const Apply *division);
+
+/* ---- narrow.c ---- */
+
+/* For vectors of integers, their low bits as narrower ones. A zeroed table is empty. */
+typedef IdMap LowBits;
+
+/* Emits and records those of a new statement's result, if they are as cheap to come by. */
+void low_bits_add(LowBits *table, Builder *builder, const Stm *stm);
+
+/* Emits a narrower form of a new statement with a vector for its result; or gives unit. */
+Operand emit_narrowly(LowBits *table, Builder *builder, const Stm *stm);
+
+/* ---- refine.c ---- */
+
+/* A nest that has just been given a step, in the place of `stm`, with cheaper vector arithmetic. */
+Nest nest_refined(const Lore *lore, const Stm *stm, Nest nest);
+
 /* ---- widen.c ---- */
 
 /* The nest with a point in each lane. `lore` carries aliases. */

@@ -4,8 +4,6 @@
 
 #include "ir/tables/access.h"
 
-static const char HALVES[] = "vectors of f16 can only be loaded and made wider";
-
 /* ---- Statements ---- */
 
 static bool widen_use(Widener *w, const Stm *stm)
@@ -66,24 +64,6 @@ static bool widen_natively(Widener *w, const Stm *stm)
     }
 }
 
-static bool has_varying_half(Widener *w, Operands values)
-{
-    EACH (value, values)
-        if (operand_prim(value) == PRIM_F16 && wide_of(w, value).how != WIDE_UNIFORM)
-            return true;
-    return false;
-}
-
-static bool computes_with_halves(Widener *w, const Stm *stm)
-{
-    const Exp *exp = &stm->exp;
-    EACH (var, stm->pattern)
-        if (var->type.prim == PRIM_F16)
-            return !stm_is_load(stm);
-    bool widens = exp->kind == EXP_CONVERT && prim_is_float(exp->convert.to);
-    return !widens && has_varying_half(w, operands_of(stm_free_vars(stm)));
-}
-
 static bool widen_stm(Widener *w, const Stm *stm)
 {
     Builder *b = w->copier.builder;
@@ -93,8 +73,6 @@ static bool widen_stm(Widener *w, const Stm *stm)
             id_map_put(&w->wides, var->id, NULL);
         return true;
     }
-    if (computes_with_halves(w, stm))
-        return refuse(w, HALVES);
     Stms outer = body_open(b);
     bool done = widen_natively(w, stm) && !w->refusal;
     Stms made = body_close(b, outer, (Operands){0})->stms;
@@ -119,8 +97,6 @@ bool widen_inline(Widener *w, const Body *body, WideValues *results)
     b->location = outer.location;
     b->attributes = outer.attributes;
     *results = wides_of(w, body->results);
-    if (has_varying_half(w, body->results))
-        refuse(w, HALVES);
     return !w->refusal;
 }
 
@@ -179,15 +155,11 @@ static const char *nest_refusal(const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     EACH (neutral, nest_neutral(nest))
-        if (operand_prim(neutral) == PRIM_F16 || operand_type(neutral).kind != KIND_NUMBER)
+        if (operand_type(neutral).kind != KIND_NUMBER)
             return "there are no vectors of what it folds";
-    EACH (fold, nest->folds) {
+    EACH (fold, nest->folds)
         if (nest->after.body && !operator_is_straight(fold.op))
             return "its operator is more than arithmetic";
-        EACH (step, fold.op.body->stms)
-            if (step->pattern.at[0]->type.prim == PRIM_F16)
-                return HALVES;
-    }
     return stm_contains(stm, stays_in_order, NULL) ? "it traces" : NULL;
 }
 
@@ -222,5 +194,6 @@ Version nest_widened(const Lore *lore, const Stm *stm, int lanes)
                  widen_binder(&w, old->after.params.at[i], carried.at[i].how, POINT_LAMBDA_PARAM));
         nest.after.body = widen_part(&w, old->after.body, 0, NULL);
     }
-    return (Version){w.refusal, nest, w.test.stms, w.suits};
+    return (Version){w.refusal, w.refusal ? nest : nest_refined(lore, stm, nest), w.test.stms,
+                     w.suits};
 }
