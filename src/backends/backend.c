@@ -4,11 +4,11 @@
 #include "backends/gpu/gpu.h"
 
 const BackendInfo BACKENDS[] = {
-    [BACKEND_C] = {"c", &machine_cpu, "vector.h", "host.c transpose.c one_core.c", "api/common.h",
-                   "unsigned char *"},
+    [BACKEND_C] = {"c", &machine_cpu, "vector.h", "host.c race.c transpose.c one_core.c",
+                   "api/common.h", "unsigned char *"},
     [BACKEND_MULTICORE] = {"multicore", &machine_multicore, "threads.h",
-                           "host.c transpose.c quota.c waiter.c threads.c", "api/multicore.h",
-                           "unsigned char *"},
+                           "host.c race.c transpose.c quota.c waiter.c threads.c",
+                           "api/multicore.h", "unsigned char *"},
     [BACKEND_OPENCL] = {"opencl", &machine_gpu_host, "launch.h", "kernels.c opencl.c",
                         "api/opencl.h", "cl_mem", &dialect_opencl, "device/opencl.h"},
     [BACKEND_CUDA] = {"cuda", &machine_gpu_host, "launch.h", "kernels.c cuda.c", "api/cuda.h",

@@ -140,6 +140,19 @@ bool fold_may_restart(Fold fold)
     return true;
 }
 
+Operands fold_identities(Fold fold)
+{
+    Operands identities = CLONE(fold.neutral);
+    EACH_INDEX (i, identities) {
+        ScalarOp op;
+        Scalar identity;
+        if (operator_component_is(fold.op, i, &op) &&
+            scalar_op_identity(op, operand_prim(identities.at[i]), &identity))
+            identities.at[i] = operand_constant(identity);
+    }
+    return identities;
+}
+
 bool lambda_is_scalar_op(Lambda lambda, ScalarOp *op)
 {
     return lambda.params.count == 2 && lambda.body->stms.count == 1 &&
@@ -415,10 +428,11 @@ const Lore lore_soacs = {.name = "soacs",
                                                         &op_with_vjp, &op_tunable, &op_tile_size,
                                                         &op_setting, &op_interior, NULL}};
 
-const Lore lore_in_kernel = {.name = "in_kernel",
-                             .ops = (const OpInfo *const[]){
-                                 &op_serial, &op_spread, &op_prefix, &op_any, &op_load, &op_gather,
-                                 &op_store, &op_sincos, &op_interior, &op_tile, &op_element, NULL}};
+const Lore lore_in_kernel = {
+    .name = "in_kernel",
+    .ops = (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix, &op_any, &op_tally, &op_race,
+                                   &op_load, &op_gather, &op_store, &op_sincos, &op_interior,
+                                   &op_tile, &op_element, NULL}};
 
 const Lore lore_kernels = {
     .name = "kernels",

@@ -136,6 +136,10 @@ bool operator_component_is(Lambda lambda, int component, ScalarOp *op);
  * are apt to start a sum at 1. */
 bool fold_may_restart(Fold fold);
 
+/* For each of the fold's values, one that changes nothing. That is its neutral element unless the
+ * operator has a known identity. */
+Operands fold_identities(Fold fold);
+
 /* Whether the order in which such values are combined can show in the result. */
 bool operands_have_float(Operands values);
 

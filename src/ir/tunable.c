@@ -124,3 +124,46 @@ const OpInfo op_setting = {.name = "setting",
                            .visit = visit_setting,
                            .signature = tunable_signature,
                            .evaluate = evaluate_setting};
+
+Operands emit_race(Builder *b, Operand turn, const Body *first, const Body *second)
+{
+    return emit_if(b, emit_value(b, exp_op(&op_race, &(Unary){turn})), first, second);
+}
+
+bool stm_is_race(const Stm *stm)
+{
+    const Exp *selector =
+        stm->exp.kind == EXP_BRANCH ? operand_definition(stm->exp.branch.selector, EXP_OP) : NULL;
+    return selector && selector->op.info == &op_race;
+}
+
+static void visit_race(Visitor *v, void *data)
+{
+    visit_word(v, " ");
+    visit_operand(v, &((Unary *)data)->value);
+}
+
+static Vars race_signature(const void *data)
+{
+    (void)data;
+    return LIST(Vars, var_new("first_is_quicker", type_scalar(PRIM_BOOL)));
+}
+
+static void check_race(Checker *checker, const Stm *stm)
+{
+    check_sizes(checker, LIST(Operands, ((const Unary *)stm->exp.op.data)->value));
+}
+
+static void evaluate_race(Evaluator *e, const Stm *stm, Value *results)
+{
+    int64_t turn = evaluate_size(e, ((const Unary *)stm->exp.op.data)->value);
+    results[0] = value_scalar(scalar_of_integer(PRIM_BOOL, !__builtin_parityll((uint64_t)turn)));
+}
+
+const OpInfo op_race = {.name = "race",
+                        .size = sizeof(Unary),
+                        .nature = NATURE_DISTINCT,
+                        .visit = visit_race,
+                        .signature = race_signature,
+                        .check = check_race,
+                        .evaluate = evaluate_race};

@@ -39,4 +39,9 @@ typedef struct {
     const char *name;
 } Setting;
 
-extern const OpInfo op_tunable, op_threshold, op_tile_size, op_setting;
+/* `in-kernel`, on a CPU: a branch whose arms give the same bits, of which the program takes the one
+ * that it finds quicker (runtime/race.h). The evaluator goes by `turn`, so that it meets both. */
+Operands emit_race(Builder *builder, Operand turn, const Body *first, const Body *second);
+bool stm_is_race(const Stm *stm);
+
+extern const OpInfo op_tunable, op_threshold, op_tile_size, op_setting, op_race;

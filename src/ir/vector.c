@@ -29,6 +29,11 @@ Operand emit_any(Builder *b, Operand mask)
     return emit_value(b, exp_op(&op_any, &(Unary){mask}));
 }
 
+Operand emit_tally(Builder *b, Operand mask)
+{
+    return emit_value(b, exp_op(&op_tally, &(Unary){mask}));
+}
+
 Operand emit_lane(Builder *b, Operand vector, int position)
 {
     return emit_value(b, (Exp){EXP_LANE, .lane = {vector, position}});
@@ -67,7 +72,7 @@ static void check_in_lanes(Checker *checker, Operand value, Prim prim, int lanes
                value);
 }
 
-/* ---- spread, prefix and any ---- */
+/* ---- spread, prefix, any and tally ---- */
 
 static void visit_spread(Visitor *v, void *data)
 {
@@ -171,13 +176,18 @@ static void check_any(Checker *checker, const Stm *stm)
     check_type(checker, type_vector(PRIM_BOOL, operand_type(mask).lanes), mask);
 }
 
-static void evaluate_any(Evaluator *e, const Stm *stm, Value *results)
+static int count_lanes(Evaluator *e, const Stm *stm)
 {
     Value mask = evaluate_operand(e, ((const Unary *)stm->exp.op.data)->value);
-    bool any = false;
+    int count = 0;
     for (int lane = 0; lane < mask.shape.at[0]; lane++)
-        any = any || value_lane(mask, lane).scalar.integer;
-    results[0] = value_scalar(operand_bool(any).constant);
+        count += value_lane(mask, lane).scalar.integer != 0;
+    return count;
+}
+
+static void evaluate_any(Evaluator *e, const Stm *stm, Value *results)
+{
+    results[0] = value_scalar(operand_bool(count_lanes(e, stm) > 0).constant);
 }
 
 const OpInfo op_any = {.name = "any",
@@ -187,6 +197,25 @@ const OpInfo op_any = {.name = "any",
                        .signature = any_signature,
                        .check = check_any,
                        .evaluate = evaluate_any};
+
+static Vars tally_signature(const void *data)
+{
+    (void)data;
+    return LIST(Vars, var_new("tally", type_scalar(PRIM_I64)));
+}
+
+static void evaluate_tally(Evaluator *e, const Stm *stm, Value *results)
+{
+    results[0] = value_scalar(operand_size(count_lanes(e, stm)).constant);
+}
+
+const OpInfo op_tally = {.name = "tally",
+                         .size = sizeof(Unary),
+                         .nature = NATURE_TOTAL,
+                         .visit = visit_unary,
+                         .signature = tally_signature,
+                         .check = check_any,
+                         .evaluate = evaluate_tally};
 
 /* ---- sincos ---- */
 

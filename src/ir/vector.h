@@ -59,8 +59,8 @@ typedef struct {
     ScalarOp op;
 } Store;
 
-/* `any` tells whether a mask, a Unary, has a lane. `load` takes an Access. */
-extern const OpInfo op_spread, op_prefix, op_any, op_load, op_gather, op_store;
+/* `any` tells whether a mask, a Unary, has a lane, and `tally` how many. `load` takes an Access. */
+extern const OpInfo op_spread, op_prefix, op_any, op_tally, op_load, op_gather, op_store;
 
 /* Gives both the sine and the cosine of a vector, a Unary. */
 extern const OpInfo op_sincos;
@@ -72,6 +72,7 @@ const Access *exp_access(const Exp *exp);
 Operand emit_splat(Builder *builder, Operand value, int lanes);
 Operand emit_spread(Builder *builder, Operand start, Operand step, int lanes);
 Operand emit_any(Builder *builder, Operand mask);
+Operand emit_tally(Builder *builder, Operand mask);
 Operand emit_lane(Builder *builder, Operand vector, int position);
 
 /* The elements at the given indices, and `lanes` neighbours from `start` in the last dimension. */

@@ -25,7 +25,9 @@ static int compare_names(const void *a, const void *b)
 Strings rule_names(void)
 {
     Strings all = {0}, names = {0};
-    EACH (set, rule_sets_standard())
+    RuleSets extra = LIST(RuleSets, &short_array_rules, &short_fold_rules, &filter_rules,
+                          &concat_rules, &late_concat_rules);
+    EACH (set, CONCAT(rule_sets_standard(), extra))
         for (const Rule *rule = set->rules; rule->name; rule++)
             PUSH(all, rule->name);
     for (const RuleName *name = registered; name; name = name->next)

@@ -9,7 +9,7 @@
 #ifndef KZ_VECTOR_H
 #define KZ_VECTOR_H
 
-#include "generated.h"
+#include "race.h"
 
 /* to[i * to_stride + j] = from[j * from_stride + i], for elements of 1, 2, 4 or 8 bytes. */
 KZ_API void kz_transpose(void *to, int64_t to_stride, const void *from, int64_t from_stride,

@@ -36,13 +36,18 @@ Packer packer_open(Lowering *l, const Store *store);
 void packer_store(Lowering *l, Packer packer, const Store *store);
 void packer_flush(Lowering *l, Packer packer);
 
+/* ---- selection.c ---- */
+
+/* A cheap test on the operands of a straight operator, which implies that it gives the left ones.
+ * It has no body if there is none. */
+Lambda operator_keeps_left(Lambda op);
+
 /* ---- steps.c ---- */
 
 void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,
                         FoldState state);
 
-/* For each of the values that the nest folds, one that changes nothing. That is its neutral element
- * unless the operator has a known identity: programs are apt to start a sum at 1. */
+/* As fold_identities, for several folds. */
 Terms lower_identities(Lowering *l, Folds folds);
 
 /* ---- work.c ---- */

@@ -3,6 +3,7 @@ sources += files(
   'contention.c',
   'cpu.c',
   'fork.c',
+  'selection.c',
   'steps.c',
   'task.c',
   'vectors.c',

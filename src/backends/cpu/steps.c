@@ -26,16 +26,8 @@ typedef struct {
 Terms lower_identities(Lowering *l, Folds folds)
 {
     Terms identities = {0};
-    EACH (fold, folds) {
-        EACH_INDEX (i, fold.neutral) {
-            ScalarOp op;
-            Scalar identity;
-            bool is_known = operator_component_is(fold.op, i, &op) &&
-                            scalar_op_identity(op, operand_prim(fold.neutral.at[i]), &identity);
-            PUSH(identities,
-                 is_known ? term_constant(identity) : lower_operand(l, fold.neutral.at[i]));
-        }
-    }
+    EACH (fold, folds)
+        APPEND(identities, lower_operands(l, fold_identities(fold)));
     return identities;
 }
 
@@ -271,6 +263,36 @@ static LanesList scan_step(Stepper *s, Fold fold, int first, LanesList fed)
     return scanned;
 }
 
+static void add_to_sums(Lowering *l, Fold fold, LanesList sums, LanesList fed)
+{
+    storages_assign(l, storages_of_lanes(sums), storages_of_lanes(combine(l, fold.op, sums, fed)));
+}
+
+/* Whether some lane may change the running values. Only a kernel is long enough for a processor to
+ * foresee the answer. */
+static Term may_change(Stepper *s, Fold fold, LanesList running, LanesList fed)
+{
+    bool is_cheap = fold.commutative && fold.neutral.count == 1;
+    Lambda keeps = is_cheap || !stm_is_kernel(s->stm) ? (Lambda){0} : operator_keeps_left(fold.op);
+    if (!keeps.body)
+        return term_truth(true);
+    Lanes stays = combine(s->l, keeps, running, fed).at[0];
+    return INTRINSIC(UNLIKELY, lanes_any(&s->l->imp, LANES_APPLY(&s->l->imp, SCALAR_NOT, stays)));
+}
+
+static void reduce_step(Stepper *s, Fold fold, int first, LanesList fed)
+{
+    LanesList sums = SLICE(s->sums, first, first + fed.count);
+    Terms totals = SLICE(s->totals, first, first + fed.count);
+    bool has_sums = sums.at[0].count > 0;
+    IMP_IF (&s->l->imp, may_change(s, fold, has_sums ? sums : lanes_of_numbers(totals), fed)) {
+        if (has_sums)
+            add_to_sums(s->l, fold, sums, fed);
+        else
+            fold_lanes(s->l, fold, totals, fed, s->nest->step);
+    }
+}
+
 /* Gives the running values, if it is a scan. */
 static LanesList feed_fold(Stepper *s, Fold fold, int first, Lanes active)
 {
@@ -281,14 +303,13 @@ static LanesList feed_fold(Stepper *s, Fold fold, int first, Lanes active)
         PUSH(fed, LANES_APPLY(&l->imp, SCALAR_SELECT, active,
                               lower_lanes(l, s->nest->body->results.at[i]),
                               SLICE(s->identities, i, i + 1)));
+    if (!s->nest->after.body) {
+        reduce_step(s, fold, first, fed);
+        return (LanesList){0};
+    }
     if (sums.at[0].count > 0)
-        storages_assign(l, storages_of_lanes(sums),
-                        storages_of_lanes(combine(l, fold.op, sums, fed)));
-    if (s->nest->after.body)
-        return scan_step(s, fold, first, fed);
-    if (sums.at[0].count == 0)
-        fold_lanes(l, fold, SLICE(s->totals, first, end), fed, s->nest->step);
-    return (LanesList){0};
+        add_to_sums(l, fold, sums, fed);
+    return scan_step(s, fold, first, fed);
 }
 
 static LanesList feed_at_once(Stepper *s, Lanes active)

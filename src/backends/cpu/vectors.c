@@ -292,6 +292,11 @@ static void lower_sincos(Lowering *l, const Stm *stm)
     lower_bind_lanes(l, stm->pattern.at[1], cosines);
 }
 
+static Term lower_tally(Lowering *l, Operand mask)
+{
+    return lanes_tally(&l->imp, lower_lanes(l, mask), operand_type(mask).lanes);
+}
+
 void lower_vector_op(Lowering *l, const Stm *stm)
 {
     const Op *op = &stm->exp.op;
@@ -310,6 +315,8 @@ void lower_vector_op(Lowering *l, const Stm *stm)
         lower_bind_lanes(l, result,
                          lower_prefix(l, lower_operand(l, ((const Prefix *)op->data)->count),
                                       result->type.lanes));
+    else if (op->info == &op_tally)
+        lower_bind(l, result, (Storage){lower_tally(l, ((const Unary *)op->data)->value)});
     else if (op->info == &op_any)
         lower_bind(l, result,
                    (Storage){imp_let(

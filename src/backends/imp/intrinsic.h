@@ -80,6 +80,10 @@
     X(FMA, "KZ_FMA", HOST, T, T_IN_FULL, T, T, T, T)                                        \
     X(MAD, "KZ_MAD", HOST, T, T_IN_FULL, T, T, T)                                           \
     X(SINCOS, "KZ_SINCOS", HOST, T, T_SIZES, T, POINTER)                                    \
+    /* Races: race.h. */                                                                    \
+    X(RACE, "KZ_RACE", HOST, HOST_ADDRESS, VOID)                                            \
+    X(RACE_BEGIN, "kz_race_begin", HOST, TRUTH, POINTER)                                    \
+    X(RACE_END, "kz_race_end", HOST, VOID, POINTER)                                         \
     /* Forks: parts.h and threads.h. */                                                     \
     X(CHUNKS, "kz_chunks", HOST, SIZE, SIZE, REAL)                                          \
     X(PART_START, "kz_part_start", HOST, SIZE, SIZE, SIZE, SIZE, SIZE)                      \

@@ -143,6 +143,17 @@ static void lower_arms(Lowering *l, const Stm *stm, Arms arms, Storages targets)
     l->is_rare = was_rare;
 }
 
+static void lower_branch(Lowering *l, const Stm *stm)
+{
+    Storages results = storages_declare(l, stm->pattern);
+    if (!stm_is_race(stm))
+        return lower_arms(l, stm, stm->exp.branch.arms, results);
+    Term race = imp_let(&l->imp, "race", term_intrinsic(INTRINSIC_RACE, (ImpType){0}, (Terms){0}));
+    lower_bind(l, stm->exp.branch.selector.var, (Storage){INTRINSIC(RACE_BEGIN, race)});
+    lower_arms(l, stm, stm->exp.branch.arms, results);
+    imp_do(&l->imp, INTRINSIC(RACE_END, race));
+}
+
 LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise)
 {
     enum { MOST_AT_ONCE = 16, MOST_STMS = 160 };
@@ -245,6 +256,8 @@ static void lower_op(Lowering *l, const Stm *stm)
     else if (setting)
         define(l, stm,
                INTRINSIC(SETTING, lower_param(l, (TuningParam){setting->name, "KZ_PARAM_USER"})));
+    else if (stm->exp.op.info == &op_race) /* the branch that it steers is what is timed */
+        lower_bind(l, stm->pattern.at[0], (Storage){term_truth(true)});
     else if (stm->exp.op.info == &op_interior)
         define(l, stm, interior_test(l, stm->exp.op.data));
     else if (alloc && (l->machine->is_host || alloc->space == SPACE_PRIVATE))
@@ -366,7 +379,7 @@ static void lower_stm(Lowering *l, const Stm *stm)
     case EXP_ACCUMULATE:
         return lower_accumulate(l, stm);
     case EXP_BRANCH:
-        return lower_arms(l, stm, exp->branch.arms, storages_declare(l, stm->pattern));
+        return lower_branch(l, stm);
     case EXP_LOOP:
         return lower_loop(l, stm);
     case EXP_CALL:

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "ir/nest.h"
+#include "passes/simplify/simplify.h"
 
 const Program *program_pull(const Program *program);
 const Program *program_merge(const Program *program);

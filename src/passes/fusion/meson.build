@@ -1,6 +1,8 @@
 sources += files(
   'cluster.c',
+  'concats.c',
   'explain.c',
+  'filters.c',
   'fuse.c',
   'merge.c',
   'pull.c',

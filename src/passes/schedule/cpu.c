@@ -200,7 +200,7 @@ static void jam_contractions(Layers *layers, const Accesses *accesses, const Bod
     EACH (stm, body->stms)
         if (stm_is_axis(stm, &axis) &&
             !operand_varies_with(accesses, axis.counter->limit, layers->row) &&
-            !(axis.nest && jam_contraction(layers, axis)) && !axis.nest)
+            !(axis.nest && jam_contraction(layers, axis)))
             jam_contractions(layers, accesses, axis.body);
 }
 

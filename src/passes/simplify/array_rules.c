@@ -209,6 +209,20 @@ static bool flatten_concat(Rewrite *rw, const Exp *exp)
            rewrite_in_place(rw, (Exp){EXP_CONCAT, .concat = {pieces, exp->concat.size}});
 }
 
+/* coerce(a ++ b, [n]) => a ++ b, of size n */
+static bool coerce_of_concat(Rewrite *rw, const Exp *exp)
+{
+    const Exp *made = rewrite_definition(rw, exp->coerce.array, EXP_CONCAT);
+    if (!made || exp->coerce.shape.count > 1 || !rewrite_use(rw, exp->coerce.array.var).sole ||
+        !rewrite_is_neighbour(rw, exp->coerce.array.var))
+        return false;
+    EACH (piece, made->concat.arrays)
+        if (!rewrite_is_intact(rw, piece))
+            return false;
+    Concat concat = {made->concat.arrays, exp->coerce.shape.at[0]};
+    return rewrite_to_exp(rw, (Exp){EXP_CONCAT, .concat = concat});
+}
+
 static const Rule RULES[] = {
     {"reshape-of-reshape", EXP_RESHAPE, reshape_of_reshape},
     {"coerce-of-reshape", EXP_COERCE, reshape_of_reshape},
@@ -227,6 +241,7 @@ static const Rule RULES[] = {
     {"uniform-literal", EXP_LITERAL, uniform_literal},
     {"constant-literal", EXP_LITERAL, constant_literal},
     {"flatten-concat", EXP_CONCAT, flatten_concat},
+    {"coerce-of-concat", EXP_COERCE, coerce_of_concat},
     {0},
 };
 

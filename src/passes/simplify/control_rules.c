@@ -130,6 +130,19 @@ static bool invariant_loop_param(Rewrite *rw, const Exp *exp)
     return rewrite_some_results(rw, results);
 }
 
+Operands emit_unrolled(Builder *b, const Loop *loop)
+{
+    Copier *copier = copier_new(b);
+    Operand limit = loop->counter->limit;
+    Operands values = loop->initial;
+    for (int64_t i = 0; i < limit.constant.integer; i++) {
+        copier_map(copier, loop->counter, operand_integer(operand_prim(limit), i));
+        copier_map_all(copier, loop->params, values);
+        values = copy_inline(copier, loop->body);
+    }
+    return values;
+}
+
 /* A loop that runs at most once, or that is marked #[unroll], becomes copies of its body. */
 static bool unroll_loop(Rewrite *rw, const Exp *exp)
 {
@@ -140,14 +153,7 @@ static bool unroll_loop(Rewrite *rw, const Exp *exp)
     Operand limit = loop->counter->limit;
     if (limit.var || (limit.constant.integer > 1 && !(rw->stm->attributes & ATTRIBUTE_UNROLL)))
         return false;
-    Copier *copier = copier_new(rw->builder);
-    Operands values = loop->initial;
-    for (int64_t i = 0; i < limit.constant.integer; i++) {
-        copier_map(copier, loop->counter, operand_integer(operand_prim(limit), i));
-        copier_map_all(copier, loop->params, values);
-        values = copy_inline(copier, loop->body);
-    }
-    return rewrite_to_operands(rw, values);
+    return rewrite_to_operands(rw, emit_unrolled(rw->builder, loop));
 }
 
 static const Rule RULES[] = {

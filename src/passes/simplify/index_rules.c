@@ -232,7 +232,7 @@ static Operand emit_piece_element(Builder *b, Operands pieces, Slice slice)
 }
 
 /* (a ++ b)[i] => if i < length a then a[i] else b[i - length a], if that saves making the array */
-static bool index_of_concat(Rewrite *rw, const Exp *exp)
+static bool index_of_any_concat(Rewrite *rw, const Exp *exp)
 {
     enum { MOST_PIECES = 4 };
     const Exp *made = element_of(rw, exp, EXP_CONCAT);
@@ -244,6 +244,15 @@ static bool index_of_concat(Rewrite *rw, const Exp *exp)
             return false;
     return rewrite_to_operand(
         rw, emit_piece_element(rw->builder, made->concat.arrays, exp->index.slice));
+}
+
+/* A nest that reads all of it may yet be split instead (fusion/concats.c). */
+static bool index_of_concat(Rewrite *rw, const Exp *exp)
+{
+    Subscript outermost = exp->index.slice.at[0];
+    bool is_in_step = outermost.start.var &&
+                      subscript_is_within(outermost, operand_shape(exp->index.array).at[0]);
+    return !is_in_step && index_of_any_concat(rw, exp);
 }
 
 /* scan(op, ne, a)[n - 1] => the scan's total, so that reading it needs no array */
@@ -289,3 +298,5 @@ static const Rule RULES[] = {
 };
 
 const RuleSet index_rules = {RULES, .moves_arrays = true};
+const RuleSet late_concat_rules = {
+    (const Rule[]){{"index-of-concat", EXP_INDEX, index_of_any_concat}, {0}}, .moves_arrays = true};

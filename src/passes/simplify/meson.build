@@ -7,6 +7,7 @@ sources += files(
   'nest_rules.c',
   'place.c',
   'scalar_rules.c',
+  'short_rules.c',
   'simplify.c',
   'trips.c',
   'usage.c',

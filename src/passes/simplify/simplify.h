@@ -44,6 +44,10 @@ typedef VEC(const RuleSet *) RuleSets;
 extern const RuleSet scalar_rules, control_rules, unrolling_rules, index_rules, array_rules,
     nest_rules, hoisting_rules;
 
+/* Those of single passes. */
+extern const RuleSet short_array_rules, short_fold_rules, filter_rules, concat_rules,
+    late_concat_rules;
+
 RuleSets rule_sets_standard(void);
 
 typedef struct {
@@ -92,3 +96,6 @@ void rewrite_substitute(Rewrite *rw, const Var *var, Operand value);
 /* Keeps the statement, but for the groups whose value is not the pattern's own variable. Gives
  * false if there are none. */
 bool rewrite_some_results(Rewrite *rw, Operands results);
+
+/* A copy of the body for each trip of a `for` loop, whose limit is a constant. */
+Operands emit_unrolled(Builder *builder, const Loop *loop);

@@ -95,9 +95,20 @@ bool stm_needs_guard(const Stm *stm, Operands trip_counts)
     return may_be_wasted && stm_is_lengthy(stm);
 }
 
+/* As in `map i32.i64 (iota n)`. */
+static bool is_counting_map(const Nest *nest)
+{
+    enum { MOST_COST = 3 };
+    int cost = 0;
+    EACH (stm, nest->body->stms)
+        cost += stm_is_arithmetic(stm) ? stm_cost(stm) : COST_UNBOUNDED;
+    return nest_is_map(nest) && cost <= MOST_COST && !operand_is_array(nest->body->results.at[0]);
+}
+
 bool stm_generates_array(const Stm *stm)
 {
     const Exp *exp = &stm->exp;
     return exp->kind == EXP_IOTA || exp->kind == EXP_SCRATCH ||
+           (exp_nest(exp) && is_counting_map(exp_nest(exp))) ||
            (exp->kind == EXP_REPLICATE && !operand_is_array(exp->replicate.value));
 }

@@ -28,5 +28,6 @@ bool stm_is_idle_with(const Stm *stm, Operand count);
  * counts, or none if they are unknown. */
 bool stm_needs_guard(const Stm *stm, Operands trip_counts);
 
-/* Whether it makes an array without reading one: an iota, a scratch, or a replicated number. */
+/* Whether it makes an array without reading one: an iota, a scratch, a replicated number, or a map
+ * that does next to nothing with its counter. */
 bool stm_generates_array(const Stm *stm);

@@ -12,7 +12,7 @@ static Slice slice_of_lane(Operand array, Operand lane)
     return slice;
 }
 
-static Operand emit_spill(Widener *w, Operand vector)
+Operand emit_spill(Widener *w, Operand vector)
 {
     Operand room = emit_private_scratch(w, operand_prim(vector), (Operands){0});
     Store store = {access_run(room, (Operands){0}, operand_size(0), w->lanes), vector};

@@ -1,4 +1,5 @@
 /* Branches, loops and inner nests in lanes. */
+#include "ir/interior.h"
 #include "ir/slice.h"
 #include "ir/tables/aliases.h"
 #include "passes/kernels/forms.h"
@@ -117,13 +118,47 @@ static Variations all_vectors(Vars vars)
 
 /* ---- Branches ---- */
 
+/* The arm as one statement, which the lanes run in turn. */
+static bool draft_by_lanes(Widener *w, const Stm *branch, const Body *arm, Draft *draft)
+{
+    Builder *b = w->copier.builder;
+    Stm *whole = duplicate(branch, sizeof *branch);
+    whole->certificates = (Operands){0};
+    whole->exp.branch.selector = operand_bool(true);
+    whole->exp.branch.arms = LIST(Arms, {.body = arm});
+    Stms outer = body_open(b);
+    bool done = widen_by_lanes(w, whole);
+    draft->results = wides_of(w, operands_of(whole->pattern));
+    draft->stms = body_close(b, outer, (Operands){0})->stms;
+    return done;
+}
+
+static bool is_interior_test(Operand selector)
+{
+    const Exp *test = operand_definition(selector, EXP_OP);
+    return test && test->op.info == &op_interior;
+}
+
+/* The lanes take turns in the second arm of a race, and at edges where that is quicker. */
+static bool draft_arm(Widener *w, const Stm *stm, int position, Draft *draft)
+{
+    const Body *arm = stm->exp.branch.arms.at[position].body;
+    if (position > 0 && stm_is_race(stm))
+        return draft_by_lanes(w, stm, arm, draft);
+    if (!draft_body(w, arm, draft))
+        return false;
+    bool is_edge = position > 0 && is_interior_test(stm->exp.branch.selector);
+    return !is_edge || body_run_time(&(Body){draft->stms}) < w->lanes * body_run_time(arm) ||
+           draft_by_lanes(w, stm, arm, draft);
+}
+
 static bool widen_together(Widener *w, const Stm *stm, Operand selector)
 {
     Branch branch = {selector, .arms = CLONE(stm->exp.branch.arms)};
     Variations hows = ZEROED(Variations, stm->pattern.count);
     Draft *drafts = NEW_ARRAY(Draft, branch.arms.count);
     EACH_INDEX (i, branch.arms) {
-        if (!draft_body(w, branch.arms.at[i].body, &drafts[i]))
+        if (!draft_arm(w, stm, i, &drafts[i]))
             return false;
         join_all(hows, stm->pattern, drafts[i].results);
     }
@@ -299,13 +334,14 @@ static bool emit_parted_iteration(Widener *w, const Loop *old, Variations hows, 
 /* Runs while any lane does. The state goes on changing in lanes that have finished, and their
  * results are kept apart from it. So a uniform counter stays uniform, and no iteration waits for a
  * blend. */
-static bool widen_parting(Widener *w, const Stm *stm, Variations hows)
+static bool emit_parting(Widener *w, const Loop *old, WideValues initial, Variations hows,
+                         Operand few, PartedLoop *run)
 {
     Builder *b = w->copier.builder;
-    const Loop *old = &stm->exp.loop;
-    WideValues initial = wides_of(w, old->initial), next;
-    Variations vectors = all_vectors(old->params);
-    Operands leading = CONCAT(LIST(Operands, w->mask), emit_all_as(w, initial, vectors));
+    WideValues next;
+    int count = old->params.count;
+    Operands leading =
+        CONCAT(LIST(Operands, w->mask), emit_all_as(w, initial, all_vectors(old->params)));
     if (!old->condition) {
         PUSH(initial, (WideValue){WIDE_UNIFORM, operand_integer(old->counter->type.prim, 0)});
         PUSH(hows, WIDE_UNIFORM);
@@ -318,12 +354,31 @@ static bool widen_parting(Widener *w, const Stm *stm, Variations hows)
         loop.params = vars_like(loop.initial);
         if (!emit_parted_iteration(w, old, hows, &loop, &next))
             return false;
-    } while (join_all(TAKE(hows, old->params.count), old->params, next));
+    } while (join_all(TAKE(hows, count), old->params, next));
     Stms outer = body_open(b);
-    Operand goes_on = emit_any(b, operand_of(loop.params.at[0]));
-    loop.condition = body_close(b, outer, LIST(Operands, goes_on));
-    Operands results = emit(b, (Exp){EXP_LOOP, .loop = loop});
-    return bind_results(w, stm, vectors, SLICE(results, 1, 1 + vectors.count));
+    Operand going = operand_of(loop.params.at[0]);
+    going = operand_is(few, 0) ? emit_any(b, going)
+                               : emit_binary(b, SCALAR_LT, few, emit_tally(b, going));
+    loop.condition = body_close(b, outer, LIST(Operands, going));
+    Operands values = emit(b, (Exp){EXP_LOOP, .loop = loop});
+    *run = (PartedLoop){values.at[0], SLICE(values, 1, 1 + count), DROP(values, 1 + count)};
+    return true;
+}
+
+static bool widen_parting(Widener *w, const Stm *stm, Variations hows)
+{
+    const Loop *loop = &stm->exp.loop;
+    PartedLoop run;
+    return emit_parting(w, loop, wides_of(w, loop->initial), hows, operand_size(0), &run) &&
+           bind_results(w, stm, all_vectors(loop->params), run.results);
+}
+
+bool widen_until_few(Widener *w, const Loop *loop, Operands state, Operand few, PartedLoop *run)
+{
+    WideValues initial = {0};
+    EACH (vector, state)
+        PUSH(initial, (WideValue){WIDE_VECTOR, vector});
+    return emit_parting(w, loop, initial, all_vectors(loop->params), few, run);
 }
 
 bool widen_loop(Widener *w, const Stm *stm)

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { SHORT_LOOP = 4 };
+
 typedef struct {
     double trips;
     IdMap counts; /* from the `count` of a nest to its step */
@@ -155,6 +157,11 @@ static double body_time(Model *m, const Body *body, int lanes)
     return time;
 }
 
+static double trip_time(Model *m, const Loop *loop)
+{
+    return 0.5 + body_time(m, loop->condition, 0) + body_time(m, loop->body, 0);
+}
+
 static double branch_time(Model *m, const Stm *stm)
 {
     Arms arms = stm->exp.branch.arms;
@@ -237,7 +244,7 @@ static double stm_time(Model *m, const Stm *stm, int lanes)
         return branch_time(m, stm);
     case EXP_LOOP:
         return (exp->loop.condition ? m->trips : fmax(size_of(m, exp->loop.counter->limit, 0), 0)) *
-               (0.5 + body_time(m, exp->loop.condition, 0) + body_time(m, exp->loop.body, 0));
+               trip_time(m, &exp->loop);
     case EXP_UPDATE:
         return operand_is_array(exp->update.value) ? copy_time(m, exp->update.value) : 1;
     case EXP_COPY:
@@ -266,4 +273,14 @@ double nest_point_time(const Nest *nest, double trips)
     Model model = {trips};
     return width.var ? step_time(&model, nest) / (nest->step ?: 1)
                      : nest_time(&model, nest) / (double)width.constant.integer;
+}
+
+double body_run_time(const Body *body)
+{
+    return body_time(&(Model){SHORT_LOOP}, body, 0);
+}
+
+double loop_trip_time(const Loop *loop)
+{
+    return trip_time(&(Model){SHORT_LOOP}, loop);
 }

@@ -134,13 +134,23 @@ static const Body *refine_body(Copier *c, const Body *body)
     return body_close(c->builder, outer, results);
 }
 
+static Copier *refiner_new(const Lore *lore)
+{
+    Refiner *r = NEW(Refiner, 0);
+    copier_init(&r->copier, NEW(Builder, lore_with(lore, &table_ranges)));
+    r->copier.statement = refine_stm;
+    r->copier.body = refine_body;
+    return &r->copier;
+}
+
+const Body *body_refined(const Lore *lore, const Body *body)
+{
+    return refine_body(refiner_new(lore), body);
+}
+
 Nest nest_refined(const Lore *lore, const Stm *stm, Nest nest)
 {
-    Refiner r = {0};
-    copier_init(&r.copier, NEW(Builder, lore_with(lore, &table_ranges)));
-    r.copier.statement = refine_stm;
-    r.copier.body = refine_body;
     Exp exp = exp_like_nest(&stm->exp, nest);
-    exp = copy_exp(&r.copier, &exp);
+    exp = copy_exp(refiner_new(lore), &exp);
     return *exp_nest(&exp);
 }

@@ -1,6 +1,19 @@
 /* What variables become, and the ways between one variation and another. */
 #include "passes/vectorise/widen.h"
 
+void widener_init(Widener *w, Builder *b, const Nest *nest, int lanes)
+{
+    Builder blank = {b->lore, .location = b->location};
+    *w = (Widener){.nest = nest,
+                   .lanes = lanes,
+                   .count = operand_of(var_new("count", type_scalar(PRIM_I64))),
+                   .test = blank,
+                   .staging = blank,
+                   .suits = operand_bool(true)};
+    w->first_id = w->count.var->id;
+    copier_init(&w->copier, b);
+}
+
 WideValue wide_of(Widener *w, Operand source)
 {
     const WideValue *wide = source.var ? id_map_get(&w->wides, source.var->id) : NULL;

@@ -9,21 +9,26 @@
 #include "passes/rules.h"
 
 DEFINE_RULE(RULE_WIDEN, "widen");
+DEFINE_RULE(RULE_RACE, "race-lanes");
+DEFINE_RULE(RULE_COMPACT, "compact-lanes");
 
 enum { FEW_TRIPS = 4, MANY_TRIPS = 512 };
 
-static const double CLEAR_GAIN = 1.25;
+static const double CLEAR_GAIN = 1.25, SAFE_GAIN = 2.5;
+
+/* How far the pass goes with a nest that gets lanes. The cost model can judge only the first. */
+typedef enum { EFFORT_WIDEN, EFFORT_RACE, EFFORT_COMPACT } Effort;
 
 typedef struct {
     Copier copier;
     StringMap *verdicts; /* by source position: why a nest has no step */
+    Effort effort;
 } Vectoriser;
 
 /* ---- Looking a nest over ---- */
 
 typedef struct {
-    const Accesses *accesses;
-    const Var *counter;
+    Divergence divergence;
     int narrowest, widest; /* bytes, among the data that differ from point to point */
     int size, depth;
     bool is_costly;
@@ -34,7 +39,7 @@ static void survey_data(Survey *s, Operands values)
 {
     EACH (value, values) {
         int bytes = prim_bytes(operand_prim(value));
-        if (!operand_varies_with(s->accesses, value, s->counter) ||
+        if (!operand_varies_with(s->divergence.accesses, value, s->divergence.counter) ||
             operand_prim(value) <= PRIM_BOOL)
             continue;
         s->narrowest = s->narrowest && s->narrowest < bytes ? s->narrowest : bytes;
@@ -61,7 +66,7 @@ static void survey_body(Survey *s, const Body *body, int depth)
 
 static Survey survey_nest(const Nest *nest)
 {
-    Survey s = {body_accesses(nest->body, nest->space), nest->space.at[0]};
+    Survey s = {{body_accesses(nest->body, nest->space), nest->space.at[0]}};
     survey_body(&s, nest->body, 0);
     if (nest->after.body)
         survey_body(&s, nest->after.body, 0);
@@ -93,20 +98,36 @@ static int choose_lanes(const Stm *stm, const Survey *s)
 
 static void vectorise_stm(Copier *c, const Stm *stm);
 
-/* The nest with the pass applied to what is inside it. */
-static Nest nest_improved(const Vectoriser *v, const Stm *stm, Nest nest)
+static Copier *copier_inside(const Vectoriser *v, Effort effort)
 {
-    Vectoriser inside = {.verdicts = v->verdicts};
-    copier_init(&inside.copier, NEW(Builder, v->copier.builder->lore));
-    inside.copier.statement = vectorise_stm;
+    Vectoriser *inside = NEW(Vectoriser, .verdicts = v->verdicts, .effort = effort);
+    copier_init(&inside->copier, NEW(Builder, v->copier.builder->lore));
+    inside->copier.statement = vectorise_stm;
+    return &inside->copier;
+}
+
+/* The nest with the pass applied to what is inside it. */
+static Nest nest_improved(const Vectoriser *v, const Stm *stm, Nest nest, Effort effort)
+{
     Exp exp = exp_like_nest(&stm->exp, nest);
-    exp = copy_exp(&inside.copier, &exp);
+    exp = copy_exp(copier_inside(v, effort), &exp);
     return *exp_nest(&exp);
 }
 
 static bool gains(const Nest *version, const Nest *plain, int trips, double speed_up)
 {
     return speed_up * nest_point_time(version, trips) < nest_point_time(plain, trips);
+}
+
+/* Lanes have no branches to mispredict. Whether scalar code does is for a race to tell. */
+static bool may_gain(const Stm *stm, const Survey *s, const Nest *version, const Nest *plain)
+{
+    enum { MISPREDICTION = 8 };
+    double time = nest_point_time(plain, MANY_TRIPS);
+    EACH (inner, s->depth == 0 ? exp_nest(&stm->exp)->body->stms : (Stms){0})
+        if (inner->exp.kind == EXP_BRANCH && stm_is_doubtful(inner, (void *)&s->divergence))
+            time += MISPREDICTION;
+    return CLEAR_GAIN * nest_point_time(version, MANY_TRIPS) < time;
 }
 
 static void require(Version *version, const Lore *lore, Operand less, Operand more)
@@ -165,13 +186,19 @@ static Version version_in_lanes(const Vectoriser *v, const Stm *stm, const Surve
     Version version = nest_widened(lore, stm, choose_lanes(stm, s));
     if (version.refusal)
         return version;
-    version.nest = nest_improved(v, stm, version.nest);
+    version.nest = nest_improved(v, stm, version.nest, EFFORT_WIDEN);
     bool has_choice = s->widths.count > 0, is_large = s->size > LARGE;
-    double wanted = has_choice && is_large ? 3 : CLEAR_GAIN;
+    bool parts_ways =
+        body_contains(exp_nest(&stm->exp)->body, stm_parts_ways, (void *)&s->divergence);
+    double wanted = !is_large ? CLEAR_GAIN : has_choice ? 3 : parts_ways ? SAFE_GAIN : CLEAR_GAIN;
+    int shortest = is_large ? 2 * FEW_TRIPS : FEW_TRIPS;
+    if (!is_large && !gains(&version.nest, plain, MANY_TRIPS, wanted) &&
+        may_gain(stm, s, &version.nest, plain))
+        return version;
     if (!gains(&version.nest, plain, MANY_TRIPS, wanted) &&
-        !(has_choice && gains(&version.nest, plain, FEW_TRIPS, wanted)))
+        !(has_choice && gains(&version.nest, plain, shortest, wanted)))
         return (Version){"too much of it would still go lane by lane"};
-    if (s->depth > 0 && (has_choice || !is_large))
+    if (s->depth > 0 && (has_choice || !(is_large || parts_ways)))
         require_points(&version, lore, stm, s);
     int longest = MANY_TRIPS;
     while (longest > FEW_TRIPS && !gains(&version.nest, plain, longest, is_large ? 1 : CLEAR_GAIN))
@@ -206,27 +233,105 @@ static const char *size_refusal(const Nest *nest, const Survey *s)
     return s->size > MOST_STMS || s->depth > DEEPEST ? "it is too large" : NULL;
 }
 
-static void vectorise_stm(Copier *c, const Stm *stm)
+/* ---- Where it depends on the data ---- */
+
+/* What the cost model can say of a version in lanes. */
+typedef enum { SURE_TO_GAIN, LIKELY_TO_GAIN, MAY_GAIN } Outlook;
+
+/* A race costs a cycle or two a point, so light points do without one where they can. */
+static Outlook judge(const Stm *stm, Survey *s, const Nest *wide, const Nest *plain)
 {
-    Vectoriser *v = (Vectoriser *)c;
+    enum { LIGHT = 12 };
+    const Body *body = exp_nest(&stm->exp)->body;
+    if (!body_contains(body, stm_is_doubtful, &s->divergence))
+        return SURE_TO_GAIN;
+    bool is_safe = gains(wide, plain, MANY_TRIPS, SAFE_GAIN);
+    if (body_contains(body, stm_parts_ways, &s->divergence))
+        return is_safe ? LIKELY_TO_GAIN : MAY_GAIN;
+    if (s->depth == 0 && !gains(wide, plain, MANY_TRIPS, CLEAR_GAIN))
+        return MAY_GAIN;
+    return is_safe || nest_point_time(plain, MANY_TRIPS) <= LIGHT ? SURE_TO_GAIN : LIKELY_TO_GAIN;
+}
+
+static Version version_raced(const Vectoriser *v, const Stm *stm, Survey *s, Version wide,
+                             const Nest *plain)
+{
+    Outlook outlook = judge(stm, s, &wide.nest, plain);
+    if (outlook == SURE_TO_GAIN)
+        return wide;
+    const Lore *lore = v->copier.builder->lore;
+    const Stm *raced = stm_raced(lore, stm, s->divergence);
+    Version both = raced ? nest_widened(lore, raced, wide.nest.step) : (Version){0};
+    if (!raced || both.refusal || !rule_try(RULE_RACE, stm))
+        return outlook == LIKELY_TO_GAIN ? wide : (Version){"its points may go different ways"};
+    if (v->effort == EFFORT_COMPACT)
+        remark(stm->location, "raced", "this %s is timed with lanes and without, as it runs",
+               remark_noun(stm));
+    wide.nest = nest_improved(v, stm, both.nest, EFFORT_WIDEN);
+    return wide;
+}
+
+static const Body *compacted(const Vectoriser *v, const Stm *stm, Divergence divergence,
+                             const Nest *wide)
+{
+    double trip_time = nest_point_time(wide, MANY_TRIPS) / MANY_TRIPS;
+    const Body *body =
+        body_compacted(v->copier.builder->lore, stm, divergence, wide->step, trip_time);
+    if (!body || !rule_try(RULE_COMPACT, stm))
+        return NULL;
+    remark(stm->location, "compacted", "this %s packs its longest loops together in %d lanes",
+           remark_noun(stm), wide->step);
+    return copy_body(copier_inside(v, EFFORT_RACE), body);
+}
+
+static bool holds_doubt(const Stm *stm, void *unused)
+{
+    (void)unused;
     const Nest *nest = exp_nest(&stm->exp);
-    if (!nest || nest->step > 0 || nest->space.count > 1 ||
-        ((stm->attributes & ATTRIBUTE_SCHEDULED) && body_contains(nest->body, stm_is_nest, NULL)))
-        return copy_stm(c, stm);
+    return nest && nest->space.count == 1 &&
+           body_contains(nest->body, stm_is_doubtful,
+                         &(Divergence){body_accesses(nest->body, nest->space), nest->space.at[0]});
+}
+
+/* ---- A nest ---- */
+
+static const Body *vectorised(const Vectoriser *v, const Stm *stm)
+{
+    const Nest *nest = exp_nest(&stm->exp);
     Survey survey = survey_nest(nest);
-    Nest plain = nest_improved(v, stm, *nest);
+    Nest plain = nest_improved(v, stm, *nest, EFFORT_WIDEN);
     Version wide = {size_refusal(nest, &survey)};
     if (!wide.refusal)
         wide = version_in_lanes(v, stm, &survey, &plain);
     if (!wide.refusal && !rule_try(RULE_WIDEN, stm))
         wide.refusal = "that rewrite is switched off";
+    const Body *blocks = NULL;
+    if (!wide.refusal && v->effort >= EFFORT_COMPACT)
+        blocks = compacted(v, stm, survey.divergence, &wide.nest);
+    if (blocks)
+        return blocks;
+    if (!wide.refusal && v->effort >= EFFORT_RACE)
+        wide = version_raced(v, stm, &survey, wide, &plain);
     if (remarks_wanted && wide.refusal)
         string_map_put(v->verdicts, location_text(stm->location), wide.refusal);
-
-    Builder choice = {c->builder->lore, .location = stm->location, .attributes = stm->attributes};
+    if ((wide.refusal || !operand_is(wide.suits, true)) && v->effort > EFFORT_WIDEN &&
+        body_contains(nest->body, holds_doubt, NULL))
+        plain = nest_improved(v, stm, *nest, v->effort);
+    Builder choice = {v->copier.builder->lore, .location = stm->location,
+                      .attributes = stm->attributes};
     Operands results = emit_versions(&choice, stm, wide, plain);
+    return body_close(&choice, (Stms){0}, results);
+}
+
+static void vectorise_stm(Copier *c, const Stm *stm)
+{
+    const Nest *nest = exp_nest(&stm->exp);
+    if (!nest || nest->step > 0 || nest->space.count > 1 ||
+        ((stm->attributes & ATTRIBUTE_SCHEDULED) && body_contains(nest->body, stm_is_nest, NULL)))
+        return copy_stm(c, stm);
+    const Body *replacement = vectorised((Vectoriser *)c, stm);
     c->statement = copy_stm;
-    copier_map_all(c, stm->pattern, copy_inline(c, body_close(&choice, (Stms){0}, results)));
+    copier_map_all(c, stm->pattern, copy_inline(c, replacement));
     c->statement = vectorise_stm;
 }
 
@@ -254,7 +359,7 @@ static bool remark_on(const Stm *stm, void *verdicts)
 static const Program *vectorise(const Program *program)
 {
     const Lore *lore = lore_with(&lore_kernels, &table_aliases);
-    Vectoriser v = {.verdicts = NEW(StringMap, 0)};
+    Vectoriser v = {.verdicts = NEW(StringMap, 0), .effort = EFFORT_COMPACT};
     copier_init(&v.copier, NEW(Builder, lore));
     v.copier.statement = vectorise_stm;
     if (!lore_carries(program->lore, &table_aliases))

@@ -5,6 +5,7 @@
 
 #include "ir/nest.h"
 #include "ir/query.h"
+#include "ir/tables/access.h"
 #include "ir/vector.h"
 
 /* Another form of a nest, and a test that tells when it is worth running. */
@@ -35,6 +36,7 @@ Operand emit_narrowly(LowBits *table, Builder *builder, const Stm *stm);
 
 /* A nest that has just been given a step, in the place of `stm`, with cheaper vector arithmetic. */
 Nest nest_refined(const Lore *lore, const Stm *stm, Nest nest);
+const Body *body_refined(const Lore *lore, const Body *body);
 
 /* ---- widen.c ---- */
 
@@ -45,3 +47,52 @@ Version nest_widened(const Lore *lore, const Stm *stm, int lanes);
 
 /* About how many cycles a point takes, if every size that is not known is `trips`. */
 double nest_point_time(const Nest *nest, double trips);
+
+/* Likewise for a body, and for one trip of a loop, if the loops inside them are short. */
+double body_run_time(const Body *body);
+double loop_trip_time(const Loop *loop);
+
+/* ---- race.c ---- */
+
+/* What tells how the points of a nest differ. */
+typedef struct {
+    const Accesses *accesses;
+    const Var *counter;
+} Divergence;
+
+/* Tests for stm_contains, which take a Divergence. The first holds of a loop or nest whose length
+ * differs from point to point. The second also holds of whatever else makes the speed of lanes
+ * depend on the data: a branch that the points disagree on, and a gather. */
+bool stm_parts_ways(const Stm *stm, void *divergence);
+bool stm_is_doubtful(const Stm *stm, void *divergence);
+
+/* As a test for stm_contains: it adds floats to a place that other points may reach, which in lanes
+ * they do in another order. */
+bool stm_shows_order(const Stm *stm, void *unused);
+
+/* The nest with what is doubtful in a race; null if there is nothing such, or if it would show. */
+const Stm *stm_raced(const Lore *lore, const Stm *stm, Divergence divergence);
+
+/* ---- drain.c ---- */
+
+/* The points of a block, part of the way through a `while` loop over numbers. */
+typedef struct {
+    const Loop *loop;
+    Vars input_vars; /* what it uses that differs from point to point */
+    Operand going;   /* these are arrays, with an element for each point */
+    Operands states, inputs;
+    int most; /* points */
+    Location location;
+    double trip_time; /* gets the cycles that a trip takes each point */
+} Stragglers;
+
+/* Consumes the states, and gives them as the loop leaves them. Null if it has no form in lanes. */
+const Body *body_draining(const Lore *lore, Stragglers *stragglers, int lanes);
+
+/* ---- compact.c ---- */
+
+/* Statements that stand for a nest with a loop that parts ways, and keep so many lanes full. The
+ * nests in them have no step yet. Null if that cannot be done, or would not pay, given the cycles
+ * that a trip takes a point in lanes as it is. */
+const Body *body_compacted(const Lore *lore, const Stm *stm, Divergence divergence, int lanes,
+                           double trip_time);

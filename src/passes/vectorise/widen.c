@@ -50,6 +50,8 @@ static bool widen_natively(Widener *w, const Stm *stm)
     case EXP_LOOP:
         return widen_loop(w, stm);
     case EXP_OP:
+        if (stm->exp.op.info == &op_race)
+            return widen_to(w, stm, WIDE_UNIFORM, exp_op(&op_race, &(Unary){w->first}));
         if (stm->exp.op.info == &op_interior)
             return widen_interior(w, stm);
         return exp_nest(&stm->exp) && widen_inner_nest(w, stm);
@@ -81,7 +83,7 @@ static bool widen_stm(Widener *w, const Stm *stm)
         return true;
     }
     w->refusal = NULL;
-    return widen_by_lanes(w, stm);
+    return stm_is_race(stm) ? refuse(w, "its points cannot take turns") : widen_by_lanes(w, stm);
 }
 
 bool widen_inline(Widener *w, const Body *body, WideValues *results)
@@ -166,19 +168,10 @@ static const char *nest_refusal(const Stm *stm)
 Version nest_widened(const Lore *lore, const Stm *stm, int lanes)
 {
     const Nest *old = exp_nest(&stm->exp);
-    Builder blank = {lore, .location = stm->location};
-    Widener w = {.nest = old,
-                 .lanes = lanes,
-                 .test = blank,
-                 .staging = blank,
-                 .suits = operand_bool(true),
-                 .refusal = nest_refusal(stm)};
-    copier_init(&w.copier, &blank);
-    Nest nest = {.accumulators = old->accumulators,
-                 .step = lanes,
-                 .count = var_new("count", type_scalar(PRIM_I64))};
-    w.first_id = nest.count->id;
-    w.count = operand_of(nest.count);
+    Widener w;
+    widener_init(&w, NEW(Builder, lore, .location = stm->location), old, lanes);
+    w.refusal = nest_refusal(stm);
+    Nest nest = {.accumulators = old->accumulators, .step = lanes, .count = w.count.var};
     nest.folds = copy_folds(&w.copier, old->folds);
     nest.space = copy_binders(&w.copier, old->space, POINT_LAMBDA_PARAM);
     w.first = operand_of(nest.space.at[0]);

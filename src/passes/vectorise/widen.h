@@ -53,6 +53,9 @@ typedef struct {
 
 /* ---- values.c ---- */
 
+/* Whatever has been bound so far is outside. */
+void widener_init(Widener *w, Builder *builder, const Nest *nest, int lanes);
+
 WideValue wide_of(Widener *w, Operand source);
 WideValues wides_of(Widener *w, Operands sources);
 void wide_bind(Widener *w, const Var *var, WideValue wide);
@@ -107,7 +110,20 @@ bool widen_branch(Widener *w, const Stm *stm);
 bool widen_loop(Widener *w, const Stm *stm);
 bool widen_inner_nest(Widener *w, const Stm *stm);
 
+/* What a loop gives whose lanes have parted ways. */
+typedef struct {
+    Operand going;    /* the lanes that have not finished */
+    Operands results; /* of each lane, so far */
+    Operands state;   /* right only in those that are going */
+} PartedLoop;
+
+/* Runs a `while` loop from these vectors, until no more than `few` lanes are going. */
+bool widen_until_few(Widener *w, const Loop *loop, Operands state, Operand few, PartedLoop *run);
+
 /* ---- by_lanes.c ---- */
+
+/* A private array that holds the vector. */
+Operand emit_spill(Widener *w, Operand vector);
 
 /* Runs the statement once for each lane, and binds its results. */
 bool widen_by_lanes(Widener *w, const Stm *stm);
