@@ -2,6 +2,7 @@
 
 #include "backends/c/elementary.h"
 #include "backends/c/print.h"
+#include "backends/imp/outline.h"
 #include "support/map.h"
 
 #include <ctype.h>
@@ -120,39 +121,41 @@ void print_routines(Text *text, Routines routines)
 
 /* ---- Groups ---- */
 
-static void add_cost(Term term, bool declared, void *cost)
+static int routine_cost(const Routine *routine)
 {
-    enum { ELEMENTARY = 300 };
-    bool expands = term->kind == TERM_APPLY && scalar_op_is_elementary(term->op, term->type.prim);
-    (void)declared;
-    *(int *)cost += expands ? ELEMENTARY : 1;
+    enum { COLD_DISCOUNT = 4 };
+    return imp_cost(routine->body) / (routine->is_cold ? COLD_DISCOUNT : 1);
 }
 
-/* Content-defined chunking: once a group is large enough, each routine ends it or not by its own
+/* Content-defined chunking: once a group costs `least`, each routine ends it or not by its own
  * hash. So after a change the cuts soon fall where they did before. */
-static RoutineGroups groups_of(Routines routines, bool is_cold)
+static RoutineGroups groups_of(Routines routines, bool is_cold, int least)
 {
-    enum { LEAST_COST = 4000, COLD_DISCOUNT = 4 };
     RoutineGroups groups = {0};
     bool is_open = false;
     EACH (routine, routines) {
         if (routine->is_cold != is_cold)
             continue;
-        int cost = 0;
-        imp_each_term(routine->body, add_cost, &cost);
-        cost /= is_cold ? COLD_DISCOUNT : 1;
+        int cost = routine_cost(routine);
         if (!is_open)
             PUSH(groups, {0});
         PUSH(LAST(groups).routines, routine);
         LAST(groups).cost += cost;
-        is_open = LAST(groups).cost < LEAST_COST ||
-                  (int)(hash_string(routine->name) % LEAST_COST) >= cost;
+        is_open =
+            LAST(groups).cost < least || (int)(hash_string(routine->name) % least) >= 2 * cost;
     }
     return groups;
 }
 
+/* To start the C compiler costs about 300. A small program has small groups even so, lest cores
+ * stay idle. All its groups change when it grows out of that, but it is still quick to build. */
 RoutineGroups routines_group(Routines routines)
 {
-    RoutineGroups hot = groups_of(routines, false);
-    return CONCAT(hot, groups_of(routines, true));
+    enum { SMALL_PROGRAM = 12000, SMALL_GROUP = 1000, LARGE_GROUP = 3000 };
+    int total = 0;
+    EACH (routine, routines)
+        total += routine_cost(routine);
+    int least = total < SMALL_PROGRAM ? SMALL_GROUP : LARGE_GROUP;
+    RoutineGroups hot = groups_of(routines, false, least);
+    return CONCAT(hot, groups_of(routines, true, least));
 }

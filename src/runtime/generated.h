@@ -36,13 +36,13 @@ KZ_INLINE char *kz_address(const KzBlock *block)
     return (char *)block->address;
 }
 
-/* A size times an extent: 0 if either is empty, and otherwise negative once it has overflowed. */
+/* A size times an extent: 0 if either is empty, and otherwise negative once it has overflowed.
+ * Branches would cost the C compiler dearly, since it would thread them through each chain. */
 KZ_INLINE int64_t kz_times(int64_t size, int64_t extent)
 {
     int64_t product;
-    if (size == 0 || extent <= 0)
-        return 0;
-    return size < 0 || __builtin_mul_overflow(size, extent, &product) ? -1 : product;
+    int64_t overflows = __builtin_mul_overflow(size, extent, &product) | (size < 0);
+    return (product | -overflows) & -(int64_t)(extent > 0);
 }
 
 /* Before a recursive call. A stack that is not the thread's own, such as a coroutine's, passes. */

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Where a part begins: a multiple of `unit`, or else the end. */
-KZ_INLINE int64_t kz_part_start(int64_t points, int64_t unit, int64_t parts, int64_t part)
+KZ_RARE int64_t kz_part_start(int64_t points, int64_t unit, int64_t parts, int64_t part)
 {
     if (part == 0 || part >= parts)
         return part == 0 ? 0 : points;
@@ -34,7 +34,7 @@ KZ_INLINE int64_t kz_chunks(int64_t points, double work)
 
 /* For parts that each clear and merge a copy of some elements. If too few could afford that to keep
  * a team busy, it gives `otherwise`. */
-KZ_INLINE int64_t kz_fixed_parts(int64_t points, double work, int64_t elements, int64_t otherwise)
+KZ_RARE int64_t kz_fixed_parts(int64_t points, double work, int64_t elements, int64_t otherwise)
 {
     enum { MOST = 64, FEWEST = 16, MOST_ELEMENTS = 1 << 23 };
     int64_t parts = MOST;

@@ -444,6 +444,38 @@ void imp_each_term(ImpStms stms, void (*action)(Term, bool, void *), void *conte
     }
 }
 
+static Term rewritten(Term term, Term (*rewrite)(Term, void *), void *context)
+{
+    if (!term)
+        return NULL;
+    struct Term *copy = NULL;
+    EACH_INDEX (i, term->arguments) {
+        Term argument = rewritten(term->arguments.at[i], rewrite, context);
+        if (argument == term->arguments.at[i])
+            continue;
+        if (!copy) {
+            copy = duplicate(term, sizeof *term);
+            copy->arguments = CLONE(term->arguments);
+        }
+        copy->arguments.at[i] = argument;
+    }
+    return rewrite(copy ?: term, context);
+}
+
+void imp_rewrite_terms(ImpStms stms, Term (*rewrite)(Term, void *), void *context)
+{
+    EACH (stm, stms) {
+        Term *operands[] = {&stm->target, &stm->value, &stm->limit, &stm->stride};
+        for (int i = 0; i < COUNT_OF(operands); i++)
+            *operands[i] = rewritten(*operands[i], rewrite, context);
+        stm->values = stm->values.count > 0 ? CLONE(stm->values) : stm->values;
+        EACH_SLOT (value, stm->values)
+            *value = rewritten(*value, rewrite, context);
+        imp_rewrite_terms(stm->body, rewrite, context);
+        imp_rewrite_terms(stm->otherwise, rewrite, context);
+    }
+}
+
 typedef struct {
     IdMap seen;
     Terms free;

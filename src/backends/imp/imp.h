@@ -2,7 +2,7 @@
  * but for calls. Tokens are erased here: declaring, assigning, loading or storing a term of type
  * unit emits nothing.
  *
- * From the bottom up, the folder is intrinsic.h, this, check.h, lanes.h and lower.h. */
+ * From the bottom up, the folder is intrinsic.h, this, check.h, outline.h, lanes.h and lower.h. */
 #pragma once
 
 #include "backends/imp/intrinsic.h"
@@ -271,6 +271,7 @@ typedef struct Routine {
     const char *name;
     Terms params;
     ImpStms body;
+    Term status;            /* the variable that it returns */
     bool has_launch_bounds; /* of a kernel that would take too many registers */
     bool exclusive; /* what is written through one block is reached through no other pointer */
     bool is_cold;   /* no statement runs twice in a call of an entry point */
@@ -298,6 +299,9 @@ Term term_links(const Routine *task);
 /* Calls `action` on every term, subterms included, in order of appearance. */
 void imp_each_term(ImpStms stms, void (*action)(Term term, bool declared, void *context),
                    void *context);
+
+/* Replaces every term by what `rewrite` gives for it, subterms first. */
+void imp_rewrite_terms(ImpStms stms, Term (*rewrite)(Term term, void *context), void *context);
 
 /* The variables that are used and not declared, in order of appearance. */
 Terms imp_free_variables(ImpStms stms);

@@ -326,7 +326,7 @@ void lower_serial(Lowering *l, const Stm *stm);
 void routine_open(Lowering *l, Routine *routine);
 void routine_close(Lowering *l, Routine *routine);
 
-/* Takes a finished routine of the host's. */
+/* Takes a finished routine of the host's, and cuts it up if it is large. */
 void generator_add(CodeGenerator *generator, Routine *routine);
 
 /* A function's routine, once its name is set. Its `l` has a generator and a machine. */

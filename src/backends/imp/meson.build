@@ -7,6 +7,7 @@ sources += files(
   'lanes_convert.c',
   'lanes_memory.c',
   'nest.c',
+  'outline.c',
   'routine.c',
   'run.c',
   'statement.c',

@@ -6,6 +6,7 @@
  *     release each slot; return status; */
 #include "backends/imp/check.h"
 #include "backends/imp/lower.h"
+#include "backends/imp/outline.h"
 #include "ir/tables/memory.h"
 
 /* ---- The frame of a routine ---- */
@@ -35,7 +36,7 @@ static void list_uses(Visitor *visitor, const Body **body)
 void routine_open(Lowering *l, Routine *routine)
 {
     l->prologue.into = &routine->body;
-    l->status = imp_zeroed(&l->prologue, "status", IMP_STATUS);
+    l->status = routine->status = imp_zeroed(&l->prologue, "status", IMP_STATUS);
     l->imp.into = allocate(sizeof(ImpStms));
     l->guard = imp_open(&l->imp, (ImpStm){STM_GUARD});
 }
@@ -60,9 +61,12 @@ void routine_close(Lowering *l, Routine *routine)
 
 void generator_add(CodeGenerator *generator, Routine *routine)
 {
-    if (generator->checks)
-        routine_check(routine);
-    PUSH(generator->routines, routine);
+    bool runs_once = routine->kind == ROUTINE_ENTRY || routine == generator->initialise;
+    EACH (each, CONCAT(routine_outline(routine, runs_once), LIST(Routines, routine))) {
+        if (generator->checks)
+            routine_check(each);
+        PUSH(generator->routines, each);
+    }
 }
 
 /* ---- Constants ---- */

@@ -210,9 +210,9 @@ static void lower_alloc(Lowering *l, const Var *region, const Alloc *alloc)
     if (alloc->space != SPACE_PRIVATE)
         return lower_bind(l, region, storage_allocate(l, region->name, alloc->prim, shape));
     Term count = term_is(term_product(shape), 0) ? term_size(1) : term_product(shape);
-    lower_bind(
-        l, region,
-        (Storage){imp_array(&l->prologue, "local", prim_stored(alloc->prim), count, (Terms){0})});
+    Term room = imp_array(&l->prologue, "local", prim_stored(alloc->prim), count, (Terms){0});
+    /* By the second name the outliner sees where the array's contents begin to matter. */
+    lower_bind(l, region, (Storage){l->machine->is_host ? imp_let(&l->imp, "local", room) : room});
 }
 
 Term lower_param(Lowering *l, TuningParam param)
