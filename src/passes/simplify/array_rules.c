@@ -186,6 +186,26 @@ static bool constant_literal(Rewrite *rw, const Exp *exp)
     return rewrite_in_place(rw, (Exp){EXP_CONSTANTS, .constants = {elements}});
 }
 
+/* [[1, 2], [3, 4], ...] => reshape [1, 2, 3, 4, ...], for a long table. A large row is taken only
+ * if nothing else uses it, so the program cannot grow much. */
+static bool constant_table(Rewrite *rw, const Exp *exp)
+{
+    enum { FEW_ROWS = 16, SHORT_ROW = 64 };
+    Scalars elements = {0};
+    if (exp->literal.rows.count <= FEW_ROWS)
+        return false;
+    EACH (row, exp->literal.rows) {
+        const Exp *view = rewrite_definition(rw, row, EXP_RESHAPE);
+        const Exp *flat = rewrite_definition(rw, view ? view->reshape.array : row, EXP_CONSTANTS);
+        if (!flat || (flat->constants.elements.count > SHORT_ROW && !rewrite_use(rw, row.var).sole))
+            return false;
+        APPEND(elements, flat->constants.elements);
+    }
+    Operand all = emit_value(rw->builder, (Exp){EXP_CONSTANTS, .constants = {elements}});
+    return rewrite_to_exp(rw,
+                          (Exp){EXP_RESHAPE, .reshape = {all, rw->stm->pattern.at[0]->type.shape}});
+}
+
 /* (a ++ b) ++ [] ++ c => a ++ b ++ c. Long chains stay nested, to keep each rewrite short. */
 static bool flatten_concat(Rewrite *rw, const Exp *exp)
 {
@@ -240,6 +260,7 @@ static const Rule RULES[] = {
     {"replicate-of-replicate", EXP_REPLICATE, replicate_of_replicate},
     {"uniform-literal", EXP_LITERAL, uniform_literal},
     {"constant-literal", EXP_LITERAL, constant_literal},
+    {"constant-table", EXP_LITERAL, constant_table},
     {"flatten-concat", EXP_CONCAT, flatten_concat},
     {"coerce-of-concat", EXP_COERCE, coerce_of_concat},
     {0},
