@@ -143,13 +143,15 @@ static double random_argument(int bits)
     return (choice % 3 ? 1 : -1) * choices[choice / 3 % (sizeof choices / sizeof *choices)];
 }
 
-/* Half of the powers are aimed to fall within range. */
+/* Half of the powers are aimed to fall within range, and some are cubes and fourth powers. */
 static void fill_randomly(const Trial *t, Batch *xs, Batch *ys)
 {
     for (int i = 0; i < BATCH; i++) {
         double x = random_argument(t->bits), y = random_argument(t->bits);
         if (t->function == FUNCTION_pow && i % 2)
             y = uniform(-1.2, 1) * (t->bits == 32 ? 128 : 1024) / log2(x = fabs(x));
+        else if (t->function == FUNCTION_pow && i % 8 == 0)
+            y = i % 16 ? 3 : 4;
         if (t->bits == 32)
             xs->singles[i] = (float)x, ys->singles[i] = (float)y;
         else

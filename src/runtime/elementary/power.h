@@ -32,7 +32,7 @@ KZ_GENERIC Real F(unusual_pow)(Real x, Real y, Real power)
 }
 
 /* A square is rounded once, so the simplifier may turn it into a product. */
-KZ_INLINE Real F(pow)(Real x, Real y)
+KZ_GENERIC Real F(any_pow)(Real x, Real y)
 {
     const Number saturating = BY_FORMAT(0x1p32F, 0x1p64);
     Wide z = F(times_real)(F(wide_log)(F(abs)(x)), F(clamped)(y, -saturating, saturating));
@@ -44,6 +44,19 @@ KZ_INLINE Real F(pow)(Real x, Real y)
     if (ANY(NOT(x > 0) | (z.high != z.high)))
         power = F(unusual_pow)(x, y, power);
     return CHOOSE(y == 2, x * x, power);
+}
+
+/* Cubes and fourth powers are wide products, where no part of those can overflow or underflow. */
+KZ_INLINE Real F(pow)(Real x, Real y)
+{
+    const Number largest = BY_FORMAT(0x1p16F, 0x1p200);
+    Mask is_product = ((y == 3) | (y == 4)) & (F(abs)(x) < largest) & (F(abs)(x) > 1 / largest);
+    Real power = ANY(NOT(is_product)) ? F(any_pow)(x, y) : x;
+    if (!ANY(is_product))
+        return power;
+    Wide cube = F(times_real)(F(product)(x, x), x);
+    Real product = CHOOSE(y == 3, F(rounded)(cube), F(rounded)(F(times_real)(cube, x)));
+    return CHOOSE(is_product, product, power);
 }
 
 /* Halley's step, which triples the correct bits of a cube root. */
