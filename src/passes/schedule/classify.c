@@ -12,12 +12,12 @@ static bool folds_numbers(Axis axis)
     return true;
 }
 
-/* The body's one statement that is more than cheap, not counting fallbacks. */
+/* The body's one statement that is more than plain, not counting fallbacks. */
 static bool find_sole_axis(const Body *body, const VarSet *outside, Axis *axis)
 {
     int count = 0;
     EACH (stm, body->stms)
-        if (!stm_is_cheap(stm) && !stm_is_fallback(stm) && (count++ > 0 || !stm_is_axis(stm, axis)))
+        if (!stm_is_plain(stm) && !stm_is_fallback(stm) && (count++ > 0 || !stm_is_axis(stm, axis)))
             return false;
     return count == 1 &&
            (!axis->counter->limit.var || var_set_has(outside, axis->counter->limit.var));

@@ -194,13 +194,24 @@ static bool jam_contraction(Layers *layers, Axis axis)
     return true;
 }
 
+static bool has_own_tiles(const Stm *stm, void *unused)
+{
+    Axis axis;
+    (void)unused;
+    if (!stm_is_axis(stm, &axis) || !axis.nest)
+        return false;
+    LoopNest nest = classify_nest(stm, (Vars){0});
+    return find_contraction(&nest, &(Contraction){0});
+}
+
 static void jam_contractions(Layers *layers, const Accesses *accesses, const Body *body)
 {
     Axis axis;
     EACH (stm, body->stms)
         if (stm_is_axis(stm, &axis) &&
             !operand_varies_with(accesses, axis.counter->limit, layers->row) &&
-            !(axis.nest && jam_contraction(layers, axis)))
+            !(axis.nest && jam_contraction(layers, axis)) &&
+ !(axis.nest && stm_contains(stm, has_own_tiles, NULL)))
             jam_contractions(layers, accesses, axis.body);
 }
 

@@ -50,6 +50,23 @@ static bool identity_permute(Rewrite *rw, const Exp *exp)
     return rewrite_to_operand(rw, exp->permute.array);
 }
 
+/* transpose(reshape(a, [n, 1])) => reshape(a, [1, n]), as a dimension of 1 has no order */
+static bool permute_of_units(Rewrite *rw, const Exp *exp)
+{
+    Operands shape = operand_shape(exp->permute.array);
+    int last = -1;
+    EACH (dimension, exp->permute.order) {
+        if (operand_is(shape.at[dimension], 1))
+            continue;
+        if (dimension < last)
+            return false;
+        last = dimension;
+    }
+    Reshape reshape = {exp->permute.array, rw->stm->pattern.at[0]->type.shape};
+    return operand_definition(reshape.array, EXP_RESHAPE) &&
+           rewrite_to_exp(rw, (Exp){EXP_RESHAPE, .reshape = reshape});
+}
+
 /* permute(permute(a, p), q) => permute(a, p . q) */
 static bool permute_of_permute(Rewrite *rw, const Exp *exp)
 {
@@ -251,6 +268,7 @@ static const Rule RULES[] = {
     {"coerce-of-uniform", EXP_COERCE, reshape_of_uniform},
     {"identity-permute", EXP_PERMUTE, identity_permute},
     {"permute-of-permute", EXP_PERMUTE, permute_of_permute},
+    {"permute-of-units", EXP_PERMUTE, permute_of_units},
     {"copy-of-sole", EXP_COPY, copy_of_sole},
     {"copy-of-generated", EXP_COPY, copy_of_generated},
     {"copy-of-unclaimed", EXP_COPY, copy_of_unclaimed},

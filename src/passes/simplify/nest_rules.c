@@ -86,6 +86,23 @@ static bool mapped_copy(Rewrite *rw, const Exp *exp)
     return rewrite_in_place(rw, exp_like_nest(exp, nest));
 }
 
+/* map (\i -> [f i]) => reshape(map f, [n, 1]), as for a matrix product with one column */
+static bool mapped_singleton(Rewrite *rw, const Exp *exp)
+{
+    const Nest *old = exp_soac_nest(exp);
+    const Exp *row = old && nest_is_map(old) && old->body->results.count == 1
+                         ? operand_definition(old->body->results.at[0], EXP_REPLICATE)
+                         : NULL;
+    if (!row || !operands_equal(row->replicate.shape, LIST(Operands, operand_size(1))) ||
+        operand_is_array(row->replicate.value) ||
+        old->body->results.at[0].var->definition->certificates.count > 0)
+        return false;
+    Nest nest = *old;
+    nest.body = NEW(Body, old->body->stms, LIST(Operands, row->replicate.value));
+    Reshape column = {emit_value(rw->builder, exp_soac(nest)), rw->stm->pattern.at[0]->type.shape};
+    return rewrite_to_exp(rw, (Exp){EXP_RESHAPE, .reshape = column});
+}
+
 /* ---- Certificates ---- */
 
 static bool guards_from_outside(const Rewrite *rw, const Stm *stm)
@@ -292,6 +309,7 @@ static const Rule RULES[] = {
     {"guard-whole-nest", EXP_OP, guard_whole_nest},
     {"trivial-map-result", EXP_OP, trivial_map_result},
     {"mapped-copy", EXP_OP, mapped_copy},
+    {"mapped-singleton", EXP_OP, mapped_singleton},
     {"idempotent-fold", EXP_OP, idempotent_fold},
     {"scan-to-reduction", EXP_OP, scan_to_reduction},
     {"unroll-nest", EXP_OP, unroll_nest},
