@@ -13,6 +13,9 @@ enum { MOST_LANES = 64 };
 /* Up to this distance between its lanes, a load takes whole vectors and picks from them. */
 enum { LONGEST_PICKED_STRIDE = 4 };
 
+/* Rows up to this length go between their array and a vector for each column by shuffles. */
+enum { LONGEST_ROW = 16 };
+
 Type type_vector(Prim prim, int lanes);
 bool operand_is_vector(Operand operand);
 

@@ -15,6 +15,9 @@ void lower_vector_op(Lowering *l, const Stm *stm);
 /* The mask of the first `count` lanes. */
 Lanes lower_prefix(Lowering *l, Term count, int lanes);
 
+/* As view_assign, for the rows that a step of so many lanes has made. */
+void lower_rows_store(Lowering *l, ArrayView to, Operand rows, int lanes);
+
 /* Gives one lane of a value, chosen at run time. */
 typedef struct {
     Term number;    /* if it is the same in all */

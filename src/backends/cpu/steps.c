@@ -364,7 +364,7 @@ static void store_mapped(Stepper *s, Term count, Lanes active)
             continue;
         }
         place.shape = CONCAT(LIST(Terms, count), place.shape);
-        view_assign(l, place, values.at[i]);
+        lower_rows_store(l, place, values.at[i], s->nest->step);
     }
 }
 

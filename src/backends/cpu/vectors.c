@@ -2,6 +2,7 @@
  * a register at a time, a short one is loaded by shuffling whole registers, and any other goes lane
  * by lane through an array on the stack. */
 #include "backends/cpu/cpu.h"
+#include "ir/tables/memory.h"
 
 Lanes lower_prefix(Lowering *l, Term count, int lanes)
 {
@@ -127,23 +128,57 @@ static Term lower_is_inside(Lowering *l, const Access *access)
                    term_and(view_contains(array, first), view_contains(array, last)));
 }
 
+/* If the lanes go down a column of dense rows that are long enough to be halved, which column. */
+static int column_of(const Access *access, ArrayView places)
+{
+    Term stride = places.strides.at[0];
+    Operand column = LAST(access->starts), length = LAST(operand_shape(access->array));
+    bool is_halved = (term_is(stride, 8) || term_is(stride, LONGEST_ROW)) && !length.var &&
+                     term_is(stride, length.constant.integer);
+    return is_halved && !column.var && operand_is(LAST(access->steps), 0) &&
+                   operand_lmad(access->array)->strides.count == 0
+               ? (int)column.constant.integer
+               : -1;
+}
+
+/* Needs every lane to lie within the array. */
+static Lanes load_all_lanes(Lowering *l, const Access *access, ArrayView places)
+{
+    Term stride = places.strides.at[0];
+    int column = column_of(access, places);
+    if (column >= 0) {
+        places.offset = term_sub(places.offset, term_size(column));
+        return lanes_load_column(&l->imp, places.prim, access->lanes, view_element(places),
+                                 (int)stride->constant.integer, column);
+    }
+    for (int step = 2; step <= LONGEST_PICKED_STRIDE; step++)
+        if (term_is(stride, step))
+            return lanes_load_strided(&l->imp, places.prim, access->lanes, view_element(places),
+                                      step);
+    return load_by_lanes(l, places, LIST(Terms, term_truth(true)));
+}
+
 /* Whole vectors may be read only if every lane is, or could be. */
-static Lanes load_by_picking(Lowering *l, ArrayView places, int stride, Lanes mask, Term is_inside)
+static Lanes load_strided(Lowering *l, const Access *access, ArrayView places, Term is_inside)
 {
     Imp *imp = &l->imp;
-    int lanes = (int)places.shape.at[0]->constant.integer;
+    Lanes mask = lower_lanes(l, access->mask);
+    Term stride = places.strides.at[0];
     if (term_is(mask.at[0], true))
-        return lanes_load_strided(imp, places.prim, lanes, view_element(places), stride);
+        return load_all_lanes(l, access, places);
+    if (column_of(access, places) < 0 &&
+        (stride->kind != TERM_CONSTANT || stride->constant.integer < 2 ||
+         stride->constant.integer > LONGEST_PICKED_STRIDE))
+        return load_by_lanes(l, places, mask);
     Storages loaded =
-        storages_declare(l, LIST(Vars, var_new("loaded", type_vector(places.prim, lanes))));
+        storages_declare(l, LIST(Vars, var_new("loaded", type_vector(places.prim, access->lanes))));
     Term has_idle = lanes_any(imp, LANES_APPLY(imp, SCALAR_NOT, mask));
     IMP_IF (imp, term_and(term_not(is_inside), has_idle))
         storages_assign(l, loaded,
                         LIST(Storages, storage_of_lanes(load_by_lanes(l, places, mask))));
-    IMP_ELSE (imp) {
-        Lanes picked = lanes_load_strided(imp, places.prim, lanes, view_element(places), stride);
-        storages_assign(l, loaded, LIST(Storages, storage_of_lanes(picked)));
-    }
+    IMP_ELSE (imp)
+        storages_assign(l, loaded,
+                        LIST(Storages, storage_of_lanes(load_all_lanes(l, access, places))));
     return loaded.at[0].pieces;
 }
 
@@ -160,10 +195,7 @@ static Lanes lower_load(Lowering *l, const Access *access)
         return reversed(l, lanes_load_inside(&l->imp, places.prim, access->lanes, lowest,
                                              reversed(l, mask), is_inside));
     }
-    for (int stride = 2; stride <= LONGEST_PICKED_STRIDE; stride++)
-        if (term_is(places.strides.at[0], stride))
-            return load_by_picking(l, places, stride, mask, is_inside);
-    return load_by_lanes(l, places, mask);
+    return load_strided(l, access, places, is_inside);
 }
 
 static void store_by_lanes(Lowering *l, const Store *store, ArrayView places)
@@ -277,6 +309,40 @@ static void lower_store(Lowering *l, const Store *store)
         store_by_lanes(l, store, places);
     IMP_ELSE (&l->imp)
         store_at_once(l, store, places);
+}
+
+/* How many elements a row has, if it is short and each of them is a whole vector of a private array
+ * whose last dimension is the lanes. Otherwise 0. */
+static int private_columns(ArrayView rows, int lanes)
+{
+    int64_t columns = 1;
+    for (int i = rows.shape.count - 1; i > 0; i--) {
+        Term extent = rows.shape.at[i];
+        if (extent->kind != TERM_CONSTANT || !term_is(view_stride(rows, i), columns * lanes) ||
+            extent->constant.integer < 1 || extent->constant.integer > LONGEST_ROW / columns)
+            return 0;
+        columns *= extent->constant.integer;
+    }
+    return term_is(view_stride(rows, 0), 1) && lanes <= MOST_LANES ? (int)columns : 0;
+}
+
+void lower_rows_store(Lowering *l, ArrayView to, Operand rows, int lanes)
+{
+    enum { MOST_PICKED = 5 };
+    ArrayView from = lower_view(l, rows);
+    int count = to.strides.count == 0 ? private_columns(from, lanes) : 0;
+    if (count == 0 || count >> __builtin_ctz(count) > MOST_PICKED)
+        return view_assign(l, to, rows);
+    IMP_IF (&l->imp, term_equal(to.shape.at[0], term_size(lanes))) {
+        LanesList columns = {0};
+        for (ArrayView column = from; columns.count < count;
+             column.offset = term_add(column.offset, term_size(lanes)))
+            PUSH(columns, lanes_load(&l->imp, prim_stored(from.prim), lanes, view_element(column),
+                                     LIST(Terms, term_truth(true))));
+        lanes_store_rows(&l->imp, columns, view_element(to));
+    }
+    IMP_ELSE (&l->imp)
+        view_assign(l, to, rows);
 }
 
 static void lower_sincos(Lowering *l, const Stm *stm)

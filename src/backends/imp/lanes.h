@@ -91,6 +91,13 @@ Lanes lanes_load_inside(Imp *imp, Prim prim, int count, Term first, Lanes mask, 
 
 /* Every `stride`th element, picked from whole vectors. None reaches past the last of them. */
 Lanes lanes_load_strided(Imp *imp, Prim prim, int count, Term first, int stride);
+
+/* One column of `count` dense rows, whose length is a power of two. The C compiler shares the work
+ * with that for the other columns. */
+Lanes lanes_load_column(Imp *imp, Prim prim, int count, Term first_row, int length, int column);
+
+/* The inverse: stores columns, of any number, as dense rows. */
+void lanes_store_rows(Imp *imp, LanesList columns, Term first_row);
 void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask);
 
 /* Stores the lanes of the mask side by side, and gives their number. It may overwrite all the

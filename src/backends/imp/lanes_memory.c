@@ -59,6 +59,59 @@ Lanes lanes_load_strided(Imp *imp, Prim prim, int count, Term first, int stride)
     return lanes_convert(imp, CONVERT_BITS, prim, result);
 }
 
+/* Each round keeps the even lanes, or the odd ones. */
+Lanes lanes_load_column(Imp *imp, Prim prim, int count, Term first_row, int length, int column)
+{
+    Lanes all = LIST(Terms, term_truth(true));
+    Lanes kept = lanes_load(imp, first_row->type.prim, count * length, first_row, all);
+    for (; length > 1; length /= 2, column /= 2) {
+        Ints positions = {0};
+        while (positions.count < count * length / 2)
+            PUSH(positions, 2 * positions.count + column % 2);
+        kept = lanes_shuffle(imp, kept, positions);
+    }
+    return lanes_convert(imp, CONVERT_BITS, prim, kept);
+}
+
+/* Each piece takes its lanes from one column after another. */
+static Lanes interleave_by_picking(Imp *imp, LanesList columns)
+{
+    int each = columns.at[0].at[0]->type.lanes, length = columns.count;
+    Lanes rows = {0};
+    for (int first = 0; first < lanes_count(columns.at[0]) * length; first += each) {
+        int piece = first / length / each;
+        Term picked = columns.at[0].at[piece];
+        for (int column = 1; column < length; column++) {
+            Ints positions = {0};
+            for (int place = first; place < first + each; place++)
+                PUSH(positions, place % length == column ? each + place / length % each
+                                : column == 1            ? place / length % each
+                                                         : place - first);
+            picked = shuffle_pieces(imp, picked, columns.at[column].at[piece], positions);
+        }
+        PUSH(rows, picked);
+    }
+    return rows;
+}
+
+/* An even number of columns is the even ones and the odd ones, lane by lane in turn. */
+static Lanes interleave(Imp *imp, LanesList columns)
+{
+    if (columns.count % 2 == 1)
+        return columns.count == 1 ? columns.at[0] : interleave_by_picking(imp, columns);
+    LanesList halves[2] = {0};
+    EACH_INDEX (i, columns)
+        PUSH(halves[i % 2], columns.at[i]);
+    Lanes even = interleave(imp, halves[0]), odd = interleave(imp, halves[1]);
+    return interleave_by_picking(imp, LIST(LanesList, even, odd));
+}
+
+void lanes_store_rows(Imp *imp, LanesList columns, Term first_row)
+{
+    Lanes rows = interleave(imp, columns);
+    lanes_store(imp, rows, lanes_count(rows), first_row, LIST(Terms, term_truth(true)));
+}
+
 static Lanes lanes_stored(Imp *imp, Lanes value, int count, Term first)
 {
     value = lanes_convert(imp, CONVERT_BITS, first->type.prim, value);

@@ -1,5 +1,4 @@
 sources += files(
-  'call_out.c',
   'check.c',
   'imp.c',
   'intrinsic.c',

@@ -4,7 +4,6 @@
  *     status = 0; slots = null;
  *     guard { the body, which assigns the results }
  *     release each slot; return status; */
-#include "backends/imp/call_out.h"
 #include "backends/imp/check.h"
 #include "backends/imp/lower.h"
 #include "backends/imp/outline.h"
@@ -63,9 +62,7 @@ void routine_close(Lowering *l, Routine *routine)
 void generator_add(CodeGenerator *generator, Routine *routine)
 {
     bool runs_once = routine->kind == ROUTINE_ENTRY || routine == generator->initialise;
-    Routines pieces = routine_call_out(routine, runs_once);
-    APPEND(pieces, routine_outline(routine, runs_once));
-    EACH (each, CONCAT(pieces, LIST(Routines, routine))) {
+    EACH (each, CONCAT(routine_outline(routine, runs_once), LIST(Routines, routine))) {
         if (generator->checks)
             routine_check(each);
         PUSH(generator->routines, each);

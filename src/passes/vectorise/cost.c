@@ -284,3 +284,51 @@ double loop_trip_time(const Loop *loop)
 {
     return trip_time(&(Model){SHORT_LOOP}, loop);
 }
+
+/* ---- Latency ---- */
+
+static double stm_latency(const Stm *stm)
+{
+    const Exp *exp = &stm->exp;
+    if (exp->kind != EXP_APPLY)
+        return exp->kind == EXP_USE ? 0 : 6;
+    ScalarOp op = exp->apply.op;
+    if (scalar_op_has(op, TRAIT_COSTLY))
+        return op == SCALAR_DIV || op == SCALAR_SQRT ? 13 : 60;
+    if (op == SCALAR_MULHI || op == SCALAR_UMULHI)
+        return 6;
+    return op == SCALAR_MUL || prim_is_float(operand_prim(LAST(exp->apply.arguments))) ? 4 : 1;
+}
+
+/* The longest chain from a parameter to its own next value. */
+static double carried_latency(const Loop *loop, int position)
+{
+    IdMap ready = {0};
+    id_map_put(&ready, loop->params.at[position]->id, NEW(double, 0));
+    EACH (stm, loop->body->stms) {
+        double start = -1;
+        EACH (used, stm_free_vars(stm))
+            start = fmax(start, *(const double *)(id_map_get(&ready, used->id) ?: &start));
+        EACH (var, start < 0 ? (Vars){0} : stm->pattern)
+            id_map_put(&ready, var->id, NEW(double, start + stm_latency(stm)));
+    }
+    Operand next = loop->body->results.at[position];
+    const double *end = next.var ? id_map_get(&ready, next.var->id) : NULL;
+    return end ? *end : 0;
+}
+
+bool stm_waits_on_itself(const Stm *stm, void *unused)
+{
+    enum { MODEL_SLACK = 2 }; /* the model's times are longer than a processor's best */
+    const Loop *loop = &stm->exp.loop;
+    (void)unused;
+    if (stm->exp.kind != EXP_LOOP || loop->condition)
+        return false;
+    double latency = 0;
+    EACH_INDEX (i, loop->params) {
+        if (loop->params.at[i]->type.kind != KIND_VECTOR)
+            return false;
+        latency = fmax(latency, carried_latency(loop, i));
+    }
+    return MODEL_SLACK * latency > loop_trip_time(loop);
+}

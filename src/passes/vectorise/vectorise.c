@@ -177,13 +177,28 @@ static void require_short(Version *version, const Lore *lore, const Stm *stm, Op
     }
 }
 
+/* Twice the lanes cost a loop that waits on itself little more time. */
+static Version version_widened(const Lore *lore, const Stm *stm, const Survey *s)
+{
+    enum { MOST_STMS = 240 };
+    int lanes = choose_lanes(stm, s);
+    Version version = nest_widened(lore, stm, lanes);
+    Operand width = exp_nest(&stm->exp)->space.at[0]->limit;
+    bool has_room = 2 * lanes <= MOST_LANES && (width.var || lanes < width.constant.integer);
+    if (version.refusal || !has_room || s->depth != 1 || s->size > MOST_STMS ||
+        !operand_is(version.suits, true) ||
+        !body_contains(version.nest.body, stm_waits_on_itself, NULL))
+        return version;
+    return nest_widened(lore, stm, 2 * lanes);
+}
+
 /* A large nest has to gain more, to be worth a second version. */
 static Version version_in_lanes(const Vectoriser *v, const Stm *stm, const Survey *s,
                                 const Nest *plain)
 {
     enum { LARGE = 100 };
     const Lore *lore = v->copier.builder->lore;
-    Version version = nest_widened(lore, stm, choose_lanes(stm, s));
+    Version version = version_widened(lore, stm, s);
     if (version.refusal)
         return version;
     version.nest = nest_improved(v, stm, version.nest, EFFORT_WIDEN);
@@ -275,12 +290,13 @@ static const Body *compacted(const Vectoriser *v, const Stm *stm, Divergence div
                              const Nest *wide)
 {
     double trip_time = nest_point_time(wide, MANY_TRIPS) / MANY_TRIPS;
-    const Body *body =
-        body_compacted(v->copier.builder->lore, stm, divergence, wide->step, trip_time);
+    int most = 2 * current_target.vector_bytes / prim_bytes(PRIM_I32);
+    int lanes = wide->step < most ? wide->step : most;
+    const Body *body = body_compacted(v->copier.builder->lore, stm, divergence, lanes, trip_time);
     if (!body || !rule_try(RULE_COMPACT, stm))
         return NULL;
     remark(stm->location, "compacted", "this %s packs its longest loops together in %d lanes",
-           remark_noun(stm), wide->step);
+           remark_noun(stm), lanes);
     return copy_body(copier_inside(v, EFFORT_RACE), body);
 }
 

@@ -52,6 +52,10 @@ double nest_point_time(const Nest *nest, double trips);
 double body_run_time(const Body *body);
 double loop_trip_time(const Loop *loop);
 
+/* As a test for stm_contains: a `for` loop over vectors, whose trips wait for each other's results
+ * longer than they have work for. */
+bool stm_waits_on_itself(const Stm *stm, void *unused);
+
 /* ---- race.c ---- */
 
 /* What tells how the points of a nest differ. */
