@@ -4,7 +4,37 @@
 
 enum { TRANSPOSED_SQUARE = 64 };
 
-/* Each transposes as many rows as a vector of 16 bytes has lanes. Pitches are in bytes. */
+/* Each transposes as many rows as a vector of 16 bytes has lanes. Pitches are in bytes. To
+ * interleave the first half of the rows with the second, log2(rows) times over, does that. */
+/* clang-format off */
+#define KZ_TRANSPOSE_BY_INTERLEAVING(Row, SIDE, low, high)                     \
+    Row rows[SIDE], next[SIDE];                                                \
+    KZ_UNROLLED for (int i = 0; i < (SIDE); i++)                               \
+        rows[i] = KZ_LOAD(Row, from + i * from_pitch);                         \
+    KZ_UNROLLED for (int round = 1; round < (SIDE); round *= 2) {              \
+        KZ_UNROLLED for (int i = 0; i < (SIDE) / 2; i++) {                     \
+            next[2 * i] = KZ_SHUFFLE(Row, rows[i], rows[i + (SIDE) / 2], low); \
+            next[2 * i + 1] = KZ_SHUFFLE(Row, rows[i], rows[i + (SIDE) / 2], high); \
+        }                                                                      \
+        KZ_UNROLLED for (int i = 0; i < (SIDE); i++)                           \
+            rows[i] = next[i];                                                 \
+    }                                                                          \
+    KZ_UNROLLED for (int i = 0; i < (SIDE); i++)                               \
+        KZ_STORE(Row, to + i * to_pitch, rows[i])
+#define KZ_IN_TURN(a, b) a, b, (a) + 1, (b) + 1, (a) + 2, (b) + 2, (a) + 3, (b) + 3
+#define KZ_IN_TURN_TWICE(a, b) KZ_IN_TURN(a, b), KZ_IN_TURN((a) + 4, (b) + 4)
+/* clang-format on */
+
+static void transpose_1(char *to, int64_t to_pitch, const char *from, int64_t from_pitch)
+{
+    KZ_TRANSPOSE_BY_INTERLEAVING(kz_v16_i8, 16, KZ_IN_TURN_TWICE(0, 16), KZ_IN_TURN_TWICE(8, 24));
+}
+
+static void transpose_2(char *to, int64_t to_pitch, const char *from, int64_t from_pitch)
+{
+    KZ_TRANSPOSE_BY_INTERLEAVING(kz_v16_i16, 8, KZ_IN_TURN(0, 8), KZ_IN_TURN(4, 12));
+}
+
 static void transpose_4(char *to, int64_t to_pitch, const char *from, int64_t from_pitch)
 {
     typedef kz_v16_i32 Row;
@@ -36,7 +66,7 @@ typedef struct {
  */
 static inline __attribute__((always_inline)) void transpose_square(Transposition t, int bytes)
 {
-    int side = bytes >= 4 ? 16 / bytes : 1;
+    int side = 16 / bytes;
     int64_t rows = t.rows - t.rows % side, columns = t.columns - t.columns % side;
     bool by_rows = t.to_pitch > t.from_pitch;
     for (int64_t outer = 0; outer < (by_rows ? rows : columns); outer += side) {
@@ -49,7 +79,7 @@ static inline __attribute__((always_inline)) void transpose_square(Transposition
             else if (bytes == 8)
                 transpose_8(to, t.to_pitch, from, t.from_pitch);
             else
-                memcpy(to, from, (size_t)bytes);
+                (bytes == 2 ? transpose_2 : transpose_1)(to, t.to_pitch, from, t.from_pitch);
         }
     }
     for (int64_t i = columns == t.columns ? rows : 0; i < t.rows; i++)

@@ -57,3 +57,10 @@ entry squares (rows: [][16]u8) =
 
 entry partners [n] (xs: [n]i32) =
   loop xs for k < 8 do tabulate n (\i -> xs[i] * 3 + xs[i ^ (1 << k)] - xs[i | (1 << k)])
+
+-- Narrow elements are transposed in squares of 16 or 8, with some left over.
+-- ==
+-- entry: turned
+-- random input { [70][37]u8 [19][75]i16 } auto output
+
+entry turned (a: [][]u8) (b: [][]i16) = (transpose a, transpose b)
