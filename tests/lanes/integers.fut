@@ -17,7 +17,7 @@ module operations (T: integral) = {
     let join a (b: T.t) = a * 1000003 + T.to_i64 b
     in 0 `join` T.(x + y) `join` T.(x * y - y) `join` T.(x / d) `join` T.(x % d) `join` T.(x // d)
        `join` T.(x %% d) `join` T.(x << y) `join` T.(x >> y) `join` T.(x >>> y) `join` T.min x y
-       `join` T.max x y `join` T.abs x `join` T.sgn x `join` T.(not x ^ (x & y))
+       `join` T.max x y `join` T.(x ** i64 13) `join` T.abs x `join` T.sgn x `join` T.(not x ^ (x & y))
        `join` T.i32 (T.popc x + 65 * T.clz y) `join` T.i32 (T.ctz x) `join` T.mul_hi x y `join` T.bool T.(x < y) `join` T.bool T.(y <= x)
 }
 

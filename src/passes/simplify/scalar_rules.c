@@ -167,21 +167,37 @@ static bool square(Rewrite *rw, const Exp *exp)
            to_binary(rw, SCALAR_MUL, x[0], x[0]);
 }
 
+/* x ** 5 => (x * x) ** 2 * x, for integers */
+static bool constant_power(Rewrite *rw, const Exp *exp)
+{
+    enum { HIGHEST = 64 };
+    const Operand *x = applying(exp, SCALAR_POW);
+    if (!x || !on_integers(exp) || x[1].var || x[1].constant.integer < 3 ||
+        x[1].constant.integer > HIGHEST)
+        return false;
+    Operand half = operand_integer(operand_prim(x[1]), x[1].constant.integer / 2);
+    Operand power = emit_binary(rw->builder, SCALAR_MUL, x[0], x[0]);
+    power = emit_binary(rw->builder, SCALAR_POW, power, half);
+    return x[1].constant.integer % 2 ? to_binary(rw, SCALAR_MUL, power, x[0])
+                                     : rewrite_to_operand(rw, power);
+}
+
 /* ---- Floats ---- */
 
-/* x * 1 => x, x / 2^k => x * 2^-k */
+/* x * 1 => x, x ** 1 => x, x / 2^k => x * 2^-k */
 static bool scale_exactly(Rewrite *rw, const Exp *exp)
 {
     enum { SAFE_EXPONENT = 14 }; /* both powers are normal in every format */
     ScalarOp op = exp->apply.op;
     const Operand *x = exp->apply.arguments.at;
-    if ((op != SCALAR_MUL && op != SCALAR_DIV) || x[1].var || !prim_is_float(operand_prim(x[1])))
+    if ((op != SCALAR_MUL && op != SCALAR_DIV && op != SCALAR_POW) || x[1].var ||
+        !prim_is_float(operand_prim(x[1])))
         return false;
     double factor = scalar_real(x[1].constant);
     int exponent;
     if (factor == 1)
         return rewrite_to_operand(rw, x[0]);
-    if (op == SCALAR_MUL || frexp(factor, &exponent) != 0.5 || abs(exponent) > SAFE_EXPONENT)
+    if (op != SCALAR_DIV || frexp(factor, &exponent) != 0.5 || abs(exponent) > SAFE_EXPONENT)
         return false;
     Scalar inverse = scalar_of_real(operand_prim(x[1]), 1 / factor);
     return to_binary(rw, SCALAR_MUL, x[0], operand_constant(inverse));
@@ -289,6 +305,7 @@ static const Rule RULES[] = {
     {"cancel-terms", EXP_APPLY, cancel_terms},
     {"divide-by-power-of-two", EXP_APPLY, divide_by_power_of_two},
     {"square", EXP_APPLY, square},
+    {"constant-power", EXP_APPLY, constant_power},
     {"scale-exactly", EXP_APPLY, scale_exactly},
     {"involution", EXP_APPLY, involution},
     {"negate-comparison", EXP_APPLY, negate_comparison},
