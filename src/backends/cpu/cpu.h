@@ -45,13 +45,26 @@ void packer_flush(Lowering *l, Packer packer);
  * It has no body if there is none. */
 Lambda operator_keeps_left(Lambda op);
 
+/* ---- feed.c ---- */
+
+/* As fold_identities, for several folds. */
+Terms lower_identities(Lowering *l, Folds folds);
+
+/* The folds of a nest with a step, during one run. */
+typedef struct Feeder Feeder;
+
+Feeder *feeder_open(Lowering *l, const Stm *stm, FoldState state);
+void feeder_close(Feeder *feeder);
+
+/* Each step calls both, once its body has run. Folds take either whole vectors, and then a scan's
+ * running values are given, or one lane after another. */
+LanesList feeder_take_vectors(Feeder *feeder, const Nest *nest, Lanes active);
+void feeder_take_lanes(Feeder *feeder, Term count);
+
 /* ---- steps.c ---- */
 
 void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term first, Term end,
                         FoldState state);
-
-/* As fold_identities, for several folds. */
-Terms lower_identities(Lowering *l, Folds folds);
 
 /* ---- work.c ---- */
 

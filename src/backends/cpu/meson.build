@@ -2,6 +2,7 @@ sources += files(
   'chunks.c',
   'contention.c',
   'cpu.c',
+  'feed.c',
   'fork.c',
   'selection.c',
   'steps.c',

@@ -47,21 +47,24 @@
     X(EXTEND, "KZ_EXTEND", HOST, T, T_IN_FULL, WORD, VECTOR, T)                             \
     X(NARROW, "KZ_NARROW", HOST, T, T_IN_FULL, T, T, T)                                     \
     X(TO_DOUBLES, "KZ_TO_DOUBLES", HOST, T, T_IN_FULL, WORD, VECTOR, T)                     \
+    X(TO_INTS, "KZ_TO_INTS", HOST, T, T_IN_FULL, VECTOR)                                    \
     X(FROM_LONGS, "KZ_FROM_LONGS", HOST, T, T_IN_FULL, SIZE, VECTOR, T)                     \
+    X(LONGS_TO_SINGLES, "KZ_LONGS_TO_SINGLES", HOST, T, T_NAME, INT, SIZE, VECTOR, T)       \
     X(CONVERTS_LONGS, "KZ_CONVERTS_LONGS", HOST, TRUTH, T_SIZES)                            \
     X(PADDED, "KZ_PADDED", HOST, T, T)                                                      \
     X(VECTOR, "KZ_VECTOR", HOST, T, T_NAME, LANE, MORE)                                     \
     X(SPLAT, "KZ_SPLAT", HOST, T, T_NAME, NUMBER)                                           \
     X(LANE, "KZ_LANE", HOST, LANE, T, INT)                                                  \
     X(SHUFFLE, "KZ_SHUFFLE", HOST, T, T_NAME, VECTOR, VECTOR, INT, MORE)                    \
+    X(UPPER, "KZ_UPPER", HOST, T, T_NAME, VECTOR, T)                                        \
     X(BLEND, "KZ_BLEND", HOST, T, T_NAME, VECTOR, T, T)                                     \
     X(SELECT, "KZ_SELECT", HOST, T, T_IN_FULL, VECTOR, T, T)                                \
     X(ANY, "KZ_ANY", HOST, TRUTH, T_SIZES, T)                                               \
     X(MASK_BITS, "KZ_MASK_BITS", HOST, SIZE, T_SIZES, T)                                    \
     X(LOAD, "KZ_LOAD", HOST, T, T_NAME, POINTER)                                            \
     X(STORE, "KZ_STORE", HOST, VOID, T_NAME, POINTER, T)                                    \
-    X(LOAD_WHERE, "KZ_LOAD_WHERE", HOST, T, T_IN_FULL, POINTER, VECTOR, TRUTH)              \
-    X(STORE_WHERE, "KZ_STORE_WHERE", HOST, VOID, T_IN_FULL, POINTER, T, VECTOR)             \
+    X(LOAD_WHERE, "KZ_LOAD_WHERE", HOST, T, T_IN_FULL, POINTER, VECTOR, SIZE, TRUTH)        \
+    X(STORE_WHERE, "KZ_STORE_WHERE", HOST, VOID, T_IN_FULL, POINTER, T, VECTOR, SIZE)       \
     X(PACK, "KZ_PACK", HOST, VOID, T_IN_FULL, POINTER, T, SIZE)                             \
     X(BY_LANES, "KZ_BY_LANES", HOST, T, T_NAME, LANE)                                       \
     X(IN_LANE, "KZ_IN", HOST, LANE, WORD, T)                                                \

@@ -38,6 +38,11 @@ ImpType mask_type(ImpType piece, int count)
 
 /* ---- Terms ---- */
 
+static int piece_bytes(Term piece)
+{
+    return prim_bytes(piece->type.prim) * piece->type.lanes;
+}
+
 Term term_as(ImpType type, Term piece)
 {
     return INTRINSIC_AT(AS, type, piece);
@@ -49,6 +54,14 @@ Term term_signed(Term piece)
 }
 
 /* ---- Rearranging ---- */
+
+Ints progression(int first, int step, int count)
+{
+    Ints positions = {0};
+    for (int i = 0; i < count; i++)
+        PUSH(positions, first + i * step);
+    return positions;
+}
 
 static Term term_shuffle(Term a, Term b, Ints positions)
 {
@@ -63,9 +76,34 @@ static Term term_shuffle(Term a, Term b, Ints positions)
     return is_a ? a : term_intrinsic(INTRINSIC_SHUFFLE, type, arguments);
 }
 
+/* To cross the middle of 32 bytes is slow, but for taking the upper half as it is. */
+static Term shuffle_halves(Imp *imp, Term piece, Ints positions)
+{
+    int half = piece->type.lanes / 2, uppers = 0;
+    EACH (position, positions)
+        uppers += position >= half;
+    Term lower = term_shuffle(piece, piece, progression(0, 1, half));
+    Term upper = term_shuffle(piece, piece, progression(half, 1, half));
+    lower = uppers < positions.count ? imp_let(imp, "lower", lower) : NULL;
+    upper =
+        uppers > 0 ? imp_let(imp, "upper", INTRINSIC_AT(UPPER, upper->type, piece, upper)) : lower;
+    Ints within = {0};
+    EACH (position, positions)
+        PUSH(within, lower ? position : position - half);
+    return shuffle_pieces(imp, lower ?: upper, upper, within);
+}
+
+/* x86 can pick lanes of 4 bytes from two registers at once, but only as floats. */
 Term shuffle_pieces(Imp *imp, Term a, Term b, Ints positions)
 {
-    return imp_name(imp, "moved", term_shuffle(a, b, positions));
+    if (a == b && piece_bytes(a) == 32 && positions.count < a->type.lanes)
+        return shuffle_halves(imp, a, positions);
+    if (a == b || a->type.prim != PRIM_I32 || positions.at[1] == positions.at[0] + 1)
+        return imp_name(imp, "moved", term_shuffle(a, b, positions));
+    ImpType floats = piece_type(PRIM_F32, a->type.lanes), type = a->type;
+    type.lanes = (short)positions.count;
+    Term moved = term_shuffle(term_as(floats, a), term_as(floats, b), positions);
+    return imp_let(imp, "moved", term_as(type, moved));
 }
 
 Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions)
@@ -85,14 +123,6 @@ Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions)
     return result;
 }
 
-static Ints progression(int first, int step, int count)
-{
-    Ints positions = {0};
-    for (int i = 0; i < count; i++)
-        PUSH(positions, first + i * step);
-    return positions;
-}
-
 /* Halves or joins the pieces until they have this many lanes. */
 static Lanes regroup(Imp *imp, Lanes value, int lanes)
 {
@@ -109,11 +139,6 @@ static Lanes regroup(Imp *imp, Lanes value, int lanes)
 
 /* ---- Changing the width of lanes ---- */
 
-static int piece_bytes(Term piece)
-{
-    return prim_bytes(piece->type.prim) * piece->type.lanes;
-}
-
 /* An instruction takes no register of fewer than 16 bytes. */
 static Term padded(Term piece)
 {
@@ -125,8 +150,11 @@ static Term cast_piece(ImpType to, Term piece, bool is_signed)
     Prim from = piece->type.prim;
     Term cast = is_signed ? term_as(to, INTRINSIC_AT(CONVERT_SIGNED, to, term_signed(piece)))
                           : INTRINSIC_AT(CONVERT, to, piece);
+    Term bias = term_size((int64_t)is_signed << 31);
     if (to.prim == PRIM_F64 && from == PRIM_I64)
-        return INTRINSIC_AT(FROM_LONGS, to, term_size((int64_t)is_signed << 31), piece, cast);
+        return INTRINSIC_AT(FROM_LONGS, to, bias, piece, cast);
+    if (to.prim == PRIM_F32 && from == PRIM_I64)
+        return INTRINSIC_AT(LONGS_TO_SINGLES, to, term_size(piece_bytes(piece)), bias, piece, cast);
     if (to.prim == PRIM_F64 && (from == PRIM_F32 || (from == PRIM_I32 && is_signed)))
         return INTRINSIC_AT(TO_DOUBLES, to, term_word(from == PRIM_F32 ? "\"ps\"" : "\"dq\""),
                             padded(piece), cast);

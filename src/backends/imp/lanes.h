@@ -47,6 +47,9 @@ Lanes lanes_listed(Imp *imp, Prim prim, Terms numbers);
 /* 0, 1, 2 and so on. */
 Lanes lanes_iota(Imp *imp, Prim prim, int count);
 
+/* Some positions, a step apart. */
+Ints progression(int first, int step, int count);
+
 /* The lanes at these positions. No piece of the result may draw on more than two. */
 Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions);
 

@@ -208,12 +208,14 @@ Lanes lanes_constant(Prim prim, double value)
                                                   : scalar_of_integer(prim, (int64_t)value)));
 }
 
-/* For each position, the arguments' pieces there. The last argument tells their type. */
+/* For each position, the arguments' pieces there. The last argument tells their type. Masks of
+ * different widths meet as i32s if one is that, which is how loops and branches carry them. */
 static LanesList pieces_in_step(Imp *imp, LanesList arguments, bool first_is_mask)
 {
     Lanes model = {0};
     EACH (argument, arguments)
-        model = lanes_count(argument) > 0 ? argument : model;
+        if (lanes_count(argument) > 0 && (!model.count || model.at[0]->type.prim != PRIM_I32))
+            model = argument;
     int count = lanes_count(model);
     Prim prim = lanes_prim(LAST(arguments));
     ImpType type = prim == PRIM_BOOL ? model.at[0]->type : piece_type(prim, count);

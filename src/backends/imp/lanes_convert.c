@@ -5,11 +5,23 @@
 
 /* ---- Between floats and integers ---- */
 
+static Lanes single_to_i32(Imp *imp, Lanes x)
+{
+    ImpType type = piece_type(PRIM_I32, lanes_count(x));
+    Lanes size = LANES_APPLY(imp, SCALAR_ABS, x), result = {0};
+    Lanes is_finite = LANES_APPLY(imp, SCALAR_LT, size, lanes_constant(PRIM_F32, INFINITY));
+    EACH (piece, LANES_APPLY(imp, SCALAR_SELECT, is_finite, x, lanes_constant(PRIM_F32, 0)))
+        PUSH(result, imp_let(imp, "whole", INTRINSIC_AT(TO_INTS, type, piece)));
+    return result;
+}
+
 /* C leaves open what becomes of a float that the integer cannot hold, so none is let through. */
 static Lanes real_to_integer(Imp *imp, Conversion how, Prim to, Lanes x)
 {
     Prim from = lanes_prim(x),
          wide = how == CONVERT_UNSIGNED || to == PRIM_I64 ? PRIM_I64 : PRIM_I32;
+    if (from == PRIM_F32 && wide == PRIM_I32)
+        return lanes_cast(imp, single_to_i32(imp, x), to, false);
     double limit = wide == PRIM_I64 ? 0x1p63 : 0x1p31;
     Lanes zero = lanes_constant(from, 0), least = lanes_constant(from, -limit);
     if (how == CONVERT_UNSIGNED) {

@@ -12,17 +12,25 @@ static bool is_all(Lanes mask)
     return term_is(mask.at[0], true);
 }
 
+/* The bits of a mask from some lane on. */
+static Term bits_from(Term bits, int lane)
+{
+    return lane == 0 ? bits : term_apply(SCALAR_LSHR, LIST(Terms, bits, term_size(lane)));
+}
+
 Lanes lanes_load_inside(Imp *imp, Prim prim, int count, Term first, Lanes mask, Term is_inside)
 {
     ImpType type = piece_type(first->type.prim, count);
     Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count),
           result = {0};
-    for (int i = 0; i * type.lanes < count; i++) {
-        Term place = address_after(first, term_size((int64_t)i * type.lanes));
-        PUSH(result,
-             imp_let(imp, "loaded",
-                     is_all(mask) ? INTRINSIC_AT(LOAD, type, place)
-                                  : INTRINSIC_AT(LOAD_WHERE, type, place, masks.at[i], is_inside)));
+    Term bits = lanes_bits(imp, mask, count);
+    for (int lane = 0; lane < count; lane += type.lanes) {
+        Term place = address_after(first, term_size(lane));
+        Term loaded = is_all(mask)
+                          ? INTRINSIC_AT(LOAD, type, place)
+                          : INTRINSIC_AT(LOAD_WHERE, type, place, masks.at[lane / type.lanes],
+                                         bits_from(bits, lane), is_inside);
+        PUSH(result, imp_let(imp, "loaded", loaded));
     }
     return lanes_convert(imp, CONVERT_BITS, prim, result);
 }
@@ -123,11 +131,12 @@ void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask)
     value = lanes_stored(imp, value, count, first);
     ImpType type = value.at[0]->type;
     Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count);
+    Term bits = lanes_bits(imp, mask, count);
     EACH_INDEX (i, value) {
         Term place = address_after(first, term_size((int64_t)i * type.lanes));
-        imp_do(imp, is_all(mask)
-                        ? INTRINSIC_AT(STORE, type, place, value.at[i])
-                        : INTRINSIC_AT(STORE_WHERE, type, place, value.at[i], masks.at[i]));
+        imp_do(imp, is_all(mask) ? INTRINSIC_AT(STORE, type, place, value.at[i])
+                                 : INTRINSIC_AT(STORE_WHERE, type, place, value.at[i], masks.at[i],
+                                                bits_from(bits, i * type.lanes)));
     }
 }
 

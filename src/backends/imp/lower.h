@@ -147,6 +147,7 @@ Term lower_counter(Lowering *l, const Stm *stm, const Var *counter);
 Lanes lower_lanes(const Lowering *l, Operand operand);
 void lower_bind_lanes(Lowering *l, const Var *var, Lanes lanes);
 Storage storage_of_lanes(Lanes lanes);
+Storages storages_of_lanes(LanesList list);
 
 /* Binds each variable to new storage that holds nothing yet. */
 Storages storages_declare(Lowering *l, Vars vars);

@@ -77,6 +77,14 @@ Storage storage_of_lanes(Lanes lanes)
     return lanes_count(lanes) > 0 ? (Storage){.pieces = lanes} : (Storage){lanes.at[0]};
 }
 
+Storages storages_of_lanes(LanesList list)
+{
+    Storages storages = {0};
+    EACH (lanes, list)
+        PUSH(storages, storage_of_lanes(lanes));
+    return storages;
+}
+
 void lower_bind_lanes(Lowering *l, const Var *var, Lanes lanes)
 {
     lower_bind(l, var, storage_of_lanes(lanes));

@@ -32,6 +32,10 @@
     KZ_EACH_LANE(result_) result_[lane_] = (from_[lane_] < count_ ? (a) : (b))[from_[lane_] % count_])
 #endif
 
+/* The upper half of 32 bytes. */
+#define KZ_UPPER(V, a, plainly) \
+    KZ_VEX(KZ_WITH(V, __asm__("vextracti128 $1, %1, %0" : "=x"(result_) : "x"(a))), plainly)
+
 /* The low half of each lane of `a`, and then of `b`. If they are narrower than 8 bytes, they are
  * masks. x86 works within 16 bytes, so longer vectors are put back in order. */
 #define KZ_NARROW(B, W, V, a, b, plainly) KZ_IF(B, KZ_IN_OLDER)( \
@@ -92,26 +96,38 @@ KZ_INLINE KZ_ALWAYS_INLINED uint64_t kz_lane_bits(const void *mask, int bytes, i
 #define KZ_LOAD(V, place) KZ_WITH(V, result_ = KZ_AT(V, place))
 #define KZ_STORE(V, place, a) (KZ_AT(V, place) = (a))
 
-#define KZ_LOAD_BY_LANES(B, W, V, place, mask, is_inside) \
-    if ((is_inside) || !KZ_ANY(B, W, ~(mask))) result_ = KZ_AT(V, place); \
-    else KZ_EACH_LANE(mask) if ((mask)[lane_]) result_[lane_] = (KZ_LANE_OF(V))(place)[lane_]
+/* Each of the two below takes the mask as a vector, and with a bit for each lane. */
+#define KZ_ALL_BITS(B, W) (~(uint64_t)0 >> (64 - (B) / (W)))
+#define KZ_EACH_BIT(B, W, bits) \
+    for (uint64_t rest_ = (bits) & KZ_ALL_BITS(B, W), lane_; \
+         rest_ && (lane_ = (uint64_t)__builtin_ctzll(rest_), 1); rest_ &= rest_ - 1)
+#define KZ_IS_WHOLE(B, W, bits) __builtin_expect((~(bits) & KZ_ALL_BITS(B, W)) == 0, 1)
 
 /* The lanes outside the mask are not touched, unless `is_inside` says that they are in the array. */
-#define KZ_LOAD_WHERE(B, W, V, place, mask, is_inside) KZ_WITH(V, KZ_IF(B, KZ_IN_EVEX)( \
+#define KZ_LOAD_WHERE(B, W, V, place, mask, bits, is_inside) KZ_WITH(V, KZ_IF(B, KZ_IN_EVEX)( \
     __asm__("vmovdqu" KZ_OF(W, KZ_BITS) " %1, %0%{%2%}%{z%}" \
             : "=v"(result_) : "m"(KZ_AT(V, place)), "Yk"(KZ_MASK_BITS(B, W, mask))), \
     KZ_BOTH(KZ_IF_WIDE(W), KZ_IF(B, KZ_IN_VEX))( \
         __asm__("vmaskmov" KZ_OF(W, KZ_REAL) " %1, %2, %0" \
                 : "=x"(result_) : "m"(KZ_AT(V, place)), "x"(mask)), \
-        KZ_LOAD_BY_LANES(B, W, V, place, mask, is_inside))))
+        if ((is_inside) || KZ_IS_WHOLE(B, W, bits)) { \
+            result_ = KZ_AT(V, place); \
+        } else { \
+            KZ_LANE_OF(V) some_[(B) / (W)] = {0}; \
+            KZ_EACH_BIT(B, W, bits) some_[lane_] = (KZ_LANE_OF(V))(place)[lane_]; \
+            result_ = KZ_AT(V, some_); \
+        })))
 
 /* AVX2 has a masked store too, but some processors take very long over it. */
-#define KZ_STORE_WHERE(B, W, V, place, a, mask) do { KZ_IF(B, KZ_IN_EVEX)( \
+#define KZ_STORE_WHERE(B, W, V, place, a, mask, bits) do { KZ_IF(B, KZ_IN_EVEX)( \
     __asm__("vmovdqu" KZ_OF(W, KZ_BITS) " %1, %0%{%2%}" \
-            : "+m"(KZ_AT(V, place)) : "v"(a), "Yk"(KZ_MASK_BITS(B, W, mask))), \
-    if (!KZ_ANY(B, W, ~(mask))) KZ_STORE(V, place, a); \
-    else KZ_EACH_LANE(mask) if ((mask)[lane_]) (place)[lane_] = (__typeof__(*(place)))(a)[lane_]); \
-    } while (0)
+            : "+m"(KZ_AT(V, place)) : "v"(a), "Yk"(KZ_MASK_BITS(B, W, mask)));, \
+    if (KZ_IS_WHOLE(B, W, bits)) { \
+        KZ_STORE(V, place, a); \
+    } else { \
+        V some_ = (a); \
+        KZ_EACH_BIT(B, W, bits) (place)[lane_] = (__typeof__(*(place)))some_[lane_]; \
+    }) } while (0)
 
 /* ---- Packing ---- */
 

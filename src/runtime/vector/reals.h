@@ -75,6 +75,12 @@
 #define KZ_TO_DOUBLES(B, W, V, from, a, plainly) \
     KZ_IF(B, KZ_IN_AVX)(KZ_AVX_1(V, "vcvt" from "2pd", a), plainly)
 
+/* Finite f32s to i32s. Any that is too large gives the least of those, as it does on x86. */
+#define KZ_TO_INTS(B, W, V, a) KZ_IF(B, KZ_IN_LEAST)(KZ_AVX_1(V, KZ_VEX("v", "") "cvttps2dq", a), \
+    KZ_WITH(V, V fits_ = (V)((a) < 0x1p31F) & (V)((a) > -0x1p31F); \
+            result_ = (V)KZ_CONVERT(kz_v##B##_s32, (kz_v##B##_f32)((V)(a) & fits_)); \
+            result_ |= ~fits_ & 0x80000000U))
+
 /* Whether there are instructions between integers of 8 bytes and such floats. */
 #define KZ_CONVERTS_LONGS(B, W) KZ_EVEX(1, KZ_NEON((W) == 8, 0))
 
@@ -83,6 +89,14 @@
 #define KZ_FROM_LONGS(B, W, V, bias, a, plainly) KZ_EITHER(KZ_EVEX, KZ_NEON)(plainly, \
     (((V)((a) >> 32 ^ (0x4530000000000000U + (bias))) - (0x1p84 + 0x1p52 + 0x1p32 * (bias))) + \
      (V)(((a) & 0xffffffff) | 0x4330000000000000U)))
+
+/* Likewise B bytes of them to f32s. So that they round only once, one that is too long for an f64
+ * has its last 11 bits replaced by one above them, which says whether any was set. */
+#define KZ_LONGS_TO_SINGLES(V, B, bias, a, plainly) KZ_EITHER(KZ_EVEX, KZ_NEON)(plainly, KZ_WITH(V, \
+    kz_v##B##_i64 is_short_ = (kz_v##B##_i64)(((a) + ((uint64_t)(bias) << 21)) >> 53 == 0); \
+    kz_v##B##_i64 kept_ = KZ_BLEND(kz_v##B##_i64, is_short_, a, \
+                                   ((a) | (((a) & 0x7ff) + 0x7ff)) & ~(uint64_t)0x7ff); \
+    result_ = KZ_CONVERT(V, KZ_FROM_LONGS(B, 8, kz_v##B##_f64, bias, kept_, ))))
 
 /* ---- f16, which is held as f32 ---- */
 
