@@ -156,6 +156,7 @@ Operand emit_division_by_multiplying(Builder *b, ScalarOp op, Operand dividend, 
 typedef struct {
     Copier copier;
     VarSet invariant; /* what the innermost loop or nest takes from outside */
+    VarSet carried;   /* what comes of a loop's parameters */
 } Divider;
 
 static bool divides_by_variable(const Stm *stm, void *unused)
@@ -165,12 +166,26 @@ static bool divides_by_variable(const Stm *stm, void *unused)
            stm->pattern.at[0]->type.kind == KIND_NUMBER && LAST(stm->exp.apply.arguments).var;
 }
 
+/* With signs, the way round takes longer than a recent processor's division, and gains only by
+ * overlapping others. It cannot if each trip of a loop waits for the last one's result. */
+static bool gains_by_multiplying(const Divider *d, const Stm *stm)
+{
+    const Apply *apply = &stm->exp.apply;
+    return divides_by_variable(stm, NULL) &&
+           var_set_has(&d->invariant, apply->arguments.at[1].var) &&
+           (division_is_unsigned(apply->op) ||
+            !var_set_has(&d->carried, apply->arguments.at[0].var));
+}
+
 static void copy_dividing(Copier *c, const Stm *stm)
 {
     Divider *d = (Divider *)c;
     const Operand *x = stm->exp.apply.arguments.at;
-    if (divides_by_variable(stm, NULL) && var_set_has(&d->invariant, x[1].var) &&
-        rule_try(RULE_MULTIPLY, stm)) {
+    if (stm->exp.kind == EXP_LOOP)
+        var_set_add_all(&d->carried, stm->exp.loop.params);
+    else if (var_set_has_any(&d->carried, stm_free_vars(stm)))
+        var_set_add_all(&d->carried, stm->pattern);
+    if (gains_by_multiplying(d, stm) && rule_try(RULE_MULTIPLY, stm)) {
         Operand result = emit_division_by_multiplying(c->builder, stm->exp.apply.op,
                                                       copy_operand(c, x[0]), copy_operand(c, x[1]));
         Operands certificates = copy_operands(c, stm->certificates);

@@ -26,6 +26,27 @@ entry longs (seeds: []i64) =
      , map (\y -> i64.f64 y + 3 * i64.f32 (f32.f64 y) + 5 * i64.u32 (u32.f64 y)) ys
      , map (\y -> f64.(to_bits (floor y + 3 * ceil y + 5 * trunc y + 7 * round y))) ys )
 
+-- Remainders are exact, also just below a multiple, and when the quotient is huge.
+-- ==
+-- entry: remainders
+-- random input { [301]u32 [301]u32 } auto output
+
+entry remainders (xs: []u32) (ys: []u32) =
+  let bits x = if f32.isnan x then 1 else f32.to_bits x
+  let each f = map2 (\x y -> bits (f (f32.from_bits x) (f32.from_bits y))) xs ys
+  let near x y = let d = f32.u32 y / 7 in f32.from_bits (f32.to_bits (d * f32.u32 (x >> 12)) - (x & 1)) % d
+  in ( each (%), each (\x _ -> x * 1e-40 % 0x1p-140), each (\_ y -> f32.sgn y % f32.inf + f32.sgn y * 6 % 3)
+     , map2 (\x y -> bits (near x y)) xs ys
+     , map2 (\x y -> f64.to_bits (f64.i32 (i32.u32 x) % (f64.u32 y / -1e9))) xs ys )
+
+-- An integer just beyond the middle of two f32s must not round to that middle first.
+-- ==
+-- entry: rounded_once
+-- input { [0x4000004000000001i64, 0x4000004000000000, -0x4000004000000001, 0x7fffffffffffffff, -1,
+--          0x20000020000001, -0x10000010000001, -0x7fffff7fffffffff] } auto output
+
+entry rounded_once = map (\x -> f32.to_bits (f32.i64 x) + 3 * f32.to_bits (f32.u64 (u64.i64 x)))
+
 -- The sine and cosine of one angle are found together, with the same bits.
 -- ==
 -- entry: circle

@@ -101,11 +101,13 @@ bool widen_apply(Widener *w, const Stm *stm)
     Prim prim = operand_prim(LAST(x).value);
     if (prim_is_integer(prim) && widen_linearly(w, stm, x))
         return true;
+    bool is_angle = apply.op == SCALAR_SIN || apply.op == SCALAR_COS;
     EACH (wide, x) {
         PUSH(apply.arguments, emit_lanes(w, wide));
         if (minds_arguments(apply.op, prim) && wide.how != WIDE_UNIFORM)
-            LAST(apply.arguments) = emit_select(b, w->mask, LAST(apply.arguments),
-                                                operand_constant(scalar_of_real(prim, 0.75)));
+            LAST(apply.arguments) =
+                emit_select(b, w->mask, LAST(apply.arguments),
+                            operand_constant(scalar_of_real(prim, is_angle ? 0 : 0.75)));
     }
     widen_to(w, stm, WIDE_VECTOR, (Exp){EXP_APPLY, .apply = apply});
 

@@ -24,8 +24,8 @@ static double size_of(const Model *m, Operand size, int depth)
     Operands x = TAKE_LAST(exp->apply.arguments, 2);
     double a = size_of(m, x.at[0], depth + 1), b = size_of(m, x.at[1], depth + 1);
     switch (exp->apply.op) {
-    case SCALAR_MIN:
-        return fmin(a, b);
+    case SCALAR_MIN: /* which cuts only a nest's last step short */
+        return x.at[1].var && id_map_get(&m->counts, x.at[1].var->id) ? b : fmin(a, b);
     case SCALAR_MAX:
     case SCALAR_SELECT:
         return fmax(a, b);

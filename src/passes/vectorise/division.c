@@ -1,4 +1,4 @@
-/* Integer division in lanes, for which no processor has an instruction.
+/* The divisions in lanes for which no processor has an instruction: `%` of floats, and of integers
  *
  *     by a number    a multiplication (passes/division.h), in the narrowest lanes that hold it
  *     by a vector    a division of floats, which is exact while they have bits to spare
@@ -8,6 +8,8 @@
 
 #include "ir/tables/ranges.h"
 #include "passes/vectorise/vectorise.h"
+
+#include <math.h>
 
 static int lanes_of(Operand vector)
 {
@@ -167,9 +169,46 @@ static Operand emit_by_number(Builder *b, const Apply *division)
     return emit_either(b, is_small, emit_by_positive, general, division);
 }
 
+/* ---- Remainders of floats ---- */
+
+static Operand like(Operand model, double value)
+{
+    return operand_constant(scalar_of_real(operand_prim(model), value));
+}
+
+/* The quotient, rounded, is right or 1 too large. Either way a multiply-add is exact. */
+static Operand emit_float_remainder(Builder *b, Operand x, Operand d)
+{
+    Operand size = emit_unary(b, SCALAR_ABS, x), period = emit_unary(b, SCALAR_ABS, d);
+    Operand turns = emit_unary(b, SCALAR_TRUNC, emit_binary(b, SCALAR_DIV, size, period));
+    Operand limit = like(x, operand_prim(x) == PRIM_F32 ? 0x1p23 : 0x1p52);
+    Operand is_plain = emit_binary(b, SCALAR_LT, turns, limit);
+    is_plain =
+        emit_binary(b, SCALAR_AND, is_plain, emit_binary(b, SCALAR_LT, period, like(x, INFINITY)));
+    Operand is_quick = emit_unary(b, SCALAR_NOT, emit_any(b, emit_unary(b, SCALAR_NOT, is_plain)));
+    Stms outer = body_open(b);
+    Apply exactly = {SCALAR_FMA, LIST(Operands, turns, emit_unary(b, SCALAR_NEG, period), size)};
+    Operand rest = emit_value(b, (Exp){EXP_APPLY, .apply = exactly});
+    Operand overshot = emit_binary(b, SCALAR_LT, rest, like(x, 0));
+    rest = emit_select(b, overshot, emit_binary(b, SCALAR_ADD, rest, period), rest);
+    rest = emit_binary(b, SCALAR_COPYSIGN, rest, x);
+    const Body *quick = body_close(b, outer, LIST(Operands, rest));
+    return emit_shortcut(b, is_quick, quick, body_dividing(b, emit_binary, SCALAR_MOD, x, d)).at[0];
+}
+
+/* ---- Any division ---- */
+
+bool is_division_in_lanes(const Apply *apply)
+{
+    return apply_divides_integers(apply) ||
+           (apply->op == SCALAR_MOD && operand_prim(apply->arguments.at[0]) != PRIM_F16);
+}
+
 Operand emit_division_in_lanes(Builder *b, const Apply *division)
 {
     const Operand *x = division->arguments.at;
+    if (prim_is_float(operand_prim(x[0])))
+        return emit_float_remainder(b, x[0], x[1]);
     Apply simplest = {division_simplest(division->op, x[0], x[1]), division->arguments};
     return (operand_is_vector(x[1]) ? emit_by_vector : emit_by_number)(b, &simplest);
 }

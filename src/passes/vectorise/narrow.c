@@ -170,14 +170,29 @@ static Operand emit_test_at(const LowBits *table, Builder *b, Prim prim, Apply t
     return emit_binary(b, is_strict ? SCALAR_OR : SCALAR_AND, result, rest);
 }
 
+/* Without signs, a negative lane is above any limit that is not, be it wide or narrow. */
+static Operand emit_bounds_test_at(const LowBits *table, Builder *b, Prim prim, const Apply *test)
+{
+    Operand index = test->arguments.at[0], limit = test->arguments.at[1];
+    if (test->op != SCALAR_ULT || operand_is_vector(limit) || operand_interval(limit).min < 0 ||
+        !operand_is_within(index, prim, CONVERT_SIGNED))
+        return (Operand){0};
+    Operand most = operand_integer(operand_prim(limit), (int64_t)prim_interval(prim).max + 1);
+    limit = emit_low_bits(table, b, emit_binary(b, SCALAR_MIN, limit, most), prim);
+    index = emit_low_bits(table, b, index, prim);
+    return is_given(index) ? emit_binary(b, SCALAR_ULT, index, limit) : index;
+}
+
 static Operand emit_test(const LowBits *table, Builder *b, const Apply *test, int lanes)
 {
     Prim wide = operand_prim(test->arguments.at[0]);
-    Operand result = {0};
-    for (Prim prim = narrowest_for(lanes);
-         prim_is_integer(wide) && prim < wide && !is_given(result); prim++)
-        result = emit_test_at(table, b, prim, *test);
-    return result;
+    for (Prim prim = narrowest_for(lanes); prim_is_integer(wide) && prim < wide; prim++) {
+        Operand result = emit_bounds_test_at(table, b, prim, test);
+        result = is_given(result) ? result : emit_test_at(table, b, prim, *test);
+        if (is_given(result))
+            return result;
+    }
+    return (Operand){0};
 }
 
 /* An integer of 32 bits becomes a float more easily than one of 64, and best with a sign. */

@@ -8,7 +8,6 @@
 #include "ir/slice.h"
 #include "ir/tables/ranges.h"
 #include "ir/tables/wise.h"
-#include "passes/division.h"
 #include "passes/kernels/forms.h"
 #include "passes/rules.h"
 #include "passes/vectorise/vectorise.h"
@@ -20,8 +19,8 @@ DEFINE_RULE(RULE_SHARE_ANGLE, "share-angle");
 typedef struct {
     Copier copier;
     LowBits low_bits;
-    Stms neighbours;  /* of the statement at hand */
-    bool is_dividing; /* that is part of what a division has become */
+    Stms neighbours;   /* of the statement at hand */
+    bool is_expanding; /* that is part of what another has become */
 } Refiner;
 
 /* ---- Sines and cosines ---- */
@@ -64,22 +63,56 @@ static bool share_angle(Refiner *r, const Stm *stm)
 
 /* ---- Integers ---- */
 
-/* What it becomes is refined in turn, and keeps the range that only the division shows. */
+/* Ends a body that was opened for what a statement becomes, and refines that in turn. */
+static Operand refine_expansion(Refiner *r, Stms outer, Operands certificates, Operand value)
+{
+    Builder *b = r->copier.builder;
+    Operands result = emit_given(b, certificates, LIST(Operands, value));
+    const Body *expansion = body_close(b, outer, result);
+    r->is_expanding = true;
+    value = copy_inline(&r->copier, expansion).at[0];
+    r->is_expanding = false;
+    return value;
+}
+
+/* The result keeps the range that only the division shows. */
 static Operand refine_division(Refiner *r, const Stm *division)
 {
     Builder *b = r->copier.builder;
     Stms outer = body_open(b);
-    Operands result = LIST(Operands, emit_division_in_lanes(b, &division->exp.apply));
-    result = emit_given(b, division->certificates, result);
-    const Body *expansion = body_close(b, outer, result);
-    r->is_dividing = true;
-    Operand value = copy_inline(&r->copier, expansion).at[0];
-    r->is_dividing = false;
+    Operand value = emit_division_in_lanes(b, &division->exp.apply);
+    value = refine_expansion(r, outer, division->certificates, value);
     const Var *original = division->pattern.at[0];
     const Range *range = note_get(original->notes, &table_ranges);
     if (range && value.var->id > original->id)
         note_set(&value.var->notes, &table_ranges, range);
     return value;
+}
+
+/* The arguments, if the operand is this operation and depends on no assertion. */
+static const Operand *arguments_of(Operand operand, ScalarOp op)
+{
+    const Exp *exp = operand_definition(operand, EXP_APPLY);
+    bool is_plain = exp && exp->apply.op == op && operand.var->definition->certificates.count == 0;
+    return is_plain ? exp->apply.arguments.at : NULL;
+}
+
+/* 0 <= i && i < n  =>  i < max(n, 0), without signs */
+static bool refine_bounds_test(Refiner *r, const Stm *stm)
+{
+    Copier *c = &r->copier;
+    const Operand *both = arguments_of(operand_of(stm->pattern.at[0]), SCALAR_AND);
+    const Operand *lower = both ? arguments_of(both[0], SCALAR_LE) : NULL;
+    const Operand *upper = both ? arguments_of(both[1], SCALAR_LT) : NULL;
+    if (!lower || !upper || !operand_is(lower[0], 0) || !operand_equal(lower[1], upper[0]) ||
+        !prim_is_integer(operand_prim(upper[1])) || operand_is_vector(upper[1]) ||
+        !rule_try(RULE_NARROW, stm))
+        return false;
+    Stms outer = body_open(c->builder);
+    Operand limit = emit_binary(c->builder, SCALAR_MAX, copy_operand(c, upper[1]), lower[0]);
+    Operand test = emit_binary(c->builder, SCALAR_ULT, copy_operand(c, upper[0]), limit);
+    copier_map(c, stm->pattern.at[0], refine_expansion(r, outer, (Operands){0}, test));
+    return true;
 }
 
 /* A check that fails stores the vectors that its message needs. They are best widened only then. */
@@ -105,10 +138,12 @@ static void refine_stm(Copier *c, const Stm *stm)
         return copy_stm(c, stm);
     if (is_circular(stm) && (is_copied(r, stm) || share_angle(r, stm)))
         return;
+    if (!r->is_expanding && refine_bounds_test(r, stm))
+        return;
     copy_stm(c, stm);
     const Stm *copy = LAST(b->stms);
-    if (copy->exp.kind == EXP_APPLY && apply_divides_integers(&copy->exp.apply) &&
-        !r->is_dividing && rule_try(RULE_DIVIDE, stm))
+    if (copy->exp.kind == EXP_APPLY && is_division_in_lanes(&copy->exp.apply) && !r->is_expanding &&
+        rule_try(RULE_DIVIDE, stm))
         return copier_map(c, stm->pattern.at[0], refine_division(r, copy));
     low_bits_add(&r->low_bits, b, copy);
     Operand narrowed = emit_narrowly(&r->low_bits, b, copy);

@@ -31,8 +31,9 @@ typedef struct {
     Divergence divergence;
     int narrowest, widest; /* bytes, among the data that differ from point to point */
     int size, depth;
-    bool is_costly;
-    Operands widths; /* of the innermost nests inside */
+    bool is_costly;                  /* some operation on floats is */
+    bool is_elementary, shares_work; /* it has such a function; one is the same at all points */
+    Operands widths;                 /* of the innermost nests inside */
 } Survey;
 
 static void survey_data(Survey *s, Operands values)
@@ -47,13 +48,24 @@ static void survey_data(Survey *s, Operands values)
     }
 }
 
+static void survey_arithmetic(Survey *s, const Stm *stm)
+{
+    Operand result = operand_of(stm->pattern.at[0]);
+    s->is_costly |= scalar_op_has(stm->exp.apply.op, TRAIT_COSTLY);
+    if (!scalar_op_has(stm->exp.apply.op, TRAIT_ELEMENTARY))
+        return;
+    s->is_elementary = true;
+    s->shares_work |= !operand_varies_with(s->divergence.accesses, result, s->divergence.counter);
+}
+
 static void survey_body(Survey *s, const Body *body, int depth)
 {
     s->depth = s->depth > depth ? s->depth : depth;
     EACH (stm, body->stms) {
         const Exp *exp = &stm->exp;
         s->size++;
-        s->is_costly |= exp->kind == EXP_APPLY && scalar_op_has(exp->apply.op, TRAIT_COSTLY);
+        if (exp->kind == EXP_APPLY && prim_is_float(stm->pattern.at[0]->type.prim))
+            survey_arithmetic(s, stm);
         if (stm_is_load(stm) || exp->kind == EXP_LOOP ||
             prim_is_float(stm->pattern.at[0]->type.prim))
             survey_data(s, operands_of(stm->pattern));
@@ -76,10 +88,11 @@ static Survey survey_nest(const Nest *nest)
 
 /* A register of the narrowest data, or two of the widest. A short body that would wait on its own
  * results gets several times that, so that independent chains overlap. So does a longer one with
- * loops in loops, as its time goes to the innermost. */
+ * loops in loops, as its time goes to the innermost. Elementary functions are long chains
+ * too, and one that all lanes share is spread over more of them. */
 static int choose_lanes(const Stm *stm, const Survey *s)
 {
-    enum { SHORT_FOLD = 12, SHORT_LOOP = 60, SHORT_LOOPS = 240 };
+    enum { SHORT_FOLD = 12, SHORT_LOOP = 60, SHORT_LOOPS = 240, MOST_IN_ROW = 16 };
     const Nest *nest = exp_nest(&stm->exp);
     int bytes = s->widest == 0 ? 4 : s->narrowest > s->widest / 2 ? s->narrowest : s->widest / 2;
     int lanes = current_target.vector_bytes / bytes;
@@ -88,6 +101,9 @@ static int choose_lanes(const Stm *stm, const Survey *s)
         lanes *= s->size <= (s->depth > 1 ? SHORT_LOOPS : SHORT_LOOP) ? 2 : 1;
     else if (reduces && s->size <= SHORT_FOLD && !s->is_costly && s->widest > 0)
         lanes = current_target.vector_bytes / s->widest * (stm->exp.op.info == &op_serial ? 2 : 4);
+    bool is_row = stm->exp.op.info == &op_serial && lanes >= MOST_IN_ROW;
+    if (s->size <= SHORT_LOOPS / 2 && (s->depth > 0 ? s->shares_work : s->is_elementary && !is_row))
+        lanes *= 2;
     Operand width = nest->space.at[0]->limit;
     while (lanes > MOST_LANES || (!width.var && lanes / 2 >= width.constant.integer))
         lanes /= 2;

@@ -18,7 +18,9 @@ typedef struct {
 
 /* ---- division.c ---- */
 
-/* A division of integers, one of which is a vector, by other means. The builder has `ranges`. */
+/* Whether it is a division that vectors lack; and that by other means, if an operand is a vector.
+ * The builder has `ranges`. */
+bool is_division_in_lanes(const Apply *apply);
 Operand emit_division_in_lanes(Builder *builder, const Apply *division);
 
 /* ---- narrow.c ---- */
