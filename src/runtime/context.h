@@ -45,6 +45,7 @@ enum { KZ_SIZE_CLASSES = 512 };
 typedef struct {
     KzBlock *idle[KZ_SIZE_CLASSES];
     size_t idle_bytes, used_bytes, peak_bytes;
+    unsigned staggered; /* how many blocks the host has placed */
 } KzPool;
 
 /* Does some job for the bytes from `first` up to `end`, and gives a status. */

@@ -20,25 +20,31 @@ KZ_API void kz_driver_leave(KzContext *context)
     (void)context;
 }
 
-/* Huge pages make a large block several times cheaper to touch first, and spare the TLB. */
+/* Huge pages make a large block several times cheaper to touch first, and spare the TLB. Blocks
+ * that began at the same place in a page would compete for the same sets of every cache, so each is
+ * staggered. What the C library gave is noted just before it. */
 KZ_API int kz_driver_allocate(KzContext *context, void **address, size_t bytes)
 {
-    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
-    bool large = bytes >= 2 * HUGE_PAGE;
-    (void)context;
-    if (posix_memalign(address, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, PLACES = 16 };
+    bool is_large = bytes >= 2 * HUGE_PAGE, is_staggered = bytes >= 16 * PAGE;
+    size_t place = is_staggered ? context->pool.staggered++ % PLACES : 0;
+    size_t offset = CACHE_LINE + place * ((is_large ? PAGE : 0) + PAGE / PLACES);
+    void *start;
+    if (posix_memalign(&start, is_large ? HUGE_PAGE : CACHE_LINE, offset + bytes) != 0)
         return FUTHARK_OUT_OF_MEMORY;
 #ifdef MADV_HUGEPAGE
-    if (large)
-        madvise(*address, bytes, MADV_HUGEPAGE);
+    if (is_large)
+        madvise(start, offset + bytes, MADV_HUGEPAGE);
 #endif
+    *address = (char *)start + offset;
+    ((void **)*address)[-1] = start;
     return 0;
 }
 
 KZ_API void kz_driver_free(KzContext *context, void *address)
 {
     (void)context;
-    free(address);
+    free(((void **)address)[-1]);
 }
 
 /* `ends` holds the target, and then the source. */

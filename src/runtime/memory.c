@@ -20,6 +20,22 @@ static size_t class_bytes(int size_class)
     return significand << size_class / CLASSES_PER_DOUBLING;
 }
 
+static KzBlock *take_idle(KzPool *pool, int size_class)
+{
+    KzBlock *block = pool->idle[size_class];
+    if (block) {
+        pool->idle[size_class] = block->next;
+        pool->idle_bytes -= block->bytes;
+    }
+    return block;
+}
+
+static void free_block(KzContext *context, KzBlock *block)
+{
+    kz_driver_free(context, block->address);
+    free(block);
+}
+
 /* A helper has no helpers, so its `in_task`, which its own thread may be writing, is never read. */
 KZ_API void kz_pool_drain(KzContext *context)
 {
@@ -30,14 +46,9 @@ KZ_API void kz_pool_drain(KzContext *context)
         return;
     /* Queued work may still use the blocks. A failure here shows again at the next wait. */
     kz_driver_wait(context);
-    for (int i = 0; i < KZ_SIZE_CLASSES; i++) {
-        for (KzBlock *block; (block = pool->idle[i]);) {
-            pool->idle[i] = block->next;
-            kz_driver_free(context, block->address);
-            free(block);
-        }
-    }
-    pool->idle_bytes = 0;
+    for (int i = 0; i < KZ_SIZE_CLASSES; i++)
+        while (pool->idle[i])
+            free_block(context, take_idle(pool, i));
 }
 
 KZ_API size_t kz_peak_bytes(const KzContext *context)
@@ -48,18 +59,33 @@ KZ_API size_t kz_peak_bytes(const KzContext *context)
     return bytes;
 }
 
-/* A waiting block of this class, or of up to twice its size. */
-static KzBlock *reuse_block(KzPool *pool, int size_class)
+/* Whether the host's pool holds clearly more than the program has ever used at once. That happens
+ * where arrays shrink or grow from one step of a loop to the next. */
+static bool is_bloated(const KzContext *context)
 {
-    for (int i = size_class; i <= size_class + CLASSES_PER_DOUBLING; i++) {
-        KzBlock *block = pool->idle[i];
-        if (block) {
-            pool->idle[i] = block->next;
-            pool->idle_bytes -= block->bytes;
-            return block;
-        }
-    }
-    return NULL;
+    enum { SLACK_BYTES = 1 << 20 };
+    const KzPool *pool = &context->pool;
+    return pool->used_bytes + pool->idle_bytes > pool->peak_bytes / 8 * 9 + SLACK_BYTES &&
+           !kz_has_device(context);
+}
+
+/* A waiting block of this class, or of up to twice its size; or eight times, sooner than bloat the
+ * pool further. */
+static KzBlock *reuse_block(KzContext *context, int size_class)
+{
+    int last = size_class + CLASSES_PER_DOUBLING * (is_bloated(context) ? 3 : 1);
+    KzBlock *block = NULL;
+    for (int i = size_class; !block && i <= last && i < KZ_SIZE_CLASSES; i++)
+        block = take_idle(&context->pool, i);
+    return block;
+}
+
+/* Frees the largest of the blocks that were too small. */
+static void shed_blocks(KzContext *context, int size_class)
+{
+    for (int i = size_class - 1; i >= 0; i--)
+        while (context->pool.idle[i] && is_bloated(context))
+            free_block(context, take_idle(&context->pool, i));
 }
 
 /* A host that overcommits never says that it is full, so the pool is also held to a multiple of
@@ -92,6 +118,7 @@ static void explain_refusal(KzContext *context, size_t bytes)
 
 static int new_block(KzContext *context, KzBlock **slot, int size_class, size_t least_bytes)
 {
+    shed_blocks(context, size_class);
     KzBlock *block = calloc(1, sizeof *block);
     if (!block)
         return kz_out_of_memory(context);
@@ -115,7 +142,7 @@ KZ_API int kz_allocate(KzContext *context, KzBlock **slot, int64_t bytes)
         return kz_error(context, FUTHARK_OUT_OF_MEMORY, "out of memory: an array's size overflows");
     size_t least_bytes = bytes < SMALLEST_BLOCK ? SMALLEST_BLOCK : (size_t)bytes;
     int size_class = class_within(least_bytes - 1) + 1;
-    *slot = reuse_block(pool, size_class);
+    *slot = reuse_block(context, size_class);
     int status = *slot ? 0 : new_block(context, slot, size_class, least_bytes);
     if (status)
         return status;
