@@ -37,7 +37,9 @@ def indices [n] 't (_: [n]t) : *[n]i64 = #[unsafe] intrinsics.iota n
 -- | Moves every element `r` places towards the front, wrapping round. `r` may be negative.
 def rotate [n] 't (r: i64) (a: [n]t) =
   let shift = #[unsafe] r % intrinsics.max n 1
-  in map (\i -> #[unsafe] a[i + (if i < n - shift then shift else shift - n)]) (indices a)
+  -- Either way the test is `i < n - shift`. Its form tells the compiler which outcome is rare.
+  let (lead, limit) = if r < 0 then (shift - n, 0) else (0, n - shift)
+  in map (\i -> #[unsafe] a[i + (if i + lead < limit then shift else shift - n)]) (indices a)
 
 def replicate 't (n: i64) (x: t) : *[n]t = intrinsics.replicate n x
 

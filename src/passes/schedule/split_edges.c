@@ -22,7 +22,7 @@ typedef struct {
     Copier copier;
     Builder *before; /* for the bounds, ahead of the nest */
     Vars space;
-    bool is_map; /* a fold over a sliding window is left whole, for the maps around it to widen */
+    bool may_slide; /* a reduction over a window is left whole, for the maps around it to widen */
     const Accesses *accesses;
     VarSet outside;
     VarSet exact;          /* what equals its affine form in the interior, but for wrapping */
@@ -47,7 +47,7 @@ static bool find_shifted(const Splitter *s, Operand operand, CounterPlus *x)
         x->dimension = i;
         if (affine_follows(operand_affine(s->accesses, operand), s->space.at[i], &s->outside,
                            &x->shift))
-            return s->is_map || x->shift.terms.count == 0;
+            return s->may_slide || x->shift.terms.count == 0;
     }
     return false;
 }
@@ -209,7 +209,7 @@ static void split_nest(Builder *b, const Stm *stm, Nest *nest)
     Builder before = {b->lore, .location = stm->location};
     Splitter s = {.before = &before,
                   .space = nest->space,
-                  .is_map = nest_is_map(nest),
+                  .may_slide = nest_is_map(nest) || nest->after.body,
                   .accesses = body_accesses(nest->body, nest->space),
                   .lower = ZEROED(Operands, nest->space.count),
                   .upper = ZEROED(Operands, nest->space.count)};
