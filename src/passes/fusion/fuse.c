@@ -57,6 +57,9 @@ static const Program *fuse(const Program *program)
         if (program_contains(program, is_concat, NULL))
             program = fuse_fully(program_simplify(program, options), options);
     }
+    const Program *totalled = step(program_total_ahead, program, options);
+    if (totalled != program)
+        program = fuse_fully(totalled, options);
     if (remarks_wanted)
         remark_unfused(program);
     return program;

@@ -14,6 +14,9 @@
 const Program *program_pull(const Program *program);
 const Program *program_merge(const Program *program);
 
+/* Likewise: finds by a reduction the totals that keep a scan from merging with its reader. */
+const Program *program_total_ahead(const Program *program);
+
 /* ---- Between planning a merge and carrying it out ---- */
 
 typedef struct {

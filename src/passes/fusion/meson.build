@@ -6,4 +6,5 @@ sources += files(
   'fuse.c',
   'merge.c',
   'pull.c',
+  'totals.c',
 )

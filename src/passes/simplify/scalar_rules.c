@@ -159,6 +159,19 @@ static bool divide_by_power_of_two(Rewrite *rw, const Exp *exp)
                      operand_integer(prim, __builtin_ctzll((uint64_t)divisor)));
 }
 
+/* x * i64.bool c => select(c, x, 0) */
+static bool multiply_by_bool(Rewrite *rw, const Exp *exp)
+{
+    const Operand *x = applying(exp, SCALAR_MUL);
+    for (int i = 0; x && on_integers(exp) && i < 2; i++) {
+        const Exp *widening = rewrite_definition(rw, x[i], EXP_CONVERT);
+        if (widening && operand_prim(widening->convert.value) == PRIM_BOOL)
+            return rewrite_to_operand(rw, emit_select(rw->builder, widening->convert.value, x[!i],
+                                                      operand_integer(operand_prim(x[i]), 0)));
+    }
+    return false;
+}
+
 /* x ** 2 => x * x, which for floats is the exact power, rounded */
 static bool square(Rewrite *rw, const Exp *exp)
 {
@@ -304,6 +317,7 @@ static const Rule RULES[] = {
     {"gather-constants", EXP_APPLY, gather_constants},
     {"cancel-terms", EXP_APPLY, cancel_terms},
     {"divide-by-power-of-two", EXP_APPLY, divide_by_power_of_two},
+    {"multiply-by-bool", EXP_APPLY, multiply_by_bool},
     {"square", EXP_APPLY, square},
     {"constant-power", EXP_APPLY, constant_power},
     {"scale-exactly", EXP_APPLY, scale_exactly},
