@@ -394,29 +394,56 @@ static bool is_running_count(const Nest *nest, Operand running, Operand flag)
     return false;
 }
 
-/* A filter writes at `if flag then count - 1 else -1`, where `count` sums the flags so far. The
- * lanes that write therefore have neighbouring places, all within an array as long as the nest. */
-static bool widen_packing(Widener *w, const Stm *stm, Store store)
+/* The count, if the index is `if flag then count - 1 else -1`, as in a filter, or for the rest of a
+ * partition `if flag then -1 else i - count`, where `count` sums the flags so far. Otherwise unit.
+ */
+static Operand packing_count(const Nest *nest, const Operand *choice, bool is_rest)
+{
+    const Exp *place = operand_definition(choice[1 + is_rest], EXP_APPLY);
+    if (!place || place->apply.op != (is_rest ? SCALAR_SUB : SCALAR_ADD))
+        return (Operand){0};
+    const Operand *x = place->apply.arguments.at;
+    bool fits = is_rest ? x[0].var == nest->space.at[0] : operand_is(x[1], -1);
+    return fits && operand_is(choice[2 - is_rest], -1) &&
+                   is_running_count(nest, x[is_rest], choice[0])
+               ? x[is_rest]
+               : (Operand){0};
+}
+
+/* The lanes that write at such an index have neighbouring places, all within arrays as long as the
+ * nest. */
+static bool widen_packing(Widener *w, const Stm *stm)
 {
     Builder *b = w->copier.builder;
-    const Exp *choice = operand_definition(stm->exp.accumulate.indices.at[0], EXP_APPLY);
-    if (!choice || choice->apply.op != SCALAR_SELECT || store.kind != STORE_PLAIN || w->parted ||
-        !operands_equal(operand_shape(store.access.array), space_shape(w->nest->space)))
+    const Accumulate *old = &stm->exp.accumulate;
+    const Exp *choice = operand_definition(old->indices.at[0], EXP_APPLY);
+    if (!choice || choice->apply.op != SCALAR_SELECT || old->op.body || w->parted)
         return false;
+    EACH (target, wides_of(w, old->accumulators))
+        if (target.how != WIDE_SHARED || operand_prim(target.value) == PRIM_UNIT ||
+            !operands_equal(operand_shape(target.value), space_shape(w->nest->space)))
+            return false;
     const Operand *x = choice->apply.arguments.at;
-    const Exp *sum = operand_definition(x[1], EXP_APPLY);
-    if (!operand_is(x[2], -1) || !sum || sum->apply.op != SCALAR_ADD ||
-        !operand_is(sum->apply.arguments.at[1], -1) ||
-        !is_running_count(w->nest, sum->apply.arguments.at[0], x[0]))
+    bool is_rest = operand_is(x[1], -1);
+    Operand count = packing_count(w->nest, x, is_rest);
+    if (!count.var)
         return false;
     Operand flags = emit_as(w, wide_of(w, x[0]), WIDE_VECTOR);
     Operand own = emit_convert(b, CONVERT_UNSIGNED, PRIM_I64, emit_lane(b, flags, 0));
-    Operand count = emit_lane(b, wide_of(w, sum->apply.arguments.at[0]).value, 0);
-    store.access = access_run(store.access.array, (Operands){0},
-                              emit_binary(b, SCALAR_SUB, count, own), w->lanes);
-    store.access.mask = emit_binary(b, SCALAR_AND, flags, w->mask);
-    store.kind = STORE_PACKED;
-    return widen_to(w, stm, WIDE_SHARED, exp_op(&op_store, &store));
+    Operand first = emit_binary(b, SCALAR_SUB, emit_lane(b, wide_of(w, count).value, 0), own);
+    first = is_rest ? emit_binary(b, SCALAR_SUB, w->first, first) : first;
+    flags = is_rest ? emit_unary(b, SCALAR_NOT, flags) : flags;
+    Operand mask = emit_binary(b, SCALAR_AND, flags, w->mask);
+    EACH_INDEX (i, old->values) {
+        Operand target = wide_of(w, old->accumulators.at[i]).value;
+        Store store = {access_run(target, (Operands){0}, first, w->lanes),
+                       emit_lanes(w, wide_of(w, old->values.at[i])), .kind = STORE_PACKED};
+        store.access.mask = mask;
+        Operands stored = emit_certified(b, copy_operands(&w->copier, stm->certificates),
+                                         exp_op(&op_store, &store));
+        wide_bind(w, stm->pattern.at[i], (WideValue){WIDE_SHARED, stored.at[0]});
+    }
+    return true;
 }
 
 static const Body *body_storing(Builder *b, Store store, Operand inside)
@@ -455,6 +482,8 @@ bool widen_accumulate(Widener *w, const Stm *stm)
     const Accumulate *old = &stm->exp.accumulate;
     WideValue target = wide_of(w, old->accumulators.at[0]);
     Store store = {.kind = old->op.body ? STORE_COMBINED : STORE_PLAIN};
+    if (widen_packing(w, stm))
+        return true;
     if (old->values.count > 1 || target.how != WIDE_SHARED ||
         operand_type(old->values.at[0]).kind != KIND_NUMBER ||
         (old->op.body && !lambda_is_scalar_op(old->op, &store.op)))
@@ -462,7 +491,7 @@ bool widen_accumulate(Widener *w, const Stm *stm)
     WideValues indices = wides_of(w, old->indices);
     store.value = emit_lanes(w, wide_of(w, old->values.at[0]));
     if (describe_access(w, target.value, indices, &store.access) > 0)
-        return widen_packing(w, stm, store);
+        return false;
     Access run = access_run(target.value, TAKE(store.access.starts, indices.count - 1),
                             (Operand){0}, w->lanes);
     return operands_equal(store.access.steps, run.steps) && widen_store(w, stm, store, indices);

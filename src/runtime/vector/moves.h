@@ -46,31 +46,39 @@
 #define KZ_IN_ORDER_16(V, a) a
 #define KZ_IN_ORDER_32(V, a) KZ_AVX_1(V, "vpermq $0xd8,", a)
 
+/* Up to 8 bytes, followed by zeros. Were they copied into part of a word, loading that would stall. */
+KZ_INLINE KZ_ALWAYS_INLINED uint64_t kz_word(const void *from, int bytes)
+{
+    typedef uint64_t __attribute__((aligned(1), may_alias)) Eight;
+    typedef uint32_t __attribute__((aligned(1), may_alias)) Four;
+    typedef uint16_t __attribute__((aligned(1), may_alias)) Two;
+    return bytes >= 8 ? *(const Eight *)from : bytes == 4 ? *(const Four *)from
+         : bytes == 2 ? *(const Two *)from : *(const uint8_t *)from;
+}
+
 /* A variable of fewer than 16 bytes, followed by zeros. */
-#define KZ_PADDED(a) __extension__({ \
-    uint64_t low_ = 0; __builtin_memcpy(&low_, &(a), sizeof(a)); (kz_v16_i64){low_}; })
+#define KZ_PADDED(a) ((kz_v16_i64){kz_word(&(a), sizeof(a))})
 
 /* ---- Masks ---- */
 
 /* These two go through a mask 8 bytes at a time. A product gathers one bit of each lane. */
 KZ_INLINE KZ_ALWAYS_INLINED bool kz_any_lane(const void *mask, int bytes)
 {
-    uint64_t words[8] = {0}, either = 0;
-    __builtin_memcpy(words, mask, (size_t)bytes);
+    uint64_t either = 0;
     KZ_UNROLLED for (int i = 0; 8 * i < bytes; i++)
-        either |= words[i];
+        either |= kz_word((const char *)mask + 8 * i, bytes);
     return either != 0;
 }
 
 KZ_INLINE KZ_ALWAYS_INLINED uint64_t kz_lane_bits(const void *mask, int bytes, int width)
 {
-    uint64_t words[8] = {0}, bits = 0, lanes = 8 / (uint64_t)width;
+    uint64_t bits = 0, lanes = 8 / (uint64_t)width;
     uint64_t ones = ~(uint64_t)0 / (~(uint64_t)0 >> (64 - 8 * width));
     uint64_t factor = width == 1 ? 0x0102040810204080U : width == 2 ? 0x1000200040008000U
                     : width == 4 ? 0x4000000080000000U : 0x8000000000000000U;
-    __builtin_memcpy(words, mask, (size_t)bytes);
     KZ_UNROLLED for (int i = 0; 8 * i < bytes; i++)
-        bits |= (words[i] & ones) * factor >> (64 - lanes) << (uint64_t)i * lanes;
+        bits |= (kz_word((const char *)mask + 8 * i, bytes) & ones) * factor >> (64 - lanes)
+                << (uint64_t)i * lanes;
     return bits;
 }
 
