@@ -28,6 +28,20 @@
  * fewer instructions than to pick each out of its register, as C compilers would. */
 #define KZ_IN_MEMORY(room, bytes) __asm__("" : "+m"(*(char(*)[bytes])(room)))
 
+/* These two take no branch. One gives 0 unless the condition holds, and the other stores in vain.
+ */
+KZ_INLINE int64_t kz_masked(bool condition, int64_t value)
+{
+    return value & -(int64_t)condition;
+}
+
+#define KZ_STORE_IF(condition, place, value)                                                     \
+    do {                                                                                         \
+        __typeof__(*(place)) spare_;                                                             \
+        intptr_t away_ = (intptr_t)(place) ^ (intptr_t)(void *)&spare_;                          \
+        *(__typeof__(place))((intptr_t)(void *)&spare_ ^ kz_masked(condition, away_)) = (value); \
+    } while (0)
+
 #define kz_min_index kz_min_i64
 #define kz_max_index kz_max_i64
 

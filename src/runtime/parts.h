@@ -6,9 +6,7 @@
 #include "scalar.h"
 
 enum {
-    KZ_LEAST_WORK = 1 << 14,   /* several times what it costs to hand a part over */
-    KZ_RELAY_POINTS = 1 << 14, /* that a relayed part goes over twice, so they must stay in cache */
-    KZ_MOST_PARTS = 1 << 30,
+    KZ_LEAST_WORK = 1 << 14, /* several times what it costs to hand a part over */
     KZ_WORK_PER_COPIED = 16, /* that pays for each element of the copies that parts combine into */
 };
 
@@ -21,14 +19,20 @@ KZ_RARE int64_t kz_part_start(int64_t points, int64_t unit, int64_t parts, int64
     return (units / parts * part + kz_min_i64(part, units % parts)) * unit;
 }
 
+/* The fewest parts that each stay in a core's own cache. */
+KZ_INLINE int64_t kz_cached_parts(int64_t points)
+{
+    enum { POINTS_EACH = 1 << 14, MOST = 1 << 30 };
+    return kz_min_i64(points / POINTS_EACH, MOST);
+}
+
 /* For a fold over floats: enough for any team, if each is worth handing over. */
-KZ_INLINE int64_t kz_chunks(int64_t points, double work)
+KZ_INLINE int64_t kz_chunks(int64_t points, int64_t unit, double work)
 {
     enum { ENOUGH = 512 };
-    if (__builtin_expect(work < 2 * KZ_LEAST_WORK || points < 2, true))
+    if (__builtin_expect(work < 2 * KZ_LEAST_WORK || points <= unit, true))
         return 1;
-    int64_t most =
-        kz_max_i64(kz_min_i64(points, ENOUGH), kz_min_i64(points / KZ_RELAY_POINTS, KZ_MOST_PARTS));
+    int64_t most = kz_max_i64(kz_min_i64((points - 1) / unit + 1, ENOUGH), kz_cached_parts(points));
     return work < (double)most * KZ_LEAST_WORK ? (int64_t)(work / KZ_LEAST_WORK) : most;
 }
 

@@ -209,11 +209,12 @@ static void reset_team(KzContext *context)
     kz_adopt(context);
 }
 
-/* Relayed parts must begin in order, so they are all in one hand. A helper may search for as long
- * as its own share of the parts pays for. */
+/* A relayed part waits for those before it, so if there are more than members, all are in one hand.
+ * A helper may search for as long as its own share of the parts pays for. */
 static void deal(Team *team, KzSharing sharing, int64_t parts)
 {
-    int engaged = (int)kz_min_i64(parts, team->size), hands = sharing == KZ_RELAYED ? 1 : engaged;
+    int engaged = (int)kz_min_i64(parts, team->size);
+    int hands = sharing == KZ_RELAYED && parts > engaged ? 1 : engaged;
     STORE(team->first_failed, INT64_MAX);
     STORE(team->turn, 0);
     STORE(team->engaged, engaged);
@@ -227,7 +228,7 @@ static void deal(Team *team, KzSharing sharing, int64_t parts)
     }
 }
 
-/* Whoever forks looks into every hand, so no part is left behind. */
+/* Whoever forks looks into every hand, in order, so no part is left behind or awaited in vain. */
 static void join(KzContext *context)
 {
     Team *team = context->driver;
@@ -282,8 +283,6 @@ KZ_API int64_t kz_parts(KzContext *context, KzSharing sharing, int64_t points, d
     if (threads == 1 || points < 2 || affordable < 2)
         return 1;
     int64_t parts = threads * PARTS_PER_THREAD[sharing];
-    if (sharing == KZ_RELAYED)
-        parts = kz_max_i64(parts, kz_min_i64(points / KZ_RELAY_POINTS, KZ_MOST_PARTS));
     parts = kz_min_i64(points, affordable < (double)parts ? (int64_t)affordable : parts);
     return parts > threads ? parts - parts % threads : parts;
 }

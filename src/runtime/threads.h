@@ -31,7 +31,7 @@ typedef enum {
     KZ_EVEN,    /* all points take about as long */
     KZ_UNEVEN,  /* so there are many more parts than threads */
     KZ_COSTLY,  /* each part has a cost of its own, so there are no more parts than threads */
-    KZ_RELAYED, /* parts begin in order, and take turns at one step */
+    KZ_RELAYED, /* parts take turns at one step, in order */
 } KzSharing;
 
 /* How many threads a fork would have. Within a task that is 1. */
@@ -40,6 +40,16 @@ KZ_API int64_t kz_threads(KzContext *context);
 /* How many parts to make of some points, which take about `work` simple operations in all. It is 1
  * unless each part gets as much work as the program's first tuning parameter says. */
 KZ_API int64_t kz_parts(KzContext *context, KzSharing sharing, int64_t points, double work);
+
+/* A scan goes over each part twice. While the outer caches can hold them, the parts stay as
+ * kz_parts made them, so that each thread meets the data that it had in the last fork. Longer ones
+ * are cut small, into at most `most`. */
+KZ_INLINE int64_t kz_relayed_parts(int64_t parts, int64_t points, int64_t most)
+{
+    enum { LONGEST = 1 << 19 };
+    return parts == 1 || points / parts <= LONGEST ? parts
+                                                   : kz_min_i64(kz_cached_parts(points), most);
+}
 
 /* How many parts can combine into some elements without meeting, each but the first in a copy. The
  * work must pay for the copies, so more threads make no more of them. It is 0 if all the parts

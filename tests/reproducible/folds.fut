@@ -20,11 +20,17 @@ entry reductions n m =
      , reduce (map2 (+)) (replicate m 0) rows
      )
 
+def segmented starts (xs: []f32) =
+  let join (s, x) (t, y) = (s || t, if t then y else x + y)
+  in map (.1) (scan join (false, 0) (zip (map starts xs) xs))
+
 entry scans n m =
   let rows = table n m
   in ( map (scan (+) 0) rows
      , scan checked_add 0 (flatten rows)
      , map (.1) (scan compose (1, 0) (map (\x -> (1 - x / 1e6, f32.sqrt (x + 1))) (flatten rows)))
+     , segmented (> 1.09) (flatten rows)
+     , segmented (> 1.09997) (opaque (flatten rows))
      )
 
 entry accumulations n m =

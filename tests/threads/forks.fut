@@ -7,6 +7,14 @@ entry mixed (n: i64) =
   in (i64.sum (scan (+) 0 xs), length (filter (< 99999) xs), i64.sum (map uneven xs),
       counts 3, counts (n / 10 + 1), counts (n * 20 + 1))
 
+-- Each step's arrays are a little shorter than the last one's.
+entry shrinking (n: i64) =
+  length (loop xs = iota n while length xs > 1000 do opaque (map noise xs[:length xs * 9 / 10]))
+
+entry long_scans (n: i64) =
+  let xs = tabulate n noise
+  in (i64.sum (opaque (scan (+) 0 xs)), f64.sum (opaque (scan (+) 0 (map f64.i64 xs))))
+
 entry bins (n: i64) (k: i64) = i64.maximum (hist (+) 0 k (tabulate n (\i -> noise i % k)) (iota n))
 
 -- Each fork has work for two or three threads, and between forks they fall asleep.

@@ -26,7 +26,8 @@ Partition lower_chunks(Lowering *l, const Stm *stm)
         return (Partition){0};
     Partition chunks = {.points = lower_operand(l, nest->space.at[0]->limit),
                         .unit = nest_unit(nest)};
-    chunks.parts = imp_let(&l->imp, "chunks", INTRINSIC(CHUNKS, partition_units(chunks), work));
+    chunks.parts =
+        imp_let(&l->imp, "chunks", INTRINSIC(CHUNKS, chunks.points, term_size(chunks.unit), work));
     return chunks;
 }
 

@@ -1,4 +1,4 @@
-/* The two machines, and how they copy and fill arrays. */
+/* The two machines, and how they copy and fill arrays, and choose between numbers. */
 #include "backends/cpu/cpu.h"
 
 /* ---- One core ---- */
@@ -41,6 +41,36 @@ static bool cpu_copy(Lowering *l, ArrayView to, ArrayView from)
     else if (transposes)
         copy_transposing(l, to, from, rows, columns);
     return dense || transposes;
+}
+
+/* Whether the value comes from an array's element, or from a fold's flag, in a few steps. */
+static bool follows_data(const Var *var, int steps)
+{
+    const Stm *stm = var->definition;
+    if (!stm || stm->exp.kind == EXP_INDEX)
+        return stm || var->type.prim == PRIM_BOOL;
+    ExpKind kind = stm->exp.kind;
+    if (steps > 0 && (kind == EXP_APPLY || kind == EXP_CONVERT || kind == EXP_USE))
+        EACH (used, stm_free_vars(stm))
+            if (used->type.kind == KIND_NUMBER && follows_data(used, steps - 1))
+                return true;
+    return false;
+}
+
+/* C compilers turn a few `?:` on one condition into a branch, which a processor cannot foresee if
+ * it follows the data. So integers are then chosen by a mask. */
+static Term cpu_apply(Lowering *l, const Stm *stm)
+{
+    enum { FURTHEST = 5 };
+    const Apply *apply = &stm->exp.apply;
+    Prim prim = stm->pattern.at[0]->type.prim;
+    const Var *condition = apply->op == SCALAR_SELECT ? apply->arguments.at[0].var : NULL;
+    if (!condition || !prim_is_integer(prim) || !follows_data(condition, FURTHEST))
+        return lower_apply(l, stm);
+    Terms x = lower_operands(l, apply->arguments);
+    Term mask = term_apply(SCALAR_NEG, LIST(Terms, term_convert(CONVERT_UNSIGNED, prim, x.at[0])));
+    Term change = term_apply(SCALAR_AND, LIST(Terms, mask, term_apply(SCALAR_XOR, DROP(x, 1))));
+    return term_apply(SCALAR_XOR, LIST(Terms, x.at[2], change));
 }
 
 /* A CPU has no blocks, so what concerns those is 0. */
@@ -118,7 +148,7 @@ static void multicore_op(Lowering *l, const Stm *stm)
 }
 
 #define ANY_CPU                                                                                   \
-    .is_host = true, .has_pointers = true, .apply = lower_apply, .load = direct_load,             \
+    .is_host = true, .has_pointers = true, .apply = cpu_apply, .load = direct_load,               \
     .store = direct_store, .write = move_bytes, .combine = combine_on_cpu, .report = host_report, \
     .call = host_call, .run_in_steps = lower_run_in_steps, .fold_in_chunks = lower_fold_in_chunks
 

@@ -72,7 +72,7 @@ void lower_run_in_steps(Lowering *l, const Stm *stm, Interior interior, Term fir
 typedef struct {
     Term plain, with_atomics;
     bool is_uneven; /* some points may take far longer than others */
-    bool is_heavy;  /* a point is worth storing sooner than computing twice */
+    double of_body; /* for one run of it, without a scan's `after`; infinite if sizes decide */
 } WorkEstimate;
 
 WorkEstimate nest_work(const Lowering *l, const Stm *stm);
@@ -176,6 +176,24 @@ void shared_outputs_merge(Lowering *l, SharedOutputs outputs, Partition partitio
 
 /* The `combine` hook. */
 void combine_on_cpu(Lowering *l, Combination combination);
+
+/* ---- relay.c ---- */
+
+/* A nest that is being forked. */
+typedef struct {
+    const Stm *stm;
+    const Nest *nest;
+    WorkEstimate work;
+    SharedOutputs outputs;
+    Partition chunks;      /* if it folds floats */
+    Partition partition;   /* of the chunks if there are any, and otherwise of the points */
+    Term leaves_it_inside; /* null, or whether its one task forks the nests inside instead */
+    /* One for each chunk, or else each part. A scan has before those the total so far. */
+    ArrayViews totals;
+} Fork;
+
+/* The task of a scan. */
+void relay_part(Lowering *l, const Fork *f, const Task *task);
 
 /* ---- fork.c ---- */
 

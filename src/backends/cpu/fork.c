@@ -2,130 +2,12 @@
  *
  *     map          each part on its own
  *     reduction    each part leaves a total, and the host folds those in order
- *     scan         each part finds its total, waits for the fold of the parts before it, hands on
- *                  its own, and then scans its points
+ *     scan         each part hands a total on to the next (relay.c)
  *
  * Histograms and accumulators are in contention.c. */
 #include "backends/cpu/cpu.h"
-#include "ir/tables/memory.h"
 
-typedef struct {
-    const Stm *stm;
-    const Nest *nest;
-    WorkEstimate work;
-    SharedOutputs outputs;
-    Partition chunks;      /* if it folds floats */
-    Partition partition;   /* of the chunks if there are any, and otherwise of the points */
-    Term leaves_it_inside; /* null, or whether its one task forks the nests inside instead */
-    /* Of a reduction, one for each chunk or else each part; of a scan, those of the parts so far.
-     */
-    ArrayViews totals;
-} Fork;
-
-static void run_part(Lowering *l, const Stm *stm, IndexRange points, Terms running)
-{
-    lower_run(l, stm, lower_interior(l, stm), points.first, points.end, (FoldState){running});
-}
-
-/* ---- Scans ---- */
-
-/* An array for what a scan's body gives at each of a part's points, indexed as the whole is. */
-static Var *stash_for(Lowering *l, const Nest *nest, Operand value, IndexRange points)
-{
-    Var *array =
-        var_new("stash", type_array(type_scalar(operand_prim(value)), space_shape(nest->space)));
-    Var *region = var_new("stash", type_region(SPACE_HOST));
-    Var *offset = var_new("offset", type_scalar(PRIM_I64));
-    lower_bind(l, region,
-               storage_allocate(l, "stash", array->type.prim,
-                                LIST(Terms, term_sub(points.end, points.first))));
-    lower_bind(l, offset, (Storage){term_sub(term_size(0), points.first)});
-    var_place(array, (Lmad){operand_of(region), operand_of(offset)});
-    return array;
-}
-
-static const Body *body_replaying(const Nest *nest, Vars stashes)
-{
-    Builder b = {&lore_in_kernel};
-    Operand counter = operand_of(nest->space.at[0]);
-    Operand active =
-        nest->step
-            ? emit_value(&b, exp_op(&op_prefix, &(Prefix){nest->step, operand_of(nest->count)}))
-            : counter;
-    Operands results = {0};
-    EACH (stash, operands_of(stashes)) {
-        Access access = access_run(stash, (Operands){0}, counter, nest->step);
-        access.mask = active;
-        PUSH(results, nest->step ? emit_value(&b, exp_op(&op_load, &access))
-                                 : emit_index(&b, stash, LIST(Operands, counter)));
-    }
-    return body_close(&b, (Stms){0}, results);
-}
-
-static bool is_worth_stashing(const Fork *f)
-{
-    EACH (result, f->nest->body->results)
-        if (operand_type(result).kind != (f->nest->step ? KIND_VECTOR : KIND_NUMBER))
-            return false;
-    return f->work.is_heavy;
-}
-
-/* The reduction that gives a part's totals, and stashes the body's results. */
-static const Stm *stm_totalling(const Fork *f, Vars stashes)
-{
-    Operands results = f->nest->body->results;
-    Nest nest = *f->nest;
-    nest.accumulators = (Operands){0};
-    nest.after = (Lambda){0};
-    nest.body = NEW(Body, nest.body->stms,
-                    CONCAT(TAKE(results, nest_fed_count(&nest)), TAKE(results, stashes.count)));
-    return NEW(Stm, CONCAT(stm_totals(f->stm), stashes), exp_kernel(nest));
-}
-
-/* Totals a part, waits for the totals of those before, and hands them on with its own. */
-static void relay_totals(Lowering *l, const Fork *f, IndexRange points, Vars stashes, Terms running)
-{
-    Terms own = lower_running(l, lower_identities(l, f->nest->folds));
-    run_part(l, stm_totalling(f, stashes), points, own);
-    lower_try(l, INTRINSIC(AWAIT_TURN, PART));
-    terms_assign(l, running, views_load(l, f->totals, term_size(0)));
-    Terms sum = lower_running(l, running);
-    lower_fold_step(l, f->nest, sum, own);
-    views_store(l, f->totals, term_size(0), sum);
-    imp_do(&l->imp, INTRINSIC(END_TURN, PART));
-}
-
-/* A part is short enough to be in the cache still when it is gone over again. */
-static void scan_part(Lowering *l, const Fork *f, const Task *task)
-{
-    Terms running = lower_neutral(l, f->nest);
-    Term is_relayed = term_less(term_size(1), f->partition.parts);
-    IndexRange points = f->chunks.parts ? lower_parts(l, f->chunks, task->points) : task->points;
-    bool may_stash = is_worth_stashing(f);
-    Term is_stashed = term_and(is_relayed, term_truth(may_stash));
-    if (may_stash) {
-        IMP_IF (&l->imp, is_stashed) {
-            Vars stashes = {0};
-            EACH (result, f->nest->body->results)
-                PUSH(stashes, stash_for(l, f->nest, result, points));
-            relay_totals(l, f, points, stashes, running);
-            run_part(l, stm_with_body(f->stm, body_replaying(f->nest, stashes)), points, running);
-        }
-    }
-    IMP_IF (&l->imp, term_not(is_stashed)) {
-        if (!may_stash)
-            IMP_IF (&l->imp, is_relayed)
-                relay_totals(l, f, points, (Vars){0}, running);
-        if (f->chunks.parts)
-            scan_chunks(l, f->stm, f->chunks, task->points, running);
-        else
-            run_part(l, f->stm, points, running);
-    }
-    IMP_IF (&l->imp, term_equal(term_add(PART, term_size(1)), f->partition.parts))
-        views_store(l, f->totals, term_size(0), running);
-}
-
-/* ---- Any nest ---- */
+/* ---- Forking ---- */
 
 static const char *sharing_of(const Fork *f)
 {
@@ -138,7 +20,7 @@ static const char *sharing_of(const Fork *f)
 
 static Term count_totals(const Fork *f)
 {
-    return f->nest->after.body ? term_size(1) : f->chunks.parts ?: f->partition.parts;
+    return term_add(f->chunks.parts ?: f->partition.parts, term_size(f->nest->after.body != NULL));
 }
 
 static void allocate_totals(Lowering *l, Fork *f)
@@ -175,18 +57,18 @@ static void fold_part(Lowering *l, const Fork *f, const Task *task)
                     lower_part_total(l, f->stm, chunk, lower_part(l, f->chunks, chunk)));
 }
 
-/* A part that is relayed has one total, so it is one chunk. */
 static void partition_nest(Lowering *l, Fork *f)
 {
     f->chunks = lower_chunks(l, f->stm);
-    Term points = f->chunks.parts ?: lower_operand(l, f->nest->space.at[0]->limit);
+    Term width = lower_operand(l, f->nest->space.at[0]->limit), points = f->chunks.parts ?: width;
     f->partition = lower_partition(l, sharing_of(f), points,
                                    f->chunks.parts ? 1 : nest_unit(f->nest), f->work.plain);
-    if (!f->nest->after.body)
+    if (f->nest->after.body)
+        imp_assign(
+            &l->imp, f->partition.parts,
+            INTRINSIC(RELAYED_PARTS, f->partition.parts, width, partition_units(f->partition)));
+    else
         shared_outputs_fix_parts(l, f->outputs, f->partition, f->work);
-    else if (f->chunks.parts)
-        IMP_IF (&l->imp, term_less(term_size(1), f->partition.parts))
-            imp_assign(&l->imp, f->partition.parts, f->chunks.parts);
 }
 
 static void fork_nest(Lowering *l, Fork *f, Storages results)
@@ -202,7 +84,7 @@ static void fork_nest(Lowering *l, Fork *f, Storages results)
         if (f->leaves_it_inside)
             l->machine = task->host.machine;
         shared_outputs_enter(l, f->outputs, f->partition);
-        (f->nest->after.body ? scan_part : fold_part)(l, f, task);
+        (f->nest->after.body ? relay_part : fold_part)(l, f, task);
     }
     shared_outputs_merge(l, f->outputs, f->partition);
     gather_totals(l, f, results);

@@ -4,6 +4,7 @@ sources += files(
   'cpu.c',
   'feed.c',
   'fork.c',
+  'relay.c',
   'selection.c',
   'steps.c',
   'task.c',

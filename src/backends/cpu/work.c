@@ -1,12 +1,14 @@
 /* How much work a nest is, by which the runtime decides on threads. */
 #include "backends/cpu/cpu.h"
 
+#include <math.h>
+
 typedef struct {
     const Lowering *l;
     VarSet known; /* before the nest starts */
     IdMap steps;  /* from the `count` of a nest to its step */
     double accumulation;
-    bool is_uneven, repeats;
+    bool is_uneven;
 } Estimator;
 
 static Term constant(double value)
@@ -94,25 +96,24 @@ static Term estimate_stm(Estimator *e, const Stm *stm)
     enum { COSTLY = 12, CALL = 16 };
     const Exp *exp = &stm->exp;
     const Store *store = exp_as_op(exp, &op_store);
+    const Gather *gather = exp_as_op(exp, &op_gather);
     Bodies bodies = exp_bodies(exp);
     Term work = constant(1);
     switch (exp->kind) {
     case EXP_APPLY:
-        e->repeats |= scalar_op_has(exp->apply.op, TRAIT_COSTLY);
         return constant(scalar_op_has(exp->apply.op, TRAIT_COSTLY) ? COSTLY : 1);
     case EXP_BRANCH:
         return estimate_bodies(e, stm->attributes & ATTRIBUTE_SHORTCUT ? TAKE(bodies, 1) : bodies);
     case EXP_LOOP:
-        e->repeats = true;
         work = exp->loop.condition ? guess(e) : estimate_size(e, exp->loop.counter->limit);
         return compute(SCALAR_MUL, work, estimate_bodies(e, bodies));
     case EXP_CALL:
-        e->repeats = true;
         return compute(SCALAR_MUL, guess(e), constant(CALL));
     case EXP_ACCUMULATE:
         return constant(bodies.count > 0 ? e->accumulation : 2);
     case EXP_OP:
-        e->repeats |= bodies.count > 0;
+        if (gather)
+            return constant(gather->lanes);
         if (store && store->kind == STORE_COMBINED && e->accumulation > COSTLY)
             return constant(e->accumulation * store->access.lanes);
         return exp_nest(exp) ? estimate_nest(e, exp) : work;
@@ -133,5 +134,7 @@ WorkEstimate nest_work(const Lowering *l, const Stm *stm)
     Term plain = estimate_nest(&e, &stm->exp);
     e.accumulation = ATOMIC;
     Term with_atomics = estimate_nest(&e, &stm->exp);
-    return (WorkEstimate){plain, with_atomics, e.is_uneven, e.repeats};
+    Term body = estimate_bodies(&e, LIST(Bodies, exp_nest(&stm->exp)->body));
+    return (WorkEstimate){plain, with_atomics, e.is_uneven,
+                          body->kind == TERM_CONSTANT ? body->constant.real : INFINITY};
 }

@@ -18,6 +18,8 @@
     X(DISCARD, "(void)", ANYWHERE, VOID, ANY)                                               \
     X(AS_BYTES, "(char *)", HOST, HOST_ADDRESS, POINTER)                                    \
     X(IN_MEMORY, "KZ_IN_MEMORY", HOST, VOID, HOST_ADDRESS, SIZE)                            \
+    X(MASKED, "kz_masked", HOST, SIZE, TRUTH, SIZE)                                         \
+    X(STORE_IF, "KZ_STORE_IF", HOST, VOID, TRUTH, POINTER, NUMBER)                          \
     X(NOWHERE, "NULL", HOST, HOST_ADDRESS, NOT_CALLED)                                      \
     /* The context and its memory: program.h and generated.h. */                            \
     X(CONTEXT, "kz", HOST, HOST_ADDRESS, NOT_CALLED)                                        \
@@ -88,7 +90,8 @@
     X(RACE_BEGIN, "kz_race_begin", HOST, TRUTH, POINTER)                                    \
     X(RACE_END, "kz_race_end", HOST, VOID, POINTER)                                         \
     /* Forks: parts.h and threads.h. */                                                     \
-    X(CHUNKS, "kz_chunks", HOST, SIZE, SIZE, REAL)                                          \
+    X(RELAYED_PARTS, "kz_relayed_parts", HOST, SIZE, SIZE, SIZE, SIZE)                      \
+    X(CHUNKS, "kz_chunks", HOST, SIZE, SIZE, SIZE, REAL)                                    \
     X(PART_START, "kz_part_start", HOST, SIZE, SIZE, SIZE, SIZE, SIZE)                      \
     X(FIXED_PARTS, "kz_fixed_parts", HOST, SIZE, SIZE, REAL, SIZE, SIZE)                    \
     X(PARTS_APART, "kz_parts_apart", HOST, SIZE, SIZE, REAL, REAL, SIZE)                    \

@@ -115,12 +115,46 @@ void lower_combination_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indic
         combine_at(l, op, arrays, indices, values);
 }
 
+/* Whether an index is picked by a test, perhaps in a vector that has been stored since. */
+static bool is_picked(Operand index)
+{
+    const Exp *exp = index.var && index.var->definition ? &index.var->definition->exp : NULL;
+    const Store *store = exp ? exp_as_op(exp, &op_store) : NULL;
+    if (store || (exp && exp->kind == EXP_INDEX))
+        return is_picked(store ? store->value : exp->index.array);
+    return exp && exp->kind == EXP_APPLY && exp->apply.op == SCALAR_SELECT &&
+           (operand_is(exp->apply.arguments.at[1], -1) ||
+            operand_is(exp->apply.arguments.at[2], -1));
+}
+
+/* A scatter skips a point by picking the index -1, and a CPU cannot foresee when. */
+static bool scatter_without_branch(Lowering *l, const Accumulate *write, ArrayViews arrays)
+{
+    if (!l->machine->run_in_steps || write->op.body || write->indices.count != 1 ||
+        !is_picked(write->indices.at[0]))
+        return false;
+    EACH (array, arrays)
+        if (array.shape.count > 1 || array.prim == PRIM_UNIT)
+            return false;
+    Terms index = lower_operands(l, write->indices);
+    Term is_within = imp_let(&l->imp, "is_within", view_contains(arrays.at[0], index));
+    index = LIST(Terms, imp_let(&l->imp, "at", INTRINSIC(MASKED, is_within, index.at[0])));
+    EACH_INDEX (i, arrays) {
+        ArrayView place = view_at(arrays.at[i], index);
+        Term value = term_to_stored(lower_operand(l, write->values.at[i]));
+        imp_do(&l->imp, INTRINSIC(STORE_IF, is_within, term_reference(view_element(place)), value));
+    }
+    return true;
+}
+
 static void lower_accumulate(Lowering *l, const Stm *stm)
 {
     const Accumulate *write = &stm->exp.accumulate;
     ArrayViews arrays = {0};
     EACH (accumulator, write->accumulators)
         PUSH(arrays, lower_view(l, accumulator));
+    if (scatter_without_branch(l, write, arrays))
+        return;
     (stm->attributes & ATTRIBUTE_IN_BOUNDS ? combine_at : lower_combination_at)(
         l, write->op, arrays, lower_operands(l, write->indices), write->values);
 }
