@@ -8,6 +8,7 @@
  * Only work that gives numbers, and that the size of no array bounds, is worth a guard. This
  * follows fusion, which a branch would hinder. */
 #include "ir/copy.h"
+#include "ir/nest.h"
 #include "ir/tables/wise.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
@@ -152,8 +153,16 @@ static void guard_stm(Copier *c, const Stm *stm)
     copier_map_all(c, stm->pattern, emit_if(b, needed, then, NEW(Body, .results = blanks)));
 }
 
+static bool repeats(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_LOOP || exp_nest(&stm->exp);
+}
+
 static const Program *guard_work(const Program *original)
 {
+    if (!program_contains(original, repeats, NULL))
+        return original;
     Builder builder = {lore_with(lore_without_derived(original->lore), &table_wise)};
     const Program *program = program_in_lore(original, builder.lore);
     Guarder g = {.copier.visitor = {VISIT_READ, survey_use, survey_binder, survey_body},

@@ -107,8 +107,16 @@ static void hoist_stm(Copier *c, const Stm *stm)
     copy_stm_as(c, stm, exp_soac(nest));
 }
 
+static bool is_assertion(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_ASSERT;
+}
+
 static const Program *hoist_checks(const Program *program)
 {
+    if (!program_contains(program, is_assertion, NULL))
+        return program;
     Builder builder = {lore_with(lore_without_derived(program->lore), &table_wise)};
     Hoister hoister = {0};
     copier_init(&hoister.copier, &builder);

@@ -43,29 +43,63 @@ static inline MapEntry *find(const IdMap *map, int64_t id)
     }
 }
 
+/* A large map is paged: an entry then holds the values of PAGE neighbouring ids, which for the
+ * variables of a program takes a quarter of the memory. */
+enum { MOST_UNPAGED = 128, PAGE = 8 };
+
+static bool is_paged(const IdMap *map)
+{
+    return map->capacity > MOST_UNPAGED;
+}
+
+/* Where the id's value is kept. The table must have room. */
+static const void **claim(IdMap *map, int64_t id)
+{
+    int64_t key = is_paged(map) ? (int64_t)((uint64_t)id / PAGE) : id;
+    MapEntry *entry = find(map, key);
+    map->used += !entry->value;
+    entry->id = key;
+    if (!is_paged(map))
+        return &entry->value;
+    if (!entry->value)
+        entry->value = NEW_ARRAY(void *, PAGE);
+    return (const void **)entry->value + (uint64_t)id % PAGE;
+}
+
 static void grow(IdMap *map)
 {
     IdMap old = *map;
-    map->capacity = old.capacity ? 4 * old.capacity : 8;
+    map->capacity = !old.capacity ? 8 : (old.capacity == MOST_UNPAGED ? 2 : 4) * old.capacity;
     map->entries = NEW_ARRAY(MapEntry, map->capacity);
-    for (int i = 0; i < old.capacity; i++)
-        if (old.entries[i].value)
-            *find(map, old.entries[i].id) = old.entries[i];
+    map->used = is_paged(&old) ? old.used : 0;
+    for (int i = 0; i < old.capacity; i++) {
+        const MapEntry *entry = &old.entries[i];
+        if (entry->value && is_paged(&old))
+            *find(map, entry->id) = *entry;
+        else if (entry->value)
+            *claim(map, entry->id) = entry->value;
+    }
 }
 
 void *id_map_get(const IdMap *map, int64_t id)
 {
-    const void *value = map->capacity ? find(map, id)->value : NULL;
+    const void *value = NULL;
+    if (is_paged(map)) {
+        const void *const *page = find(map, (int64_t)((uint64_t)id / PAGE))->value;
+        value = page ? page[(uint64_t)id % PAGE] : NULL;
+    } else if (map->capacity) {
+        value = find(map, id)->value;
+    }
     return value == &ERASED ? NULL : (void *)value;
 }
 
 void id_map_put(IdMap *map, int64_t id, const void *value)
 {
-    if (3 * map->count >= 2 * map->capacity)
+    if (3 * map->used >= 2 * map->capacity)
         grow(map);
-    MapEntry *entry = find(map, id);
-    map->count += !entry->value;
-    *entry = (MapEntry){id, value ?: &ERASED};
+    const void **place = claim(map, id);
+    map->count += !*place;
+    *place = value ?: &ERASED;
 }
 
 /* ---- Strings ---- */

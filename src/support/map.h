@@ -7,8 +7,8 @@
 
 typedef struct {
     struct MapEntry *entries;
-    int count;
-    int capacity;
+    int count;          /* of the keys that have been put */
+    int used, capacity; /* of the entries */
 } IdMap, StringMap;
 
 void *id_map_get(const IdMap *map, int64_t id);

@@ -60,6 +60,22 @@ UNIT(map, ids_survive_growth_and_collections)
     cr_expect_null(id_map_get(&map, 1));
 }
 
+UNIT(map, neighbouring_ids_stay_apart_in_a_large_map)
+{
+    enum { COUNT = 5000 };
+    IdMap map = {0};
+    int wrong = 0;
+    for (int64_t i = -COUNT; i < COUNT; i += 2)
+        id_map_put(&map, i, NEW(int64_t, i));
+    id_map_put(&map, 0, NULL);
+    for (int64_t i = -COUNT; i < COUNT; i++) {
+        const int64_t *value = id_map_get(&map, i);
+        wrong += i % 2 || i == 0 ? value != NULL : *value != i;
+    }
+    cr_expect_eq(wrong, 0);
+    cr_expect_eq(map.count, COUNT);
+}
+
 UNIT(map, strings_are_keys_by_content)
 {
     StringMap map = {0};

@@ -193,8 +193,17 @@ static const Program *rewrite(const Program *program, void (*statement)(Copier *
     return copy_program(copier, program);
 }
 
+static bool combines(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_ACCUMULATE ||
+           (exp_nest(&stm->exp) && nest_is_histogram(exp_nest(&stm->exp)));
+}
+
 static const Program *accumulate_rows(const Program *program)
 {
+    if (!program_contains(program, combines, NULL))
+        return program;
     return rewrite(program, accumulate_stm);
 }
 

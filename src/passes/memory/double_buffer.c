@@ -145,8 +145,16 @@ static void buffer_stm(Copier *c, const Stm *stm)
     d->kernel_depth -= entered;
 }
 
+static bool is_loop(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_LOOP;
+}
+
 static const Program *double_buffer(const Program *program)
 {
+    if (!program_contains(program, is_loop, NULL))
+        return program;
     Builder builder = {.lore = lore_without_derived(program->lore)};
     DoubleBufferer d = {0};
     copier_init(&d.copier, &builder);

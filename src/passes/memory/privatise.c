@@ -124,8 +124,16 @@ static void privatise_stm(Copier *c, const Stm *stm)
     copy_stm_as(c, stm, exp);
 }
 
+static bool is_alloc(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return exp_as_op(&stm->exp, &op_alloc);
+}
+
 static const Program *privatise(const Program *program)
 {
+    if (!program_contains(program, is_alloc, NULL))
+        return program;
     Builder builder = {.lore = lore_without_derived(program->lore)};
     Privatiser p = {0};
     copier_init(&p.copier, &builder);

@@ -211,7 +211,7 @@ static void jam_contractions(Layers *layers, const Accesses *accesses, const Bod
         if (stm_is_axis(stm, &axis) &&
             !operand_varies_with(accesses, axis.counter->limit, layers->row) &&
             !(axis.nest && jam_contraction(layers, axis)) &&
- !(axis.nest && stm_contains(stm, has_own_tiles, NULL)))
+            !(axis.nest && stm_contains(stm, has_own_tiles, NULL)))
             jam_contractions(layers, accesses, axis.body);
 }
 
@@ -302,6 +302,8 @@ static void schedule_stm(Copier *c, const Stm *stm)
 
 static const Program *schedule_cpu(const Program *program)
 {
+    if (!program_contains(program, stm_is_nest, NULL))
+        return program;
     const Lore *lore = lore_with(&lore_kernels, &table_aliases);
     Copier *copier = copier_new(NEW(Builder, lore));
     copier->statement = schedule_stm;

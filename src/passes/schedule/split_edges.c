@@ -239,6 +239,8 @@ static void split_stm(Copier *c, const Stm *stm)
 
 static const Program *split_edges(const Program *program)
 {
+    if (!program_contains(program, stm_is_nest, NULL))
+        return program;
     Copier *copier = copier_new(&(Builder){.lore = lore_without_derived(program->lore)});
     copier->statement = split_stm;
     return copy_program(copier, program);

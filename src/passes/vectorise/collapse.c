@@ -167,6 +167,8 @@ static void collapse_stm(Copier *c, const Stm *stm)
 
 static const Program *collapse(const Program *program)
 {
+    if (!program_contains(program, stm_is_nest, NULL))
+        return program;
     Collapser collapser = {0};
     copier_init(&collapser.copier, NEW(Builder, &lore_kernels));
     collapser.copier.statement = collapse_stm;

@@ -390,6 +390,8 @@ static bool remark_on(const Stm *stm, void *verdicts)
 
 static const Program *vectorise(const Program *program)
 {
+    if (!program_contains(program, stm_is_nest, NULL))
+        return program;
     const Lore *lore = lore_with(&lore_kernels, &table_aliases);
     Vectoriser v = {.verdicts = NEW(StringMap, 0), .effort = EFFORT_COMPACT};
     copier_init(&v.copier, NEW(Builder, lore));
