@@ -297,6 +297,13 @@ bool term_is_intrinsic(Term term, Intrinsic intrinsic)
     return term->kind == TERM_INTRINSIC && term->intrinsic == intrinsic;
 }
 
+const char *term_elementary_function(Term term)
+{
+    if (term->kind == TERM_APPLY && scalar_op_is_elementary(term->op, term->type.prim))
+        return SCALAR_OP_NAMES[term->op];
+    return term_is_intrinsic(term, INTRINSIC_SINCOS) ? "sincos" : NULL;
+}
+
 bool routine_is_on_device(const Routine *routine)
 {
     return routine->kind == ROUTINE_KERNEL || routine->kind == ROUTINE_DEVICE_FUNCTION;

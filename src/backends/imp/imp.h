@@ -2,7 +2,8 @@
  * but for calls. Tokens are erased here: declaring, assigning, loading or storing a term of type
  * unit emits nothing.
  *
- * From the bottom up, the folder is intrinsic.h, this, check.h, outline.h, lanes.h and lower.h. */
+ * From the bottom up, the folder is intrinsic.h, this, check.h, call_out.h, outline.h, lanes.h and
+ * lower.h. */
 #pragma once
 
 #include "backends/imp/intrinsic.h"
@@ -167,6 +168,9 @@ extern const IntrinsicInfo INTRINSIC_INFO[];
 /* The arguments leave out the context, and those that only spell the generic type. */
 Term term_intrinsic(Intrinsic intrinsic, ImpType generic, Terms arguments);
 bool term_is_intrinsic(Term term, Intrinsic intrinsic);
+
+/* Its name in runtime/elementary/, or null if the term is no call of such a function. */
+const char *term_elementary_function(Term term);
 
 #define INTRINSIC(NAME, ...) \
     term_intrinsic(INTRINSIC_##NAME, (ImpType){0}, LIST(Terms, __VA_ARGS__))

@@ -1,4 +1,5 @@
 sources += files(
+  'call_out.c',
   'check.c',
   'imp.c',
   'intrinsic.c',

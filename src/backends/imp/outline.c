@@ -18,10 +18,9 @@ enum { SMALL = 600, LARGE = 6000, WORTH_A_CALL = 300 };
 
 static void add_cost(Term term, bool declared, void *cost)
 {
-    enum { ELEMENTARY = 300 };
-    bool expands = term->kind == TERM_APPLY && scalar_op_is_elementary(term->op, term->type.prim);
+    enum { ELEMENTARY = 200 };
     (void)declared;
-    *(int *)cost += expands ? ELEMENTARY : 1;
+    *(int *)cost += term_elementary_function(term) ? ELEMENTARY : 1;
 }
 
 int imp_cost(ImpStms stms)

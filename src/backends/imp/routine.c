@@ -4,6 +4,7 @@
  *     status = 0; slots = null;
  *     guard { the body, which assigns the results }
  *     release each slot; return status; */
+#include "backends/imp/call_out.h"
 #include "backends/imp/check.h"
 #include "backends/imp/lower.h"
 #include "backends/imp/outline.h"
@@ -62,7 +63,9 @@ void routine_close(Lowering *l, Routine *routine)
 void generator_add(CodeGenerator *generator, Routine *routine)
 {
     bool runs_once = routine->kind == ROUTINE_ENTRY || routine == generator->initialise;
-    EACH (each, CONCAT(routine_outline(routine, runs_once), LIST(Routines, routine))) {
+    Routines pieces = routine_call_out(routine, runs_once);
+    APPEND(pieces, routine_outline(routine, runs_once));
+    EACH (each, CONCAT(pieces, LIST(Routines, routine))) {
         if (generator->checks)
             routine_check(each);
         PUSH(generator->routines, each);

@@ -4,7 +4,8 @@
  *
  * This is a template. Include it after scalar.h with KZ_REAL_BITS as 32 or 64 and KZ_VECTOR_BYTES
  * as 0, and it defines kz_exp_f32 and so on. Include it again after vector.h with the bytes of a
- * vector, and it defines kz_exp_v64_f32 and so on. */
+ * vector, and it defines kz_exp_v64_f32 and so on. Generated code gets only the functions that it
+ * needs, which backends/c/elementary.c finds by their layout. */
 /* clang-format off */
 #include "generic.h"
 #include "coefficients.h"
