@@ -2,7 +2,7 @@
 
 #include "backends/c/elementary.h"
 #include "backends/c/print.h"
-#include "backends/imp/outline.h"
+#include "backends/imp/census.h"
 #include "support/map.h"
 
 #include <ctype.h>

@@ -5,8 +5,7 @@
  *                                 task(captured, part): for i in the part: f(a, i) */
 #include "backends/cpu/cpu.h"
 #include "backends/imp/lanes.h"
-
-#include <inttypes.h>
+#include "backends/imp/outline.h"
 
 bool work_is_slight(Term work)
 {
@@ -60,37 +59,6 @@ Task *task_open(Lowering *l, Partition partition)
     return task;
 }
 
-typedef struct {
-    Imp *host;
-    IdMap is_free;
-    StringMap hoisted; /* by the constant and the variable's id */
-} RowHoister;
-
-/* The host works out where a row with a constant index begins, so that tasks which differ only in
- * such rows are equal: those for the layers of a network, say, whose weights are one array. */
-static Term hoist_row_start(Term term, void *context)
-{
-    RowHoister *h = context;
-    const Term *x = term->arguments.at;
-    if (term->kind != TERM_INFIX || !string_equal(term->text, "*") || x[0]->kind != TERM_CONSTANT ||
-        x[1]->kind != TERM_VARIABLE || !id_map_get(&h->is_free, x[1]->id) ||
-        term->type.kind != IMP_NUMBER)
-        return term;
-    const char *key = format("%" PRId64 " %d", x[0]->constant.integer, x[1]->id);
-    if (!string_map_get(&h->hoisted, key))
-        string_map_put(&h->hoisted, key,
-                       imp_let(h->host, "row", term_apply(SCALAR_MUL, term->arguments)));
-    return string_map_get(&h->hoisted, key);
-}
-
-static void hoist_row_starts(Imp *host, ImpStms body)
-{
-    RowHoister hoister = {host};
-    EACH (variable, imp_free_variables(body))
-        id_map_put(&hoister.is_free, variable->id, variable);
-    imp_rewrite_terms(body, hoist_row_start, &hoister);
-}
-
 /* Gives the KzCapture that carries the variable to a task, and declares it there. A vector goes by
  * its address, which stays valid since a fork waits for its tasks. */
 static Term capture(Imp *task, Term variable, int position)
@@ -113,7 +81,7 @@ Task *task_close(Lowering *l, Task *task)
     Routine *routine = task->routine;
     routine_close(l, routine);
     *l = task->host;
-    hoist_row_starts(&l->imp, routine->body);
+    imp_hoist_row_starts(&l->imp, routine->body);
     ImpStms unpacking = {0};
     Terms captured = LIST(Terms, INTRINSIC(CAPTURE, term_word("as_pointer"), term_links(routine)));
     EACH (variable, imp_free_variables(routine->body))

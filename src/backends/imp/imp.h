@@ -2,8 +2,8 @@
  * but for calls. Tokens are erased here: declaring, assigning, loading or storing a term of type
  * unit emits nothing.
  *
- * From the bottom up, the folder is intrinsic.h, this, check.h, call_out.h, outline.h, lanes.h and
- * lower.h. */
+ * From the bottom up, the folder is intrinsic.h, this, check.h, call_out.h, census.h, outline.h,
+ * lanes.h and lower.h. */
 #pragma once
 
 #include "backends/imp/intrinsic.h"
@@ -278,7 +278,7 @@ typedef struct Routine {
     Term status;            /* the variable that it returns */
     bool has_launch_bounds; /* of a kernel that would take too many registers */
     bool exclusive; /* what is written through one block is reached through no other pointer */
-    bool is_cold;   /* no statement runs twice in a call of an entry point */
+    bool is_cold;   /* not worth optimising */
     Ints links;     /* once it has been printed */
 } Routine;
 

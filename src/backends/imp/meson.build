@@ -1,5 +1,6 @@
 sources += files(
   'call_out.c',
+  'census.c',
   'check.c',
   'imp.c',
   'intrinsic.c',

@@ -7,105 +7,54 @@
  *                                    piece(a, n, *out): s = *out; for i < n: s += f(a, i); *out = s
  *
  * Numbers, addresses and blocks are copied in and out. Vectors and private arrays are pinned: they
- * must stay in registers, so a piece has all the mentions of one or none. */
+ * should stay in registers, so a piece has all the mentions of one or none.
+ *
+ * Code that runs once, or in a driver (census.h), is cold: it loses every loop that can move, and
+ * then needs no optimising. */
 #include "backends/imp/outline.h"
 
-#include "support/map.h"
+#include "backends/imp/census.h"
 
-/* Costs. A routine that is called often is cut only if it is LARGE, and then into pieces so long
- * that a call is nothing beside them. */
+#include <inttypes.h>
+
+/* Costs. Cold code is cut unless it is SMALL. Other code is cut only if it is LARGE, and then into
+ * pieces so long that a call is nothing beside them. */
 enum { SMALL = 600, LARGE = 6000, WORTH_A_CALL = 300 };
 
-static void add_cost(Term term, bool declared, void *cost)
-{
-    enum { ELEMENTARY = 200 };
-    (void)declared;
-    *(int *)cost += term_elementary_function(term) ? ELEMENTARY : 1;
-}
-
-int imp_cost(ImpStms stms)
-{
-    int cost = 0;
-    imp_each_term(stms, add_cost, &cost);
-    return cost;
-}
-
-/* ---- What statements mention ---- */
+/* ---- Rows with constant indices ---- */
 
 typedef struct {
-    Term variable;
-    int count;
-    bool is_declared, is_changed;
-} Mention;
+    Imp *outside;
+    Census *census;
+    StringMap hoisted; /* by the constant and the variable's id */
+} RowHoister;
 
-typedef struct {
-    IdMap by_id;
-    VEC(Mention *) mentions; /* in order of appearance */
-    bool is_busy;            /* has a loop or a vector */
-    bool is_tied;            /* to its routine or its loop, by a parameter or a `break` */
-} Census;
-
-static bool is_pinned(Term variable)
+static bool is_product_of_sizes(Term term)
 {
-    ImpType type = variable->type;
-    return type.kind == IMP_VECTOR || (type.kind == IMP_ADDRESS && type.space == SPACE_PRIVATE);
+    return term->type.kind == IMP_NUMBER && term->type.prim == PRIM_I64 &&
+           (term->kind == TERM_INFIX ? string_equal(term->text, "*")
+                                     : term->kind == TERM_APPLY && term->op == SCALAR_MUL);
 }
 
-static Mention *mention_of(Census *census, Term variable)
+static Term hoist_row_start(Term term, void *context)
 {
-    Mention *mention = id_map_get(&census->by_id, variable->id);
-    if (!mention) {
-        id_map_put(&census->by_id, variable->id, mention = NEW(Mention, variable));
-        PUSH(census->mentions, mention);
-    }
-    return mention;
+    RowHoister *h = context;
+    const Term *x = term->arguments.at;
+    if (!is_product_of_sizes(term) || x[0]->kind != TERM_CONSTANT || x[1]->kind != TERM_VARIABLE)
+        return term;
+    const Mention *extent = census_mention(h->census, x[1]);
+    if (extent->is_declared || extent->is_changed)
+        return term;
+    const char *key = format("%" PRId64 " %d", x[0]->constant.integer, x[1]->id);
+    if (!string_map_get(&h->hoisted, key))
+        string_map_put(&h->hoisted, key,
+                       imp_let(h->outside, "row", term_apply(SCALAR_MUL, term->arguments)));
+    return string_map_get(&h->hoisted, key);
 }
 
-static bool names_a_parameter(Term term)
+void imp_hoist_row_starts(Imp *outside, ImpStms stms)
 {
-    if (term->kind == TERM_INTRINSIC)
-        return !(INTRINSIC_INFO[term->intrinsic].routines & 1U << ROUTINE_PIECE);
-    if (term->kind == TERM_SYMBOL)
-        return term->type.kind != IMP_WORD && term->arguments.count == 0;
-    return term->kind == TERM_VARIABLE && term->is_output;
-}
-
-static void count_term(Term term, bool declared, void *context)
-{
-    Census *census = context;
-    census->is_tied |= names_a_parameter(term);
-    census->is_busy |= term->type.kind == IMP_VECTOR;
-    if (term->kind == TERM_REFERENCE && term->arguments.at[0]->kind == TERM_VARIABLE)
-        mention_of(census, term->arguments.at[0])->is_changed = true;
-    if (term->kind == TERM_VARIABLE) {
-        mention_of(census, term)->count++;
-        mention_of(census, term)->is_declared |= declared;
-    }
-}
-
-static bool is_loop(const ImpStm *stm)
-{
-    return stm->kind == STM_FOR || stm->kind == STM_FOREVER;
-}
-
-static void count_control(Census *census, ImpStms stms, bool in_loop)
-{
-    EACH (stm, stms) {
-        census->is_busy |= is_loop(stm);
-        census->is_tied |= stm->kind == STM_BREAK && !in_loop;
-        if (stm->kind == STM_ASSIGN && stm->target->kind == TERM_VARIABLE)
-            mention_of(census, stm->target)->is_changed = true;
-        count_control(census, stm->body, in_loop || is_loop(stm));
-        count_control(census, stm->otherwise, in_loop);
-    }
-}
-
-static Census *census_of(ImpStms stms)
-{
-    Census *census = NEW(Census, 0);
-    imp_each_term(stms, count_term, census);
-    count_control(census, stms, false);
-    return census;
+    imp_rewrite_terms(stms, hoist_row_start, &(RowHoister){outside, census_of(stms)});
 }
 
 /* ---- Making a piece ---- */
@@ -119,7 +68,22 @@ typedef struct {
 
 static bool is_mentioned_elsewhere(Outliner *o, const Mention *mention)
 {
-    return mention->count < mention_of(o->whole, mention->variable)->count;
+    return mention->count < census_mention(o->whole, mention->variable)->count;
+}
+
+static bool is_private(Term variable)
+{
+    return variable->type.kind == IMP_ADDRESS && variable->type.space == SPACE_PRIVATE;
+}
+
+/* Whether the statements may leave the address of a private array for later ones. */
+static bool gives_private_address(Outliner *o, const Census *census)
+{
+    EACH (mention, census->mentions)
+        if (is_private(mention->variable) &&
+            (mention->is_declared ? is_mentioned_elsewhere(o, mention) : mention->is_changed))
+            return true;
+    return false;
 }
 
 static void redirect_leaves(ImpStms stms, const ImpStm *from, ImpStm *to)
@@ -149,14 +113,15 @@ static Term add_output(PieceCall *call, Term variable)
 
 /* Gives the assignments that copy out what the statements change. They run after a failure too, so
  * that the caller releases the right blocks. */
-static ImpStms take_free_variables(Outliner *o, PieceCall *call, ImpStms stms)
+static ImpStms take_free_variables(Outliner *o, PieceCall *call, const Census *census)
 {
     ImpStms copies = {0};
-    EACH (mention, census_of(stms)->mentions) {
+    bool takes_arrays = !gives_private_address(o, census);
+    EACH (mention, census->mentions) {
         Term variable = mention->variable;
         if (mention->is_declared || variable->id == o->status->id)
             continue;
-        if (is_pinned(variable)) {
+        if (takes_arrays && id_map_get(&o->arrays, variable->id)) {
             PUSH(call->routine->body, id_map_get(&o->arrays, variable->id));
             id_map_put(&o->arrays, variable->id, NULL);
         } else if (mention->is_changed) {
@@ -172,13 +137,13 @@ static ImpStms take_free_variables(Outliner *o, PieceCall *call, ImpStms stms)
 }
 
 /* Gives the assignments that copy out what the statements declare for later ones. */
-static ImpStms give_declared(Outliner *o, PieceCall *call, ImpStms stms, Imp *caller)
+static ImpStms give_declared(Outliner *o, PieceCall *call, ImpStms stms, Census *census,
+                             Imp *caller)
 {
-    Census *census = census_of(stms);
     ImpStms copies = {0};
     EACH (stm, stms) {
         if (stm->kind == STM_DECLARE &&
-            is_mentioned_elsewhere(o, mention_of(census, stm->target))) {
+            is_mentioned_elsewhere(o, census_mention(census, stm->target))) {
             imp_emit(caller, (ImpStm){STM_DECLARE, stm->target, term_size(0)});
             imp_assign(&(Imp){&copies}, add_output(call, stm->target), stm->target);
         }
@@ -191,8 +156,10 @@ static Routine *call_piece(Outliner *o, ImpStms stms, ImpStm *guard, Imp *caller
     PieceCall call = {NEW(Routine, ROUTINE_PIECE, "piece", .status = o->status)};
     Imp piece = {&call.routine->body};
     imp_emit(&piece, (ImpStm){STM_DECLARE, o->status, term_size(0)});
-    ImpStms changed = take_free_variables(o, &call, stms);
-    ImpStms declared = give_declared(o, &call, stms, caller);
+    imp_hoist_row_starts(caller, stms);
+    Census *census = census_of(stms);
+    ImpStms changed = take_free_variables(o, &call, census);
+    ImpStms declared = give_declared(o, &call, stms, census, caller);
     ImpStm *own_guard = imp_emit(&piece, (ImpStm){STM_GUARD, .body = CONCAT(stms, declared)});
     redirect_leaves(stms, guard, own_guard);
     APPEND(call.routine->body, changed);
@@ -204,43 +171,55 @@ static Routine *call_piece(Outliner *o, ImpStms stms, ImpStm *guard, Imp *caller
     return call.routine;
 }
 
-/* ---- Choosing the pieces ---- */
+/* ---- Stretches ---- */
 
 /* Statements between two places that no pinned variable crosses. */
 typedef struct {
     ImpStms stms;
-    int cost;
+    int cost, orders;
     bool is_busy, is_tied;
 } Stretch;
 
 typedef VEC(Stretch) Stretches;
 
-/* Counts a statement's mentions off those that are left in its list, and gives the change in the
- * number of pinned variables that are live. One that is mentioned outside the list ties it. */
-static int pass_over(Outliner *o, Census *list, Census *passed, ImpStms stm, Stretch *stretch)
+typedef struct {
+    Outliner *outliner;
+    bool pins_arrays; /* or else those of the prologue may go by their address */
+    Census *list;     /* of all the statements */
+    Census passed;
+    int live; /* pinned variables */
+    Stretch open;
+} StretchFinder;
+
+static bool is_pinned(const StretchFinder *f, Term variable)
 {
-    Census *own = census_of(stm);
-    int live = 0;
-    EACH (mention, own->mentions) {
-        Term variable = mention->variable;
-        if (!is_pinned(variable))
-            continue;
-        const Mention *all = mention_of(list, variable);
-        bool is_ours = all->is_declared || id_map_get(&o->arrays, variable->id);
-        if (!is_ours || is_mentioned_elsewhere(o, all)) {
-            stretch->is_tied = true;
-            continue;
-        }
-        Mention *so_far = mention_of(passed, variable);
-        live += so_far->count == 0;
-        so_far->count += mention->count;
-        live -= so_far->count == all->count;
+    return variable->type.kind == IMP_VECTOR ||
+           (is_private(variable) &&
+            (f->pins_arrays || census_mention(f->outliner->whole, variable)->is_array));
+}
+
+/* A pinned variable that is mentioned outside the list ties the stretch. */
+static void pass_pinned(StretchFinder *f, const Mention *mention)
+{
+    const Mention *all = census_mention(f->list, mention->variable);
+    bool is_ours = all->is_declared || id_map_get(&f->outliner->arrays, mention->variable->id);
+    if (!is_ours || is_mentioned_elsewhere(f->outliner, all)) {
+        f->open.is_tied = true;
+        return;
     }
-    APPEND(stretch->stms, stm);
-    stretch->cost += imp_cost(stm);
-    stretch->is_busy |= own->is_busy;
-    stretch->is_tied |= own->is_tied;
-    return live;
+    Mention *so_far = census_mention(&f->passed, mention->variable);
+    f->live += so_far->count == 0;
+    so_far->count += mention->count;
+    f->live -= so_far->count == all->count;
+}
+
+static void stretch_extend(Stretch *stretch, Stretch more)
+{
+    APPEND(stretch->stms, more.stms);
+    stretch->cost += more.cost;
+    stretch->orders += more.orders;
+    stretch->is_busy |= more.is_busy;
+    stretch->is_tied |= more.is_tied;
 }
 
 static bool can_move(Stretch stretch)
@@ -248,46 +227,61 @@ static bool can_move(Stretch stretch)
     return stretch.is_busy && !stretch.is_tied;
 }
 
-/* Neighbours that can move are joined, as are the loop over whole vectors and the one for the rest.
- */
-static Stretches stretches_of(Outliner *o, ImpStms stms)
+/* Neighbours that can move are joined, such as a loop over whole vectors and the step after it. */
+static Stretches stretches_of(Outliner *o, ImpStms stms, bool pins_arrays)
 {
-    Census *list = census_of(stms), passed = {0};
-    Stretches stretches = {0};
-    Stretch next = {0};
-    int live = 0;
+    StretchFinder f = {o, pins_arrays, census_of(stms)};
+    Stretches found = {0};
     EACH_INDEX (i, stms) {
-        live += pass_over(o, list, &passed, SLICE(stms, i, i + 1), &next);
-        if (live > 0)
+        ImpStms one = SLICE(stms, i, i + 1);
+        const Census *own = census_of(one);
+        stretch_extend(&f.open, (Stretch){one, own->cost, own->orders, own->is_busy, own->is_tied});
+        EACH (mention, own->mentions)
+            if (is_pinned(&f, mention->variable))
+                pass_pinned(&f, mention);
+        if (f.live > 0)
             continue;
-        if (stretches.count > 0 && can_move(LAST(stretches)) && can_move(next) &&
-            LAST(stretches).cost + next.cost <= LARGE) {
-            APPEND(LAST(stretches).stms, next.stms);
-            LAST(stretches).cost += next.cost;
-        } else {
-            PUSH(stretches, next);
-        }
-        next = (Stretch){0};
+        if (found.count > 0 && can_move(LAST(found)) && can_move(f.open) &&
+            LAST(found).cost + f.open.cost <= LARGE)
+            stretch_extend(&LAST(found), f.open);
+        else
+            PUSH(found, f.open);
+        f.open = (Stretch){0};
     }
-    return stretches;
+    return found;
 }
+
+/* A small array that outlives many nests is not worth keeping them together. */
+static Stretches cold_stretches_of(Outliner *o, ImpStms stms)
+{
+    enum { MANY_ORDERS = 20 };
+    Stretches found = {0};
+    EACH (stretch, stretches_of(o, stms, true))
+        APPEND(found, stretch.is_tied || stretch.orders >= MANY_ORDERS
+                          ? stretches_of(o, stretch.stms, false)
+                          : LIST(Stretches, stretch));
+    return found;
+}
+
+/* ---- Choosing the pieces ---- */
 
 typedef struct {
     ImpStm *guard; /* the innermost */
-    bool runs_once;
+    bool is_cold;
 } OutlineSite;
 
-/* Of a long branch that runs once, only the loops need go. */
+/* Of a driver or a long branch in cold code, only the loops inside need go. */
 static bool is_worth_moving(Stretch stretch, OutlineSite site)
 {
-    if (site.runs_once)
-        return stretch.stms.count > 1 || stretch.stms.at[0]->kind != STM_IF || stretch.cost < SMALL;
-    return WORTH_A_CALL <= stretch.cost && stretch.cost <= LARGE;
+    if (!site.is_cold)
+        return WORTH_A_CALL <= stretch.cost && stretch.cost <= LARGE;
+    bool is_branch = stretch.stms.count == 1 && stretch.stms.at[0]->kind == STM_IF;
+    return stretch.orders < DRIVER_ORDERS && !(is_branch && stretch.cost >= SMALL);
 }
 
 static void outline_within(Outliner *o, ImpStms *stms, OutlineSite site)
 {
-    Stretches stretches = stretches_of(o, *stms);
+    Stretches stretches = site.is_cold ? cold_stretches_of(o, *stms) : stretches_of(o, *stms, true);
     *stms = (ImpStms){0};
     EACH (stretch, stretches) {
         if (can_move(stretch) && is_worth_moving(stretch, site)) {
@@ -298,11 +292,11 @@ static void outline_within(Outliner *o, ImpStms *stms, OutlineSite site)
             continue;
         }
         APPEND(*stms, stretch.stms);
-        if (!stretch.is_busy || (!site.runs_once && stretch.cost < WORTH_A_CALL))
+        if (!stretch.is_busy || (!site.is_cold && stretch.cost < WORTH_A_CALL))
             continue;
         EACH (stm, stretch.stms) {
-            OutlineSite inner = {stm->kind == STM_GUARD ? stm : site.guard,
-                                 site.runs_once && !is_loop(stm)};
+            bool is_cold = site.is_cold && (!imp_is_loop(stm) || stretch.orders >= DRIVER_ORDERS);
+            OutlineSite inner = {stm->kind == STM_GUARD ? stm : site.guard, is_cold};
             outline_within(o, &stm->body, inner);
             outline_within(o, &stm->otherwise, inner);
         }
@@ -322,13 +316,15 @@ Routines routine_outline(Routine *routine, bool runs_once)
             PUSH(others, stm);
     }
     o.whole = census_of(others);
+    bool is_cold =
+        runs_once || (routine->kind == ROUTINE_FUNCTION && o.whole->orders >= DRIVER_ORDERS);
     EACH (stm, all)
         if (stm->kind == STM_GUARD)
-            outline_within(&o, &stm->body, (OutlineSite){stm, runs_once});
+            outline_within(&o, &stm->body, (OutlineSite){stm, is_cold});
     routine->body = (ImpStms){0};
     EACH (stm, all)
         if (stm->kind != STM_ARRAY || id_map_get(&o.arrays, stm->target->id))
             PUSH(routine->body, stm);
-    routine->is_cold = runs_once && !census_of(routine->body)->is_busy;
+    routine->is_cold = is_cold && !census_of(routine->body)->is_busy;
     return o.pieces;
 }

@@ -3,10 +3,11 @@
 
 #include "backends/imp/imp.h"
 
-/* Changes a routine that has the frame of routine.c. Gives its new
- * pieces, each after its own. If the routine `runs_once` in a call of an entry point, every loop
- * goes that can, and it is cold if none is left. */
+/* Changes a routine that has the frame of routine.c, and may make it cold. Gives its new pieces,
+ * each after its own. A routine `runs_once` if it is an entry point or computes the constants. */
 Routines routine_outline(Routine *routine, bool runs_once);
 
-/* In proportion to the time that the C compiler takes over them. */
-int imp_cost(ImpStms stms);
+/* For statements that are about to become a routine: works out before them where each row with a
+ * constant index begins. Routines that differ only in such rows are then equal, as are those for
+ * the layers of a network whose weights are one array. */
+void imp_hoist_row_starts(Imp *outside, ImpStms stms);
