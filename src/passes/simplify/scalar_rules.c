@@ -195,6 +195,23 @@ static bool constant_power(Rewrite *rw, const Exp *exp)
                                      : rewrite_to_operand(rw, power);
 }
 
+/* 2 ** k => if k < bits then 1 << k else 0, (-1) ** k => -(k & 1) | 1 */
+static bool power_of_constant(Rewrite *rw, const Exp *exp)
+{
+    const Operand *x = applying(exp, SCALAR_POW);
+    if (!x || !on_integers(exp) || !(operand_is(x[0], 2) || operand_is(x[0], -1)))
+        return false;
+    Builder *b = rw->builder;
+    Prim prim = operand_prim(x[0]);
+    Operand one = operand_integer(prim, 1);
+    if (operand_is(x[0], -1))
+        return to_binary(rw, SCALAR_OR,
+                         emit_unary(b, SCALAR_NEG, emit_binary(b, SCALAR_AND, x[1], one)), one);
+    Operand fits = emit_binary(b, SCALAR_ULT, x[1], operand_integer(prim, 8L * prim_bytes(prim)));
+    Operand power = emit_binary(b, SCALAR_SHL, one, x[1]);
+    return rewrite_to_operand(rw, emit_select(b, fits, power, operand_integer(prim, 0)));
+}
+
 /* ---- Floats ---- */
 
 /* x * 1 => x, x ** 1 => x, x / 2^k => x * 2^-k */
@@ -320,6 +337,7 @@ static const Rule RULES[] = {
     {"multiply-by-bool", EXP_APPLY, multiply_by_bool},
     {"square", EXP_APPLY, square},
     {"constant-power", EXP_APPLY, constant_power},
+    {"power-of-constant", EXP_APPLY, power_of_constant},
     {"scale-exactly", EXP_APPLY, scale_exactly},
     {"involution", EXP_APPLY, involution},
     {"negate-comparison", EXP_APPLY, negate_comparison},

@@ -66,3 +66,10 @@ entry totals (xs: []i32) = (i32.sum xs, i32.product xs, i32.maximum xs, i32.mini
 -- input { [-2.9f32, 70000f32, 3e9f32, f32.inf, f32.nan] }
 -- output { [-2, 70000, -2147483648, 0, 0] [-2i16, 4464i16, 0i16, 0i16, 0i16] }
 entry truncation (xs: []f32) = (map i32.f32 xs, map i16.f32 xs)
+
+-- ==
+-- entry: powers_of_constants
+-- input { [0, 1, 7, 30, 31, 32, 1001] }
+-- output { [1, 2, 128, 1073741824, -2147483648, 0, 0] [1, -1, -1, 1, -1, 1, -1] [1u8, 2, 128, 0, 0, 0, 0] }
+
+entry powers_of_constants (ks: []i32) = (map (2 **) ks, map ((-1) **) ks, map (\k -> 2 ** u8.i32 k) ks)
