@@ -185,6 +185,12 @@ void operand_suggest_name(Operand operand, const char *name)
         operand.var->name = tidy_name(name);
 }
 
+const Operand *operand_arguments(Operand operand, ScalarOp op)
+{
+    const Exp *exp = operand_definition(operand, EXP_APPLY);
+    return exp && exp->apply.op == op ? exp->apply.arguments.at : NULL;
+}
+
 int var_position(const Var *var)
 {
     int position = 0;

@@ -365,6 +365,9 @@ Vars exp_signature(const Exp *exp);
 /* The expression that defines the operand if it is of this kind, and otherwise null. */
 const Exp *operand_definition(Operand operand, ExpKind kind);
 
+/* The arguments of its definition, if that applies this operation. Otherwise null. */
+const Operand *operand_arguments(Operand operand, ScalarOp op);
+
 /* Where a let-bound variable stands in its pattern. */
 int var_position(const Var *var);
 

@@ -17,12 +17,6 @@ typedef struct {
     Operand flag; /* as the body knows it */
 } Filter;
 
-static const Operand *arguments_of(Operand value, ScalarOp op)
-{
-    const Exp *exp = operand_definition(value, EXP_APPLY);
-    return exp && exp->apply.op == op ? exp->apply.arguments.at : NULL;
-}
-
 static bool find_filter(Operand length, Filter *filter)
 {
     const Exp *exp = operand_definition(length, EXP_OP);
@@ -54,8 +48,8 @@ static Operand carried_value(const Nest *scan, Operand value)
 
 static bool is_packed_place(const Filter *f, Operand index)
 {
-    const Operand *choice = arguments_of(index, SCALAR_SELECT);
-    const Operand *sum = choice ? arguments_of(choice[1], SCALAR_ADD) : NULL;
+    const Operand *choice = operand_arguments(index, SCALAR_SELECT);
+    const Operand *sum = choice ? operand_arguments(choice[1], SCALAR_ADD) : NULL;
     return sum && operand_is(choice[2], -1) && operand_is(sum[1], -1) &&
            sum[0].var == f->scan->after.params.at[f->count] &&
            operand_equal(carried_value(f->scan, choice[0]), f->flag);
