@@ -8,6 +8,7 @@ enum {
     MOST_TURNS = 32,
     SHORTEST_REIGN = 16,
     LONGEST_REIGN = 4096,
+    CLOSE_RACE = 8,             /* is one that is lost by less than this part of the time */
     TELLING_NANOSECONDS = 4000, /* a lead of this much is more than the clock's noise */
 };
 
@@ -39,7 +40,9 @@ KZ_API void kz_turn_end(KzRace *race)
     if (!is_decided(race))
         return;
     bool second_won = race->spent[1] < race->spent[0];
-    int reign = second_won == race->second_won ? kz_min_i32(4 * race->reign, LONGEST_REIGN) : 0;
+    int64_t own = race->spent[race->second_won], other = race->spent[!race->second_won];
+    bool is_upset = own - other > other / CLOSE_RACE;
+    int reign = is_upset ? 0 : kz_min_i32(4 * race->reign, LONGEST_REIGN);
     reign = kz_max_i32(reign, SHORTEST_REIGN);
     *race = (KzRace){.reign = reign, .left = reign, .second_won = second_won};
 }

@@ -1,8 +1,8 @@
 /* Races between two ways to the same values, where only the data can say which is quicker.
  *
  * In a trial the two take turns, and are timed. The winner then runs alone for a while, which is
- * the longer the more trials it has won in a row. So a wrong verdict is soon put right, and a right
- * one costs next to nothing. Each thread holds its own races. */
+ * the longer the more trials in a row have agreed. So a wrong verdict is soon put right, and a
+ * right one costs next to nothing. Each thread holds its own races. */
 #ifndef KZ_RACE_H
 #define KZ_RACE_H
 

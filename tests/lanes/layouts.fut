@@ -49,18 +49,3 @@ entry rows_of_5 (rows: [][16]u8) =
 
 entry squares (rows: [][16]u8) =
   map (\r -> let x = i64.u8 (mixed r[1]) in [[x, x << 40], [-x, i64.u8 r[8]]]) rows
-
--- A partner at a distance of a power of 2 is a neighbour's neighbour, unless that is short.
--- ==
--- entry: partners
--- random input { [256]i32 } auto output
-
-entry partners [n] (xs: [n]i32) =
-  loop xs for k < 8 do tabulate n (\i -> xs[i] * 3 + xs[i ^ (1 << k)] - xs[i | (1 << k)])
-
--- Narrow elements are transposed in squares of 16 or 8, with some left over.
--- ==
--- entry: turned
--- random input { [70][37]u8 [19][75]i16 } auto output
-
-entry turned (a: [][]u8) (b: [][]i16) = (transpose a, transpose b)

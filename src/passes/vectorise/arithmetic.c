@@ -73,15 +73,12 @@ static Operand sure_of(WideValue mask)
 
 /* ---- Statements ---- */
 
-/* Clamps, wrap-arounds, shifts by a uniform amount, and partners at a distance of some power of 2.
- */
+/* Clamps, wrap-arounds and shifts by a uniform amount. */
 static bool stays_nearly_linear(ScalarOp op, WideValues x)
 {
     if (op == SCALAR_SELECT)
         return is_nearly_linear(x.at[1]) || is_nearly_linear(x.at[2]);
-    bool is_bitwise = op == SCALAR_XOR || op == SCALAR_OR || op == SCALAR_AND;
-    bool either = op == SCALAR_ADD || op == SCALAR_MIN || op == SCALAR_MAX ||
-                  (is_bitwise && x.at[0].value.var && x.at[1].value.var);
+    bool either = op == SCALAR_ADD || op == SCALAR_MIN || op == SCALAR_MAX;
     bool left = either || op == SCALAR_SUB || op == SCALAR_MOD || op == SCALAR_UMOD;
     return (left && is_nearly_linear(x.at[0])) || (either && is_nearly_linear(x.at[1]));
 }

@@ -3,7 +3,10 @@
 #include "ir/slice.h"
 #include "ir/tables/aliases.h"
 #include "passes/kernels/forms.h"
+#include "passes/rules.h"
 #include "passes/vectorise/widen.h"
+
+DEFINE_RULE(RULE_RUNS, "assume-runs");
 
 typedef VEC(Variation) Variations;
 
@@ -13,13 +16,19 @@ typedef struct {
     WideValues results;
 } Draft;
 
-static bool draft_body(Widener *w, const Body *body, Draft *draft)
+static bool draft_by(bool (*widen)(Widener *, const Body *, WideValues *), Widener *w,
+                     const Body *body, Draft *draft)
 {
     Builder *b = w->copier.builder;
     Stms outer = body_open(b);
-    bool done = widen_inline(w, body, &draft->results);
+    bool done = widen(w, body, &draft->results);
     draft->stms = body_close(b, outer, (Operands){0})->stms;
     return done;
+}
+
+static bool draft_body(Widener *w, const Body *body, Draft *draft)
+{
+    return draft_by(widen_inline, w, body, draft);
 }
 
 static Operands emit_all_as(Widener *w, WideValues wides, Variations hows)
@@ -133,39 +142,88 @@ static bool draft_by_lanes(Widener *w, const Stm *branch, const Body *arm, Draft
     return done;
 }
 
-static bool is_interior_test(Operand selector)
+/* For an arm that is seldom taken: the lanes take turns, unless that is slower. */
+static bool draft_general(Widener *w, const Stm *branch, const Body *arm, Draft *draft)
 {
-    const Exp *test = operand_definition(selector, EXP_OP);
-    return test && test->op.info == &op_interior;
+    return draft_body(w, arm, draft) &&
+           (body_run_time(&(Body){draft->stms}) < w->lanes * body_run_time(arm) ||
+            draft_by_lanes(w, branch, arm, draft));
 }
 
-/* The lanes take turns in the second arm of a race, and at edges where that is quicker. */
+/* A race, or the test for an interior: its first arm is what the nest usually does. */
+static bool has_usual_arm(const Stm *stm, void *unused)
+{
+    const Exp *test =
+        stm->exp.kind == EXP_BRANCH ? operand_definition(stm->exp.branch.selector, EXP_OP) : NULL;
+    (void)unused;
+    return test && (test->op.info == &op_interior || test->op.info == &op_race);
+}
+
 static bool draft_arm(Widener *w, const Stm *stm, int position, Draft *draft)
 {
     const Body *arm = stm->exp.branch.arms.at[position].body;
-    if (position > 0 && stm_is_race(stm))
-        return draft_by_lanes(w, stm, arm, draft);
-    if (!draft_body(w, arm, draft))
-        return false;
-    bool is_edge = position > 0 && is_interior_test(stm->exp.branch.selector);
-    return !is_edge || body_run_time(&(Body){draft->stms}) < w->lanes * body_run_time(arm) ||
-           draft_by_lanes(w, stm, arm, draft);
+    if (!has_usual_arm(stm, NULL))
+        return draft_body(w, arm, draft);
+    if (position == 0)
+        return draft_by(w->trips.count == 0 ? widen_whole : widen_inline, w, arm, draft);
+    return (stm_is_race(stm) ? draft_by_lanes : draft_general)(w, stm, arm, draft);
 }
 
-static bool widen_together(Widener *w, const Stm *stm, Operand selector)
+static bool emit_drafted(Widener *w, const Stm *stm, Operand selector, const Draft *drafts)
 {
     Branch branch = {selector, .arms = CLONE(stm->exp.branch.arms)};
     Variations hows = ZEROED(Variations, stm->pattern.count);
-    Draft *drafts = NEW_ARRAY(Draft, branch.arms.count);
-    EACH_INDEX (i, branch.arms) {
-        if (!draft_arm(w, stm, i, &drafts[i]))
-            return false;
+    EACH_INDEX (i, branch.arms)
         join_all(hows, stm->pattern, drafts[i].results);
-    }
     EACH_INDEX (i, branch.arms)
         branch.arms.at[i].body = finish_draft(w, drafts[i], hows);
     branch.signature = widen_binders(w, stm->exp.branch.signature, hows, POINT_BRANCH_TYPE);
     return emit_compound(w, stm, hows, (Exp){EXP_BRANCH, .branch = branch});
+}
+
+static bool widen_together(Widener *w, const Stm *stm, Operand selector)
+{
+    Draft *drafts = NEW_ARRAY(Draft, stm->exp.branch.arms.count);
+    EACH_INDEX (i, stm->exp.branch.arms)
+        if (!draft_arm(w, stm, i, &drafts[i]))
+            return false;
+    return emit_drafted(w, stm, selector, drafts);
+}
+
+static bool gives_only_numbers(const Body *body)
+{
+    EACH (result, body->results)
+        if (operand_is_array(result) && operand_type(result).kind != KIND_ACCUMULATOR)
+            return false;
+    return true;
+}
+
+bool widen_whole(Widener *w, const Body *body, WideValues *results)
+{
+    enum { MOST_STMS = 160 };
+    Builder *b = w->copier.builder;
+    IdMap assumed = {0};
+    bool may_assume = gives_only_numbers(body) && body_size(body) <= MOST_STMS &&
+                      !body_contains(body, has_usual_arm, NULL) && rule_permitted(RULE_RUNS);
+    Operand are_runs = may_assume ? emit_runs_test(w, body, &assumed) : operand_bool(false);
+    if (operand_is(are_runs, false))
+        return widen_inline(w, body, results);
+    Builder source = {b->lore, .location = b->location};
+    Operands values =
+        emit_shortcut(&source, operand_of(var_new(NULL, type_scalar(PRIM_BOOL))), body, body);
+    const Stm *both = LAST(source.stms);
+    rule_applied(RULE_RUNS, both, NULL);
+    Draft drafts[2];
+    w->assumed = assumed;
+    bool done = draft_body(w, body, &drafts[0]);
+    w->assumed = (IdMap){0};
+    done = done && draft_general(w, both, body, &drafts[1]);
+    unsigned attributes = b->attributes;
+    b->attributes |= ATTRIBUTE_SHORTCUT;
+    done = done && emit_drafted(w, both, are_runs, drafts);
+    b->attributes = attributes;
+    *results = wides_of(w, values);
+    return done;
 }
 
 static bool is_worth_skipping(const Stm *stm, void *unused)

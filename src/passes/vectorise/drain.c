@@ -11,7 +11,6 @@
  *
  * The last vector runs to the end. The queue is packed in place, since writes never pass reads. */
 #include "passes/kernels/forms.h"
-#include "passes/schedule/axis.h"
 #include "passes/vectorise/widen.h"
 
 /* A column for the positions, and one for each value of the state and each input. */
@@ -74,7 +73,8 @@ static Queue emit_enqueue(Widener *w, Queue queue, Operands vectors, Operand mas
 static Queue emit_first_queue(Widener *w, const Stragglers *s)
 {
     Builder *b = w->copier.builder;
-    Operands arrays = CONCAT(s->states, s->inputs), room = LIST(Operands, operand_size(s->most));
+    Operands arrays = CONCAT(s->states, s->inputs),
+             room = LIST(Operands, operand_size(BLOCK_POINTS));
     Queue queue = {operand_size(0)};
     PUSH(queue.columns, emit_blank(b, type_array(type_scalar(PRIM_I32), room)));
     EACH (array, arrays)

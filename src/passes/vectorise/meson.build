@@ -1,6 +1,7 @@
 sources += files(
   'arithmetic.c',
   'arrays.c',
+  'blocks.c',
   'by_lanes.c',
   'collapse.c',
   'compact.c',
@@ -11,6 +12,7 @@ sources += files(
   'narrow.c',
   'race.c',
   'refine.c',
+  'runs.c',
   'values.c',
   'vectorise.c',
   'widen.c',

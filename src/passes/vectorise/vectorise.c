@@ -14,15 +14,12 @@ DEFINE_RULE(RULE_COMPACT, "compact-lanes");
 
 enum { FEW_TRIPS = 4, MANY_TRIPS = 512 };
 
-static const double CLEAR_GAIN = 1.25, SAFE_GAIN = 2.5;
-
-/* How far the pass goes with a nest that gets lanes. The cost model can judge only the first. */
-typedef enum { EFFORT_WIDEN, EFFORT_RACE, EFFORT_COMPACT } Effort;
+static const double SAFE_GAIN = 2.5;
 
 typedef struct {
     Copier copier;
     StringMap *verdicts; /* by source position: why a nest has no step */
-    Effort effort;
+    bool may_race; /* not while candidates are made, since the cost model cannot judge a race */
 } Vectoriser;
 
 /* ---- Looking a nest over ---- */
@@ -114,19 +111,19 @@ static int choose_lanes(const Stm *stm, const Survey *s)
 
 static void vectorise_stm(Copier *c, const Stm *stm);
 
-static Copier *copier_inside(const Vectoriser *v, Effort effort)
+static Copier *copier_inside(const Vectoriser *v, bool may_race)
 {
-    Vectoriser *inside = NEW(Vectoriser, .verdicts = v->verdicts, .effort = effort);
+    Vectoriser *inside = NEW(Vectoriser, .verdicts = v->verdicts, .may_race = may_race);
     copier_init(&inside->copier, NEW(Builder, v->copier.builder->lore));
     inside->copier.statement = vectorise_stm;
     return &inside->copier;
 }
 
 /* The nest with the pass applied to what is inside it. */
-static Nest nest_improved(const Vectoriser *v, const Stm *stm, Nest nest, Effort effort)
+static Nest nest_improved(const Vectoriser *v, const Stm *stm, Nest nest, bool may_race)
 {
     Exp exp = exp_like_nest(&stm->exp, nest);
-    exp = copy_exp(copier_inside(v, effort), &exp);
+    exp = copy_exp(copier_inside(v, may_race), &exp);
     return *exp_nest(&exp);
 }
 
@@ -217,12 +214,12 @@ static Version version_in_lanes(const Vectoriser *v, const Stm *stm, const Surve
     Version version = version_widened(lore, stm, s);
     if (version.refusal)
         return version;
-    version.nest = nest_improved(v, stm, version.nest, EFFORT_WIDEN);
+    version.nest = nest_improved(v, stm, version.nest, false);
     bool has_choice = s->widths.count > 0, is_large = s->size > LARGE;
     bool parts_ways =
         body_contains(exp_nest(&stm->exp)->body, stm_parts_ways, (void *)&s->divergence);
     double wanted = !is_large ? CLEAR_GAIN : has_choice ? 3 : parts_ways ? SAFE_GAIN : CLEAR_GAIN;
-    int shortest = is_large ? 2 * FEW_TRIPS : FEW_TRIPS;
+    int shortest = is_large && s->widths.count == 1 ? 2 * FEW_TRIPS : FEW_TRIPS;
     if (!is_large && !gains(&version.nest, plain, MANY_TRIPS, wanted) &&
         may_gain(stm, s, &version.nest, plain))
         return version;
@@ -266,54 +263,95 @@ static const char *size_refusal(const Nest *nest, const Survey *s)
 
 /* ---- Where it depends on the data ---- */
 
-/* What the cost model can say of a version in lanes. */
-typedef enum { SURE_TO_GAIN, LIKELY_TO_GAIN, MAY_GAIN } Outlook;
+/* The version that the cost model has chosen, and what it can say of that. */
+typedef struct {
+    const Stm *stm;
+    Divergence divergence;
+    Version wide;
+    enum { SURE_TO_GAIN, LIKELY_TO_GAIN, MAY_GAIN } outlook;
+    bool is_light; /* a race for each vector would cost a good part of its time */
+} Candidate;
 
-/* A race costs a cycle or two a point, so light points do without one where they can. */
-static Outlook judge(const Stm *stm, Survey *s, const Nest *wide, const Nest *plain)
+static Candidate judge(const Stm *stm, Survey *s, Version wide, const Nest *plain)
 {
-    enum { LIGHT = 12 };
+    enum { LIGHT = 64 };
+    Candidate c = {stm, s->divergence, wide, SURE_TO_GAIN,
+                   nest_point_time(plain, FEW_TRIPS) < LIGHT};
     const Body *body = exp_nest(&stm->exp)->body;
-    if (!body_contains(body, stm_is_doubtful, &s->divergence))
-        return SURE_TO_GAIN;
-    bool is_safe = gains(wide, plain, MANY_TRIPS, SAFE_GAIN);
+    if (wide.refusal || !body_contains(body, stm_is_doubtful, &s->divergence))
+        return c;
+    bool is_safe = gains(&wide.nest, plain, MANY_TRIPS, SAFE_GAIN);
     if (body_contains(body, stm_parts_ways, &s->divergence))
-        return is_safe ? LIKELY_TO_GAIN : MAY_GAIN;
-    if (s->depth == 0 && !gains(wide, plain, MANY_TRIPS, CLEAR_GAIN))
-        return MAY_GAIN;
-    return is_safe || nest_point_time(plain, MANY_TRIPS) <= LIGHT ? SURE_TO_GAIN : LIKELY_TO_GAIN;
+        c.outlook = is_safe ? LIKELY_TO_GAIN : MAY_GAIN;
+    else if (s->depth == 0 && !gains(&wide.nest, plain, MANY_TRIPS, CLEAR_GAIN))
+        c.outlook = MAY_GAIN;
+    else if (!is_safe)
+        c.outlook = LIKELY_TO_GAIN;
+    return c;
 }
 
-static Version version_raced(const Vectoriser *v, const Stm *stm, Survey *s, Version wide,
-                             const Nest *plain)
+static void remark_race(const Stm *stm)
 {
-    Outlook outlook = judge(stm, s, &wide.nest, plain);
-    if (outlook == SURE_TO_GAIN)
-        return wide;
-    const Lore *lore = v->copier.builder->lore;
-    const Stm *raced = stm_raced(lore, stm, s->divergence);
-    Version both = raced ? nest_widened(lore, raced, wide.nest.step) : (Version){0};
-    if (!raced || both.refusal || !rule_try(RULE_RACE, stm))
-        return outlook == LIKELY_TO_GAIN ? wide : (Version){"its points may go different ways"};
-    if (v->effort == EFFORT_COMPACT)
-        remark(stm->location, "raced", "this %s is timed with lanes and without, as it runs",
-               remark_noun(stm));
-    wide.nest = nest_improved(v, stm, both.nest, EFFORT_WIDEN);
-    return wide;
+    remark(stm->location, "raced", "this %s is timed with lanes and without, as it runs",
+           remark_noun(stm));
 }
 
-static const Body *compacted(const Vectoriser *v, const Stm *stm, Divergence divergence,
-                             const Nest *wide)
+static const Body *way_compacted(const Candidate *c, const Block *block)
 {
-    double trip_time = nest_point_time(wide, MANY_TRIPS) / MANY_TRIPS;
     int most = 2 * current_target.vector_bytes / prim_bytes(PRIM_I32);
-    int lanes = wide->step < most ? wide->step : most;
-    const Body *body = body_compacted(v->copier.builder->lore, stm, divergence, lanes, trip_time);
-    if (!body || !rule_try(RULE_COMPACT, stm))
+    int lanes = c->wide.nest.step < most ? c->wide.nest.step : most;
+    double trip_time = nest_point_time(&c->wide.nest, MANY_TRIPS) / MANY_TRIPS;
+    const Body *way = block_compacted(block, c->divergence, lanes, trip_time);
+    if (!way || !rule_try(RULE_COMPACT, c->stm))
         return NULL;
-    remark(stm->location, "compacted", "this %s packs its longest loops together in %d lanes",
-           remark_noun(stm), lanes);
-    return copy_body(copier_inside(v, EFFORT_RACE), body);
+    remark(c->stm->location, "compacted", "this %s packs its longest loops together in %d lanes",
+           remark_noun(c->stm), lanes);
+    return way;
+}
+
+static bool maps_only_numbers(const Nest *nest)
+{
+    EACH (value, nest_mapped(nest))
+        if (operand_is_array(value))
+            return false;
+    return true;
+}
+
+/* Null unless its points are light, or it has a loop to compact. */
+static const Body *raced_in_blocks(const Vectoriser *v, const Candidate *c)
+{
+    const Nest *nest = exp_nest(&c->stm->exp);
+    int64_t most = operand_bound(nest->space.at[0]->limit);
+    if (!nest_splits_into_blocks(nest) || (most >= 0 && most < BLOCK_POINTS / 4) ||
+        !rule_permitted(RULE_RACE))
+        return NULL;
+    Block block = blocks_open(v->copier.builder->lore, c->stm);
+    Copier *widening = copier_inside(v, false);
+    const Body *compacted = way_compacted(c, &block);
+    if (!compacted && !(c->is_light && maps_only_numbers(nest)))
+        return NULL;
+    rule_applied(RULE_RACE, c->stm, NULL);
+    remark_race(c->stm);
+    Bodies ways = compacted ? LIST(Bodies, copy_body(widening, compacted)) : (Bodies){0};
+    PUSH(ways, copy_body(widening, block_points(&block)));
+    PUSH(ways, block_points(&block));
+    return blocks_close(&block, ways, widening);
+}
+
+/* Light points do without a race for each vector, if they can. */
+static Version raced_in_steps(const Vectoriser *v, Candidate c, const Nest *plain)
+{
+    enum { LIGHTEST = 12 };
+    if (c.outlook == LIKELY_TO_GAIN && nest_point_time(plain, MANY_TRIPS) <= LIGHTEST)
+        return c.wide;
+    const Lore *lore = v->copier.builder->lore;
+    const Stm *raced = stm_raced(lore, c.stm, c.divergence);
+    Version both = raced ? nest_widened(lore, raced, c.wide.nest.step) : (Version){0};
+    if (!raced || both.refusal || !rule_try(RULE_RACE, c.stm))
+        return c.outlook == LIKELY_TO_GAIN ? c.wide : (Version){"its points may go different ways"};
+    remark_race(c.stm);
+    c.wide.nest = nest_improved(v, c.stm, both.nest, false);
+    return c.wide;
 }
 
 static bool holds_doubt(const Stm *stm, void *unused)
@@ -331,24 +369,24 @@ static const Body *vectorised(const Vectoriser *v, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Survey survey = survey_nest(nest);
-    Nest plain = nest_improved(v, stm, *nest, EFFORT_WIDEN);
+    Nest plain = nest_improved(v, stm, *nest, false);
     Version wide = {size_refusal(nest, &survey)};
     if (!wide.refusal)
         wide = version_in_lanes(v, stm, &survey, &plain);
     if (!wide.refusal && !rule_try(RULE_WIDEN, stm))
         wide.refusal = "that rewrite is switched off";
-    const Body *blocks = NULL;
-    if (!wide.refusal && v->effort >= EFFORT_COMPACT)
-        blocks = compacted(v, stm, survey.divergence, &wide.nest);
-    if (blocks)
-        return blocks;
-    if (!wide.refusal && v->effort >= EFFORT_RACE)
-        wide = version_raced(v, stm, &survey, wide, &plain);
+    Candidate candidate = v->may_race ? judge(stm, &survey, wide, &plain) : (Candidate){0};
+    if (candidate.outlook != SURE_TO_GAIN) {
+        const Body *blocks = raced_in_blocks(v, &candidate);
+        if (blocks)
+            return blocks;
+        wide = raced_in_steps(v, candidate, &plain);
+    }
     if (remarks_wanted && wide.refusal)
         string_map_put(v->verdicts, location_text(stm->location), wide.refusal);
-    if ((wide.refusal || !operand_is(wide.suits, true)) && v->effort > EFFORT_WIDEN &&
+    if ((wide.refusal || !operand_is(wide.suits, true)) && v->may_race &&
         body_contains(nest->body, holds_doubt, NULL))
-        plain = nest_improved(v, stm, *nest, v->effort);
+        plain = nest_improved(v, stm, *nest, true);
     Builder choice = {v->copier.builder->lore, .location = stm->location,
                       .attributes = stm->attributes};
     Operands results = emit_versions(&choice, stm, wide, plain);
@@ -393,7 +431,7 @@ static const Program *vectorise(const Program *program)
     if (!program_contains(program, stm_is_nest, NULL))
         return program;
     const Lore *lore = lore_with(&lore_kernels, &table_aliases);
-    Vectoriser v = {.verdicts = NEW(StringMap, 0), .effort = EFFORT_COMPACT};
+    Vectoriser v = {.verdicts = NEW(StringMap, 0), .may_race = true};
     copier_init(&v.copier, NEW(Builder, lore));
     v.copier.statement = vectorise_stm;
     if (!lore_carries(program->lore, &table_aliases))

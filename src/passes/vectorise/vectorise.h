@@ -7,6 +7,10 @@
 #include "ir/query.h"
 #include "ir/tables/access.h"
 #include "ir/vector.h"
+#include "passes/schedule/axis.h"
+
+/* A speed-up that is more than the cost model's error. */
+static const double CLEAR_GAIN = 1.25;
 
 /* Another form of a nest, and a test that tells when it is worth running. */
 typedef struct {
@@ -79,6 +83,33 @@ bool stm_shows_order(const Stm *stm, void *unused);
 /* The nest with what is doubtful in a race; null if there is nothing such, or if it would show. */
 const Stm *stm_raced(const Lore *lore, const Stm *stm, Divergence divergence);
 
+/* ---- blocks.c ---- */
+
+enum { BLOCK_POINTS = 512 };
+
+/* Some neighbouring points of a nest, in the open body of a nest over all such blocks. */
+typedef struct {
+    Builder *builder;
+    const Stm *stm;
+    OpenAxis axis; /* its state is the nest's accumulators, then those for its mapped values */
+    Operand first, count;
+} Block;
+
+bool nest_splits_into_blocks(const Nest *nest);
+Block blocks_open(const Lore *lore, const Stm *stm);
+
+/* The plain way to run a block. */
+const Body *block_points(const Block *block);
+
+/* For other ways: a map over the block, whose points the copier takes for the nest's; and that map
+ * closed with the nest's body, which gives the way's results. */
+OpenAxis block_map_open(const Block *block, Copier *copier, Operands accumulators);
+Operands block_points_close(const Block *block, Copier *copier, OpenAxis points);
+
+/* Races the ways, and gives statements that stand for the nest. A nest that it adds goes through
+ * `widening`. */
+const Body *blocks_close(const Block *block, Bodies ways, Copier *widening);
+
 /* ---- drain.c ---- */
 
 /* The points of a block, part of the way through a `while` loop over numbers. */
@@ -87,7 +118,6 @@ typedef struct {
     Vars input_vars; /* what it uses that differs from point to point */
     Operand going;   /* these are arrays, with an element for each point */
     Operands states, inputs;
-    int most; /* points */
     Location location;
     double trip_time; /* gets the cycles that a trip takes each point */
 } Stragglers;
@@ -97,8 +127,7 @@ const Body *body_draining(const Lore *lore, Stragglers *stragglers, int lanes);
 
 /* ---- compact.c ---- */
 
-/* Statements that stand for a nest with a loop that parts ways, and keep so many lanes full. The
- * nests in them have no step yet. Null if that cannot be done, or would not pay, given the cycles
- * that a trip takes a point in lanes as it is. */
-const Body *body_compacted(const Lore *lore, const Stm *stm, Divergence divergence, int lanes,
-                           double trip_time);
+/* A way to run a block that keeps so many lanes full in a loop that parts ways. Its nests have no
+ * step yet. Null if there is none, or if it would not pay, given the cycles that a trip takes a
+ * point in lanes as it is. */
+const Body *block_compacted(const Block *block, Divergence divergence, int lanes, double trip_time);

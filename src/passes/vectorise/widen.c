@@ -6,9 +6,8 @@
 
 /* ---- Statements ---- */
 
-static bool widen_use(Widener *w, const Stm *stm)
+static bool widen_as(Widener *w, const Stm *stm, WideValue wide)
 {
-    WideValue wide = wide_of(w, stm->exp.use.value);
     wide.value = emit_certified(w->copier.builder, copy_operands(&w->copier, stm->certificates),
                                 (Exp){EXP_USE, .use = {wide.value}})
                      .at[0];
@@ -36,7 +35,7 @@ static bool widen_natively(Widener *w, const Stm *stm)
 {
     switch (stm->exp.kind) {
     case EXP_USE:
-        return widen_use(w, stm);
+        return widen_as(w, stm, wide_of(w, stm->exp.use.value));
     case EXP_APPLY:
         return widen_apply(w, stm);
     case EXP_CONVERT:
@@ -69,6 +68,9 @@ static bool widen_natively(Widener *w, const Stm *stm)
 static bool widen_stm(Widener *w, const Stm *stm)
 {
     Builder *b = w->copier.builder;
+    const WideValue *assumed = id_map_get(&w->assumed, stm->pattern.at[0]->id);
+    if (assumed)
+        return widen_as(w, stm, *assumed);
     if (!any_varies(w, operands_of(stm_free_vars(stm)))) {
         copy_stm(&w->copier, stm);
         EACH (var, stm->pattern)
@@ -133,7 +135,7 @@ static const Body *widen_part(Widener *w, const Body *body, int fed, WideValues 
     w->mask = emit_value(b, exp_op(&op_prefix, &(Prefix){w->lanes, w->count}));
     WideValues wides;
     Operands results = {0};
-    if (widen_inline(w, body, &wides)) {
+    if (widen_whole(w, body, &wides)) {
         EACH_SLOT (wide, wides) {
             if (results.count < fed || (carried && wide->how == WIDE_LINEAR))
                 *wide = (WideValue){WIDE_VECTOR, emit_as(w, *wide, WIDE_VECTOR)};

@@ -48,6 +48,7 @@ typedef struct {
     Operand suits;   /* what that has found so far */
     Builder staging; /* at the start of the body */
     VEC(TransposedRows) staged;
+    IdMap assumed; /* in the quick form of a body (runs.c): the WideValues that are known ahead */
     const char *refusal;
 } Widener;
 
@@ -104,7 +105,16 @@ bool widen_assert(Widener *w, const Stm *stm);
 /* A plain bool that implies the test in every lane; false if none is known. */
 Operand emit_sure(Widener *w, ScalarOp test, WideValue a, WideValue b);
 
+/* ---- runs.c ---- */
+
+/* A plain bool under which some of the body's indices are runs, as `assumed` then tells. It is the
+ * constant false if there are none. */
+Operand emit_runs_test(Widener *w, const Body *body, IdMap *assumed);
+
 /* ---- control.c ---- */
+
+/* As widen_inline, for all that a nest usually does. It may get a quick form, for runs. */
+bool widen_whole(Widener *w, const Body *body, WideValues *results);
 
 bool widen_branch(Widener *w, const Stm *stm);
 bool widen_loop(Widener *w, const Stm *stm);
