@@ -14,6 +14,27 @@ entry guarded (xs: []i32) = map (\i -> if i >= 0 && i < length xs then 100 / xs[
 
 entry shifted [n] by (xs: [n]i32) = tabulate n (\i -> xs[i] * xs[i + by * (i / 4)])
 
+-- Bytes are loaded whole while even the idle lanes lie in the array, and singly at its end.
+-- ==
+-- entry: prefixes
+-- random input { [203]u8 } auto output
+
+entry prefixes [n] (text: [n]u8) =
+  tabulate n (\i -> loop j = 0 while i + j < n && i32.u8 text[i + j] * 3 > i32.i64 j * 40 do j + 1)
+
+-- What was loaded is widened as it was then, although the array has changed since.
+-- ==
+-- entry: overwritten
+-- random input { [67][5]i16 } auto output
+
+entry overwritten [m] (rows: [][m]i16) =
+  let total row =
+    (loop (row, sum) = (copy row, 0) for k < 9 do
+       let old = row[k % m]
+       let row[k % m] = old * 3
+       in (row, sum * 5 + i32.i16 old + i32.i16 row[0])).1
+  in map total rows
+
 -- ==
 -- entry: divergent
 -- random input { [203]u8 } auto output

@@ -41,6 +41,7 @@ entry dots (xs: []i16) (ys: []i16) =
   let (as, bs) = opaque (map u8.i16 xs, map i8.i16 ys)
   in ( i32.sum (map2 (\x y -> i32.i16 x * i32.i16 y) xs ys)
      , i32.sum (map2 (\a b -> i32.u8 a * i32.i8 b) as bs)
+     , i32.sum (map (\a -> i32.u8 a * i32.u8 a) as), i32.sum (map (\b -> i32.i8 b * -128) bs)
      , i32.sum (map2 (\x y -> i32.u16 (u16.i16 x) * i32.i16 y) xs ys) )
 
 -- ==

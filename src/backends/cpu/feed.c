@@ -271,34 +271,61 @@ static Lanes count_step(Feeder *f, int position, Lanes active)
     return scanned;
 }
 
-/* A factor that fits an i16, as that. */
-static Lanes short_factor(Lowering *l, Operand factor, int lanes)
+/* A factor that fits a narrower type, as that. */
+static Lanes narrow_factor(Feeder *f, Operand factor, Prim prim)
 {
     const Exp *exp = operand_definition(factor, EXP_CONVERT);
-    Lanes value = lanes_convert(&l->imp, exp ? exp->convert.how : CONVERT_SIGNED, PRIM_I16,
-                                lower_lanes(l, exp ? exp->convert.value : factor));
-    return lanes_spread_out(&l->imp, value, lanes);
+    Lanes value = lanes_convert(&f->l->imp, exp ? exp->convert.how : CONVERT_SIGNED, prim,
+                                lower_lanes(f->l, exp ? exp->convert.value : factor));
+    return lanes_spread_out(&f->l->imp, value, f->nest->step);
 }
 
-/* A sum of products of i16s, in i32, takes them in pairs, and so into half of its lanes. */
+/* `sign` is for bytes alone. */
+static void add_products(Feeder *f, Lanes sums, const Operand *factors, Lanes active,
+                         const char *sign)
+{
+    Imp *imp = &f->l->imp;
+    Prim prim = sign ? PRIM_I8 : PRIM_I16;
+    Lanes a = narrow_factor(f, factors[0], prim), b = narrow_factor(f, factors[1], prim);
+    a = LANES_APPLY(imp, SCALAR_SELECT, active, a, lanes_constant(prim, 0));
+    EACH_INDEX (i, a) {
+        Term sum = sums.at[i];
+        imp_assign(imp, sum,
+                   sign ? INTRINSIC_AT(DOT_BYTES, sum->type, term_word(sign), sum, a.at[i], b.at[i])
+                        : INTRINSIC_AT(DOT, sum->type, sum, a.at[i], b.at[i]));
+    }
+}
+
+static bool both_fit(const Operand *factors, Prim prim, Conversion how)
+{
+    return operand_fits(factors[0], prim, how) && operand_fits(factors[1], prim, how);
+}
+
+/* A sum of products of i16s, in i32, takes them in pairs, and so into half of its lanes. NEON
+ * may be able to take those of bytes in fours. */
 static bool dot_step(Feeder *f, Fold fold, int first, Lanes active)
 {
-    Lowering *l = f->l;
+    Imp *imp = &f->l->imp;
     const Exp *product = fed_definition(f, first, EXP_APPLY);
     Lanes sums = f->sums.at[first];
     if (fold.neutral.count > 1 || !fold.commutative || !adds_integers(fold, 0) || sums.count < 2 ||
         lanes_prim(sums) != PRIM_I32 || f->nest->after.body || !product ||
         product->apply.op != SCALAR_MUL)
         return false;
-    EACH (factor, product->apply.arguments)
-        if (!operand_fits(factor, PRIM_I16, CONVERT_SIGNED))
-            return false;
-    Lanes a = short_factor(l, product->apply.arguments.at[0], f->nest->step);
-    Lanes b = short_factor(l, product->apply.arguments.at[1], f->nest->step);
-    a = LANES_APPLY(&l->imp, SCALAR_SELECT, active, a, lanes_constant(PRIM_I16, 0));
-    EACH_INDEX (i, a)
-        imp_assign(&l->imp, sums.at[i],
-                   INTRINSIC_AT(DOT, sums.at[i]->type, sums.at[i], a.at[i], b.at[i]));
+    const Operand *factors = product->apply.arguments.at;
+    if (!both_fit(factors, PRIM_I16, CONVERT_SIGNED))
+        return false;
+    const char *sign = both_fit(factors, PRIM_I8, CONVERT_SIGNED)     ? "\"s\""
+                       : both_fit(factors, PRIM_I8, CONVERT_UNSIGNED) ? "\"u\""
+                                                                      : NULL;
+    if (!sign || sums.count < 4 || current_target.vector_bytes != PORTABLE_VECTOR_BYTES) {
+        add_products(f, sums, factors, active, NULL);
+        return true;
+    }
+    IMP_IF (imp, INTRINSIC_AT(DOTS_BYTES, sums.at[0]->type))
+        add_products(f, sums, factors, active, sign);
+    IMP_ELSE (imp)
+        add_products(f, sums, factors, active, NULL);
     return true;
 }
 

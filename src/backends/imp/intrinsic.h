@@ -47,6 +47,7 @@
     X(CONVERT, "KZ_CONVERT", HOST, T, T_NAME, VECTOR)                                       \
     X(CONVERT_SIGNED, "KZ_CONVERT", HOST, T, T_SIGNED_NAME, VECTOR)                         \
     X(EXTEND, "KZ_EXTEND", HOST, T, T_IN_FULL, WORD, VECTOR, T)                             \
+    X(LOAD_EXTENDED, "KZ_LOAD_EXTENDED", HOST, T, T_IN_FULL, WORD, WORD, POINTER, T)        \
     X(NARROW, "KZ_NARROW", HOST, T, T_IN_FULL, T, T, T)                                     \
     X(TO_DOUBLES, "KZ_TO_DOUBLES", HOST, T, T_IN_FULL, WORD, VECTOR, T)                     \
     X(TO_INTS, "KZ_TO_INTS", HOST, T, T_IN_FULL, VECTOR)                                    \
@@ -65,7 +66,8 @@
     X(MASK_BITS, "KZ_MASK_BITS", HOST, SIZE, T_SIZES, T)                                    \
     X(LOAD, "KZ_LOAD", HOST, T, T_NAME, POINTER)                                            \
     X(STORE, "KZ_STORE", HOST, VOID, T_NAME, POINTER, T)                                    \
-    X(LOAD_WHERE, "KZ_LOAD_WHERE", HOST, T, T_IN_FULL, POINTER, VECTOR, SIZE, TRUTH)        \
+    X(READABLE, "kz_readable", HOST, HOST_ADDRESS, POINTER, POINTER, SIZE, INT, INT, TRUTH) \
+    X(LOAD_WHERE, "KZ_LOAD_WHERE", HOST, T, T_IN_FULL, POINTER, VECTOR)                     \
     X(STORE_WHERE, "KZ_STORE_WHERE", HOST, VOID, T_IN_FULL, POINTER, T, VECTOR, SIZE)       \
     X(PACK, "KZ_PACK", HOST, VOID, T_IN_FULL, POINTER, T, SIZE)                             \
     X(BY_LANES, "KZ_BY_LANES", HOST, T, T_NAME, LANE)                                       \
@@ -76,6 +78,8 @@
     X(UMUL_HALVES, "KZ_UMUL_HALVES", HOST, T, T_IN_FULL, T, T)                              \
     X(UMULHI, "KZ_UMULHI", HOST, T, T_IN_FULL, T, T)                                        \
     X(DOT, "KZ_DOT", HOST, T, T_IN_FULL, T, VECTOR, VECTOR)                                 \
+    X(DOTS_BYTES, "KZ_DOTS_BYTES", HOST, TRUTH, T_SIZES)                                    \
+    X(DOT_BYTES, "KZ_DOT_BYTES", HOST, T, T_IN_FULL, WORD, T, VECTOR, VECTOR)               \
     X(COUNT_BITS, "KZ_COUNT_BITS", HOST, T, T_IN_FULL, T)                                   \
     X(COUNT_ZEROS, "KZ_COUNT_ZEROS", HOST, T, T_IN_FULL, T)                                 \
     X(TO_HALVES, "KZ_TO_HALVES", HOST, T, T_NAME, INT, VECTOR)                              \

@@ -53,6 +53,28 @@ Term term_signed(Term piece)
     return INTRINSIC_AT(AS_SIGNED, piece->type, piece);
 }
 
+Term address_after(Term first, Term skipped)
+{
+    const Term *x = first->arguments.at;
+    return term_reference(term_element(first->type.prim, x[0], term_add(x[1], skipped)));
+}
+
+/* The element from which a piece was loaded, if nothing can have been stored since; or null. Its
+ * parts are quicker to load again, and to widen on the way, than to take from a register. */
+static Term element_loaded(const Imp *imp, Term piece)
+{
+    enum { FURTHEST = 64 };
+    ImpStms stms = *imp->into;
+    int last = piece->kind == TERM_VARIABLE ? stms.count - 1 : -1;
+    for (int i = last; i >= 0 && i > last - FURTHEST && stms.at[i]->kind == STM_DECLARE; i--) {
+        Term value = stms.at[i]->value;
+        Term address = term_is_intrinsic(value, INTRINSIC_LOAD) ? LAST(value->arguments) : value;
+        if (stms.at[i]->target->id == piece->id && address->kind == TERM_REFERENCE)
+            return address->arguments.at[0]->kind == TERM_ELEMENT ? address->arguments.at[0] : NULL;
+    }
+    return NULL;
+}
+
 /* ---- Rearranging ---- */
 
 Ints progression(int first, int step, int count)
@@ -123,6 +145,17 @@ Lanes lanes_shuffle(Imp *imp, Lanes value, Ints positions)
     return result;
 }
 
+static Term part_of(Imp *imp, Term piece, int first, int lanes)
+{
+    Term element = lanes < piece->type.lanes ? element_loaded(imp, piece) : NULL;
+    ImpType type = piece->type;
+    type.lanes = (short)lanes;
+    if (!element)
+        return shuffle_pieces(imp, piece, piece, progression(first, 1, lanes));
+    return imp_let(imp, "loaded",
+                   INTRINSIC_AT(LOAD, type, address_after(element, term_size(first))));
+}
+
 /* Halves or joins the pieces until they have this many lanes. */
 static Lanes regroup(Imp *imp, Lanes value, int lanes)
 {
@@ -132,8 +165,7 @@ static Lanes regroup(Imp *imp, Lanes value, int lanes)
         PUSH(result,
              shuffle_pieces(imp, value.at[i], value.at[i + 1], progression(0, 1, 2 * each)));
     for (int i = 0; each >= lanes && i < value.count * each; i += lanes)
-        PUSH(result, shuffle_pieces(imp, value.at[i / each], value.at[i / each],
-                                    progression(i % each, 1, lanes)));
+        PUSH(result, part_of(imp, value.at[i / each], i % each, lanes));
     return each < lanes ? regroup(imp, result, lanes) : result;
 }
 
@@ -145,7 +177,7 @@ static Term padded(Term piece)
     return piece_bytes(piece) < 16 ? INTRINSIC_AT(PADDED, piece->type, piece) : piece;
 }
 
-static Term cast_piece(ImpType to, Term piece, bool is_signed)
+static Term cast_piece(const Imp *imp, ImpType to, Term piece, bool is_signed)
 {
     Prim from = piece->type.prim;
     Term cast = is_signed ? term_as(to, INTRINSIC_AT(CONVERT_SIGNED, to, term_signed(piece)))
@@ -161,7 +193,11 @@ static Term cast_piece(ImpType to, Term piece, bool is_signed)
     if (!prim_is_integer(from) || !prim_is_integer(to.prim) || to.prim < from)
         return cast;
     Term how = term_word(format("\"%cx%c\"", is_signed ? 's' : 'z', " bw d"[prim_bytes(from)]));
-    return INTRINSIC_AT(EXTEND, to, how, padded(piece), cast);
+    Term element = element_loaded(imp, piece);
+    if (!element)
+        return INTRINSIC_AT(EXTEND, to, how, padded(piece), cast);
+    return INTRINSIC_AT(LOAD_EXTENDED, to, how, term_word(vector_type_name(piece->type)),
+                        term_reference(element), cast);
 }
 
 /* The low halves of integers: every other lane of the same bits. */
@@ -171,7 +207,7 @@ static Lanes halve(Imp *imp, Lanes value)
     bool has_instruction = type.is_mask || type.prim == PRIM_I64;
     type.prim = type.prim == PRIM_I64 ? PRIM_I32 : type.prim == PRIM_I32 ? PRIM_I16 : PRIM_I8;
     if (value.count == 1 && !(has_instruction && piece_bytes(value.at[0]) == 32))
-        return LIST(Terms, imp_let(imp, "cast", cast_piece(type, value.at[0], false)));
+        return LIST(Terms, imp_let(imp, "cast", cast_piece(imp, type, value.at[0], false)));
     value = value.count == 1 ? regroup(imp, value, type.lanes / 2) : value;
     type.lanes = (short)(2 * value.at[0]->type.lanes);
     Lanes result = {0};
@@ -195,7 +231,7 @@ Lanes lanes_cast(Imp *imp, Lanes value, Prim to, bool is_signed)
     part.lanes = from.lanes < whole.lanes ? from.lanes : whole.lanes;
     Lanes result = {0};
     EACH (piece, regroup(imp, value, part.lanes))
-        PUSH(result, imp_let(imp, "cast", cast_piece(part, piece, is_signed)));
+        PUSH(result, imp_let(imp, "cast", cast_piece(imp, part, piece, is_signed)));
     return regroup(imp, result, whole.lanes);
 }
 

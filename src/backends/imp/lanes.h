@@ -63,6 +63,9 @@ Term lanes_any(Imp *imp, Lanes mask);
 Term lanes_bits(Imp *imp, Lanes mask, int count);
 Term lanes_tally(Imp *imp, Lanes mask, int count);
 
+/* The address of a later element than `first`, which is a TERM_ELEMENT. */
+Term address_after(Term first, Term skipped);
+
 /* The same bits as a vector of another type; and as one of signed integers. */
 Term term_as(ImpType type, Term piece);
 Term term_signed(Term piece);

@@ -1,12 +1,6 @@
 /* Loads and stores of vectors: of neighbouring elements, perhaps under a mask, or with a stride. */
 #include "backends/imp/lanes.h"
 
-static Term address_after(Term first, Term skipped)
-{
-    const Term *x = first->arguments.at;
-    return term_reference(term_element(first->type.prim, x[0], term_add(x[1], skipped)));
-}
-
 static bool is_all(Lanes mask)
 {
     return term_is(mask.at[0], true);
@@ -18,18 +12,30 @@ static Term bits_from(Term bits, int lane)
     return lane == 0 ? bits : term_apply(SCALAR_LSHR, LIST(Terms, bits, term_size(lane)));
 }
 
+/* What a vector under a mask can be loaded from whole: its place, or a copy of its lanes. */
+static Term readable(Imp *imp, int count, Term first, Lanes mask, Term is_inside)
+{
+    Prim prim = first->type.prim;
+    Term room = imp_array(imp, "some", prim, term_size(count), (Terms){0});
+    Term place = INTRINSIC(READABLE, term_reference(first), room, lanes_bits(imp, mask, count),
+                           term_size(count), term_size(prim_bytes(prim)), is_inside);
+    return term_element(prim, imp_let(imp, "readable", place), term_size(0));
+}
+
+/* AVX-512 has a masked load for all lanes, and AVX2 for those of 4 or 8 bytes. */
 Lanes lanes_load_inside(Imp *imp, Prim prim, int count, Term first, Lanes mask, Term is_inside)
 {
     ImpType type = piece_type(first->type.prim, count);
-    Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count),
+    int bytes = current_target.vector_bytes;
+    bool is_masked = !is_all(mask) && (bytes == 64 || (bytes == 32 && prim_bytes(type.prim) >= 4));
+    Lanes masks = is_masked ? lanes_as(imp, mask, mask_type(type, count), count) : mask,
           result = {0};
-    Term bits = lanes_bits(imp, mask, count);
+    if (!is_masked && !is_all(mask))
+        first = readable(imp, count, first, mask, is_inside);
     for (int lane = 0; lane < count; lane += type.lanes) {
         Term place = address_after(first, term_size(lane));
-        Term loaded = is_all(mask)
-                          ? INTRINSIC_AT(LOAD, type, place)
-                          : INTRINSIC_AT(LOAD_WHERE, type, place, masks.at[lane / type.lanes],
-                                         bits_from(bits, lane), is_inside);
+        Term loaded = is_masked ? INTRINSIC_AT(LOAD_WHERE, type, place, masks.at[lane / type.lanes])
+                                : INTRINSIC_AT(LOAD, type, place);
         PUSH(result, imp_let(imp, "loaded", loaded));
     }
     return lanes_convert(imp, CONVERT_BITS, prim, result);

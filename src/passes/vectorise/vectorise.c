@@ -93,12 +93,13 @@ static int choose_lanes(const Stm *stm, const Survey *s)
     const Nest *nest = exp_nest(&stm->exp);
     int bytes = s->widest == 0 ? 4 : s->narrowest > s->widest / 2 ? s->narrowest : s->widest / 2;
     int lanes = current_target.vector_bytes / bytes;
+    bool is_serial = stm->exp.op.info == &op_serial;
     bool reduces = nest->folds.count > 0 && !nest->after.body && !nest_is_histogram(nest);
     if (s->depth > 0)
         lanes *= s->size <= (s->depth > 1 ? SHORT_LOOPS : SHORT_LOOP) ? 2 : 1;
     else if (reduces && s->size <= SHORT_FOLD && !s->is_costly && s->widest > 0)
-        lanes = current_target.vector_bytes / s->widest * (stm->exp.op.info == &op_serial ? 2 : 4);
-    bool is_row = stm->exp.op.info == &op_serial && lanes >= MOST_IN_ROW;
+        lanes = current_target.vector_bytes / s->widest * (is_serial && s->narrowest > 1 ? 2 : 4);
+    bool is_row = is_serial && lanes >= MOST_IN_ROW;
     if (s->size <= SHORT_LOOPS / 2 && (s->depth > 0 ? s->shares_work : s->is_elementary && !is_row))
         lanes *= 2;
     Operand width = nest->space.at[0]->limit;

@@ -16,6 +16,10 @@
 #define KZ_EXTEND(B, W, V, how, a, plainly) \
     KZ_IF(B, KZ_IN_AVX)(KZ_AVX_1(V, "vpmov" how KZ_OF(W, KZ_LETTER), a), plainly)
 
+/* Likewise from a vector of the type N in memory. */
+#define KZ_LOAD_EXTENDED(B, W, V, how, N, place, plainly) KZ_IF(B, KZ_IN_AVX)(KZ_WITH(V, \
+    __asm__("vpmov" how KZ_OF(W, KZ_LETTER) " %1, %0" : "=v"(result_) : "m"(KZ_AT(N, place)))), plainly)
+
 /* ---- Products ---- */
 
 /* In each lane of 8 bytes, the product of the low halves: without signs, and with them. */
@@ -49,6 +53,16 @@
         ((sums) + KZ_UPPER_HALVES(B, V, a) * KZ_UPPER_HALVES(B, V, b) + \
          KZ_UPPER_HALVES(B, V, (V)(a) << 16) * KZ_UPPER_HALVES(B, V, (V)(b) << 16))))
 #define KZ_UPPER_HALVES(B, V, a) ((V)((kz_v##B##_s32)(a) >> 16))
+
+/* Likewise for bytes, with `sign` as "s" or "u", but only where KZ_DOTS_BYTES is true. */
+#ifdef __ARM_FEATURE_DOTPROD
+#define KZ_HAS_DOT(B) KZ_IF(B, KZ_IN_NEON)
+#else
+#define KZ_HAS_DOT(B) KZ_NO
+#endif
+#define KZ_DOTS_BYTES(B, W) KZ_HAS_DOT(B)(1, 0)
+#define KZ_DOT_BYTES(B, W, V, sign, sums, a, b) KZ_HAS_DOT(B)(KZ_WITH(V, result_ = (sums); \
+    __asm__(sign "dot %0.4s, %1.16b, %2.16b" : "+w"(result_) : "w"(a), "w"(b))), sums)
 
 /* ---- Counting bits ---- */
 

@@ -104,37 +104,46 @@ KZ_INLINE KZ_ALWAYS_INLINED uint64_t kz_lane_bits(const void *mask, int bytes, i
 #define KZ_LOAD(V, place) KZ_WITH(V, result_ = KZ_AT(V, place))
 #define KZ_STORE(V, place, a) (KZ_AT(V, place) = (a))
 
-/* Each of the two below takes the mask as a vector, and with a bit for each lane. */
-#define KZ_ALL_BITS(B, W) (~(uint64_t)0 >> (64 - (B) / (W)))
-#define KZ_EACH_BIT(B, W, bits) \
-    for (uint64_t rest_ = (bits) & KZ_ALL_BITS(B, W), lane_; \
+/* Masks come as bits here. */
+#define KZ_ALL_BITS(lanes) (~(uint64_t)0 >> (64 - (lanes)))
+#define KZ_IS_WHOLE(lanes, bits) __builtin_expect((~(bits) & KZ_ALL_BITS(lanes)) == 0, 1)
+#define KZ_EACH_BIT(lanes, bits) \
+    for (uint64_t rest_ = (bits) & KZ_ALL_BITS(lanes), lane_; \
          rest_ && (lane_ = (uint64_t)__builtin_ctzll(rest_), 1); rest_ &= rest_ - 1)
-#define KZ_IS_WHOLE(B, W, bits) __builtin_expect((~(bits) & KZ_ALL_BITS(B, W)) == 0, 1)
 
-/* The lanes outside the mask are not touched, unless `is_inside` says that they are in the array. */
-#define KZ_LOAD_WHERE(B, W, V, place, mask, bits, is_inside) KZ_WITH(V, KZ_IF(B, KZ_IN_EVEX)( \
+/* Gives `place` if all the lanes may be read there, and otherwise `room`, with a copy of those that
+ * may. `is_inside` says that even those outside the mask lie in the array. */
+KZ_INLINE KZ_ALWAYS_INLINED char *kz_readable(const void *place, void *room, uint64_t bits, int lanes,
+                                              size_t width, bool is_inside)
+{
+    if (is_inside || KZ_IS_WHOLE(lanes, bits))
+        return (char *)place;
+    __builtin_memset(room, 0, (size_t)lanes * width);
+    KZ_EACH_BIT(lanes, bits)
+        __builtin_memcpy((char *)room + lane_ * width, (const char *)place + lane_ * width, width);
+    return room;
+}
+
+/* The lanes outside the mask are not touched. */
+#define KZ_LOAD_WHERE(B, W, V, place, mask) KZ_WITH(V, KZ_IF(B, KZ_IN_EVEX)( \
     __asm__("vmovdqu" KZ_OF(W, KZ_BITS) " %1, %0%{%2%}%{z%}" \
             : "=v"(result_) : "m"(KZ_AT(V, place)), "Yk"(KZ_MASK_BITS(B, W, mask))), \
     KZ_BOTH(KZ_IF_WIDE(W), KZ_IF(B, KZ_IN_VEX))( \
         __asm__("vmaskmov" KZ_OF(W, KZ_REAL) " %1, %2, %0" \
                 : "=x"(result_) : "m"(KZ_AT(V, place)), "x"(mask)), \
-        if ((is_inside) || KZ_IS_WHOLE(B, W, bits)) { \
-            result_ = KZ_AT(V, place); \
-        } else { \
-            KZ_LANE_OF(V) some_[(B) / (W)] = {0}; \
-            KZ_EACH_BIT(B, W, bits) some_[lane_] = (KZ_LANE_OF(V))(place)[lane_]; \
-            result_ = KZ_AT(V, some_); \
-        })))
+        uint64_t bits_ = kz_lane_bits(KZ_ADDRESS_OF_COPY(mask), B, W); \
+        V room_; \
+        result_ = KZ_AT(V, kz_readable(place, &room_, bits_, (B) / (W), W, false)))))
 
 /* AVX2 has a masked store too, but some processors take very long over it. */
 #define KZ_STORE_WHERE(B, W, V, place, a, mask, bits) do { KZ_IF(B, KZ_IN_EVEX)( \
     __asm__("vmovdqu" KZ_OF(W, KZ_BITS) " %1, %0%{%2%}" \
             : "+m"(KZ_AT(V, place)) : "v"(a), "Yk"(KZ_MASK_BITS(B, W, mask)));, \
-    if (KZ_IS_WHOLE(B, W, bits)) { \
+    if (KZ_IS_WHOLE((B) / (W), bits)) { \
         KZ_STORE(V, place, a); \
     } else { \
         V some_ = (a); \
-        KZ_EACH_BIT(B, W, bits) (place)[lane_] = (__typeof__(*(place)))some_[lane_]; \
+        KZ_EACH_BIT((B) / (W), bits) (place)[lane_] = (__typeof__(*(place)))some_[lane_]; \
     }) } while (0)
 
 /* ---- Packing ---- */
