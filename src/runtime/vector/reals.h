@@ -90,13 +90,14 @@
     (((V)((a) >> 32 ^ (0x4530000000000000U + (bias))) - (0x1p84 + 0x1p52 + 0x1p32 * (bias))) + \
      (V)(((a) & 0xffffffff) | 0x4330000000000000U)))
 
-/* Likewise B bytes of them to f32s. So that they round only once, one that is too long for an f64
- * has its last 11 bits replaced by one above them, which says whether any was set. */
-#define KZ_LONGS_TO_SINGLES(V, B, bias, a, plainly) KZ_EITHER(KZ_EVEX, KZ_NEON)(plainly, KZ_WITH(V, \
+/* Likewise B bytes of them to f32s, which clang would round twice on NEON. One that is too long for
+ * an f64 has its last 11 bits replaced by one above them, which says whether any was set. */
+#define KZ_LONGS_TO_SINGLES(V, B, bias, a, plainly) KZ_EVEX(plainly, KZ_WITH(V, \
     kz_v##B##_i64 is_short_ = (kz_v##B##_i64)(((a) + ((uint64_t)(bias) << 21)) >> 53 == 0); \
     kz_v##B##_i64 kept_ = KZ_BLEND(kz_v##B##_i64, is_short_, a, \
                                    ((a) | (((a) & 0x7ff) + 0x7ff)) & ~(uint64_t)0x7ff); \
-    result_ = KZ_CONVERT(V, KZ_FROM_LONGS(B, 8, kz_v##B##_f64, bias, kept_, ))))
+    result_ = KZ_CONVERT(V, KZ_FROM_LONGS(B, 8, kz_v##B##_f64, bias, kept_, ((bias) \
+        ? KZ_CONVERT(kz_v##B##_f64, (kz_v##B##_s64)kept_) : KZ_CONVERT(kz_v##B##_f64, kept_))))))
 
 /* ---- f16, which is held as f32 ---- */
 
