@@ -114,18 +114,21 @@ static Term lower_is_inside(Lowering *l, const Access *access)
     const Exp *mask = operand_definition(access->mask, EXP_OP);
     if (!access->mask.var || (mask && exp_as_op(mask, &op_prefix)))
         return term_truth(false);
-    ArrayView array = lower_view(l, access->array);
-    Terms first = lower_operands(l, access->starts), last = {0};
-    EACH_INDEX (i, first) {
-        Operand step = access->steps.at[i];
-        if (step.var || step.constant.integer < -LONGEST_PICKED_STRIDE ||
-            step.constant.integer > LONGEST_PICKED_STRIDE)
+    EACH (step, access->steps)
+        if (step.var || step.constant.integer < -MOST_LANES || step.constant.integer > MOST_LANES)
             return term_truth(false);
-        Term span = term_size(step.constant.integer * (access->lanes - 1));
-        PUSH(last, term_apply(SCALAR_ADD, LIST(Terms, first.at[i], span)));
+    Lanes inside = LIST(Terms, term_truth(true));
+    EACH_INDEX (i, access->starts) {
+        Lanes first = lower_lanes(l, access->starts.at[i]);
+        Lanes span =
+            LIST(Terms, term_size(access->steps.at[i].constant.integer * (access->lanes - 1)));
+        Lanes last = LANES_APPLY(&l->imp, SCALAR_ADD, first, span);
+        Lanes is_below =
+            LANES_APPLY(&l->imp, SCALAR_ULT, LANES_APPLY(&l->imp, SCALAR_UMAX, first, last),
+                        lower_lanes(l, operand_shape(access->array).at[i]));
+        inside = LANES_APPLY(&l->imp, SCALAR_AND, inside, is_below);
     }
-    return imp_let(&l->imp, "is_inside",
-                   term_and(view_contains(array, first), view_contains(array, last)));
+    return inside.at[0];
 }
 
 /* If the lanes go down a column of dense rows that are long enough to be halved, which column. */
