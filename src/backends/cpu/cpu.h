@@ -51,15 +51,15 @@ Lambda operator_keeps_left(Lambda op);
 Terms lower_identities(Lowering *l, Folds folds);
 
 /* The folds of a nest with a step, during one run. */
-typedef struct Feeder Feeder;
+typedef struct FoldFeeder FoldFeeder;
 
-Feeder *feeder_open(Lowering *l, const Stm *stm, FoldState state);
-void feeder_close(Feeder *feeder);
+FoldFeeder *feeder_open(Lowering *l, const Stm *stm, FoldState state);
+void feeder_close(FoldFeeder *feeder);
 
 /* Each step calls both, once its body has run. Folds take either whole vectors, and then a scan's
  * running values are given, or one lane after another. */
-LanesList feeder_take_vectors(Feeder *feeder, const Nest *nest, Lanes active);
-void feeder_take_lanes(Feeder *feeder, Term count);
+LanesList feeder_take_vectors(FoldFeeder *feeder, const Nest *nest, Lanes active);
+void feeder_take_lanes(FoldFeeder *feeder, Term count);
 
 /* ---- steps.c ---- */
 

@@ -9,7 +9,7 @@
  * integers, have instructions of their own. */
 #include "backends/cpu/cpu.h"
 
-struct Feeder {
+struct FoldFeeder {
     Lowering *l;
     const Nest *nest; /* as it is in the step at hand */
     FoldState state;
@@ -186,7 +186,7 @@ static LanesList scan_lanes(Lowering *l, Fold fold, Terms identities, LanesList 
 /* ---- Sums of integers ---- */
 
 /* The definition of a value that the body gives, even if that lay in a branch on the interior. */
-static const Exp *fed_definition(const Feeder *f, int position, ExpKind kind)
+static const Exp *fed_definition(const FoldFeeder *f, int position, ExpKind kind)
 {
     Operand value = f->nest->body->results.at[position];
     EACH (stm, f->nest->body->stms)
@@ -196,7 +196,7 @@ static const Exp *fed_definition(const Feeder *f, int position, ExpKind kind)
 }
 
 /* The mask, if the value is 1 in its lanes and 0 in the others; or else unit. */
-static Operand fed_flags(const Feeder *f, int position)
+static Operand fed_flags(const FoldFeeder *f, int position)
 {
     const Exp *convert = fed_definition(f, position, EXP_CONVERT);
     const Exp *choice = fed_definition(f, position, EXP_APPLY);
@@ -215,7 +215,7 @@ static bool adds_integers(Fold fold, int component)
 }
 
 /* Whether a fold, whose values begin at `first`, only counts the lanes of masks. */
-static bool is_counting(const Feeder *f, Fold fold, int first)
+static bool is_counting(const FoldFeeder *f, Fold fold, int first)
 {
     EACH_INDEX (i, fold.neutral)
         if (!adds_integers(fold, i) || !operand_is_vector(fed_flags(f, first + i)))
@@ -251,7 +251,7 @@ static void add_to(Lowering *l, Term total, Term more)
 }
 
 /* A count goes up by the population count of the mask. Gives the running values, in a scan. */
-static Lanes count_step(Feeder *f, int position, Lanes active)
+static Lanes count_step(FoldFeeder *f, int position, Lanes active)
 {
     Imp *imp = &f->l->imp;
     Lanes mask = LANES_APPLY(imp, SCALAR_AND, active, lower_lanes(f->l, fed_flags(f, position)));
@@ -272,7 +272,7 @@ static Lanes count_step(Feeder *f, int position, Lanes active)
 }
 
 /* A factor that fits a narrower type, as that. */
-static Lanes narrow_factor(Feeder *f, Operand factor, Prim prim)
+static Lanes narrow_factor(FoldFeeder *f, Operand factor, Prim prim)
 {
     const Exp *exp = operand_definition(factor, EXP_CONVERT);
     Lanes value = lanes_convert(&f->l->imp, exp ? exp->convert.how : CONVERT_SIGNED, prim,
@@ -281,7 +281,7 @@ static Lanes narrow_factor(Feeder *f, Operand factor, Prim prim)
 }
 
 /* `sign` is for bytes alone. */
-static void add_products(Feeder *f, Lanes sums, const Operand *factors, Lanes active,
+static void add_products(FoldFeeder *f, Lanes sums, const Operand *factors, Lanes active,
                          const char *sign)
 {
     Imp *imp = &f->l->imp;
@@ -303,7 +303,7 @@ static bool both_fit(const Operand *factors, Prim prim, Conversion how)
 
 /* A sum of products of i16s, in i32, takes them in pairs, and so into half of its lanes. NEON
  * may be able to take those of bytes in fours. */
-static bool dot_step(Feeder *f, Fold fold, int first, Lanes active)
+static bool dot_step(FoldFeeder *f, Fold fold, int first, Lanes active)
 {
     Imp *imp = &f->l->imp;
     const Exp *product = fed_definition(f, first, EXP_APPLY);
@@ -333,7 +333,7 @@ static bool dot_step(Feeder *f, Fold fold, int first, Lanes active)
 
 /* Scans one fold, whose values begin at `first`, and gives the running value at each lane. The next
  * step need not wait for those, as it goes on from the last lane's own. */
-static LanesList scan_step(Feeder *f, Fold fold, int first, LanesList fed)
+static LanesList scan_step(FoldFeeder *f, Fold fold, int first, LanesList fed)
 {
     Lowering *l = f->l;
     int end = first + fold.neutral.count, lanes = f->nest->step;
@@ -357,7 +357,7 @@ static LanesList scan_step(Feeder *f, Fold fold, int first, LanesList fed)
 
 /* Whether some lane may change the running values. Only a kernel is long enough for a processor to
  * foresee the answer. */
-static Term may_change(Feeder *f, Fold fold, LanesList sums, LanesList fed)
+static Term may_change(FoldFeeder *f, Fold fold, LanesList sums, LanesList fed)
 {
     bool is_cheap = fold.commutative && fold.neutral.count == 1;
     Lambda keeps = is_cheap || !f->is_kernel ? (Lambda){0} : operator_keeps_left(fold.op);
@@ -368,7 +368,7 @@ static Term may_change(Feeder *f, Fold fold, LanesList sums, LanesList fed)
     return INTRINSIC(UNLIKELY, lanes_any(&f->l->imp, LANES_APPLY(&f->l->imp, SCALAR_NOT, stays)));
 }
 
-static void reduce_step(Feeder *f, Fold fold, LanesList sums, LanesList fed)
+static void reduce_step(FoldFeeder *f, Fold fold, LanesList sums, LanesList fed)
 {
     IMP_IF (&f->l->imp, may_change(f, fold, sums, fed))
         fold_vectors(f->l, fold, sums,
@@ -376,7 +376,7 @@ static void reduce_step(Feeder *f, Fold fold, LanesList sums, LanesList fed)
 }
 
 /* Gives the running values, if it is a scan. */
-static LanesList feed_fold(Feeder *f, Fold fold, int first, Lanes active)
+static LanesList feed_fold(FoldFeeder *f, Fold fold, int first, Lanes active)
 {
     Lowering *l = f->l;
     int end = first + fold.neutral.count;
@@ -394,7 +394,7 @@ static LanesList feed_fold(Feeder *f, Fold fold, int first, Lanes active)
     return scan_step(f, fold, first, fed);
 }
 
-LanesList feeder_take_vectors(Feeder *f, const Nest *nest, Lanes active)
+LanesList feeder_take_vectors(FoldFeeder *f, const Nest *nest, Lanes active)
 {
     LanesList scanned = {0};
     int first = 0;
@@ -410,7 +410,7 @@ LanesList feeder_take_vectors(Feeder *f, const Nest *nest, Lanes active)
     return scanned;
 }
 
-void feeder_take_lanes(Feeder *f, Term count)
+void feeder_take_lanes(FoldFeeder *f, Term count)
 {
     if (!f->by_lanes)
         return;
@@ -445,7 +445,7 @@ static LanesList declare_vectors(Lowering *l, Terms numbers, int lanes)
     return vectors;
 }
 
-static void start_fold(Feeder *f, Fold fold)
+static void start_fold(FoldFeeder *f, Fold fold)
 {
     int first = f->sums.count, end = first + fold.neutral.count, step = f->nest->step;
     bool is_ordered = !fold.commutative && !f->by_lanes;
@@ -458,11 +458,11 @@ static void start_fold(Feeder *f, Fold fold)
     APPEND(f->carried, declare_vectors(f->l, SLICE(start, first, end), carries ? lanes : 0));
 }
 
-Feeder *feeder_open(Lowering *l, const Stm *stm, FoldState state)
+FoldFeeder *feeder_open(Lowering *l, const Stm *stm, FoldState state)
 {
     const Nest *nest = exp_nest(&stm->exp);
-    Feeder *f = NEW(Feeder, l, nest, state, lower_identities(l, nest->folds),
-                    nest->after.body ? state.totals : state.running, stm_is_kernel(stm));
+    FoldFeeder *f = NEW(FoldFeeder, l, nest, state, lower_identities(l, nest->folds),
+                        nest->after.body ? state.totals : state.running, stm_is_kernel(stm));
     EACH (fold, nest->folds)
         f->by_lanes = f->by_lanes || fold.rank > 0 || !operator_is_straight(fold.op);
     EACH (fold, nest->folds)
@@ -477,7 +477,7 @@ static void assign_first_lanes(Lowering *l, Terms numbers, int first, LanesList 
             imp_assign(&l->imp, numbers.at[first + i], lanes_at(vectors.at[i], 0));
 }
 
-void feeder_close(Feeder *f)
+void feeder_close(FoldFeeder *f)
 {
     int first = 0;
     EACH (fold, f->nest->folds) {

@@ -10,7 +10,7 @@ typedef struct {
     Lowering *l;
     const Stm *stm;
     const Nest *nest;
-    Feeder *feeder;
+    FoldFeeder *feeder;
     VEC(Packer) packers; /* one for each packed store that follows a scan */
 } Stepper;
 
