@@ -21,6 +21,13 @@
 /* Before a loop of a few steps, whose arrays can then live in registers. */
 #define KZ_UNROLLED _Pragma("GCC unroll 16")
 
+/* Before a function that does little but call others, and would take minutes to optimise. */
+#ifdef __clang__
+#define KZ_UNOPTIMISED __attribute__((optnone, noinline))
+#else
+#define KZ_UNOPTIMISED __attribute__((optimize("O0", "no-fast-math", "fp-contract=off")))
+#endif
+
 /* After a local array that vectors go through. */
 #define KZ_ALIGNED __attribute__((aligned(64)))
 

@@ -54,7 +54,7 @@ static Strings names_in(Strings lines)
     return names;
 }
 
-/* A function with its comment, or else a line between functions. */
+/* A function or table with its comment, or else a line between those. */
 typedef struct {
     const char *function; /* or null */
     Strings lines;
@@ -70,7 +70,7 @@ static Passage first_passage(Strings lines)
     while (head + 1 < lines.count &&
            (string_starts_with(lines.at[head], "/*") || string_starts_with(lines.at[head], " *")))
         head++;
-    const char *line = lines.at[head], *params = strstr(line, ")(");
+    const char *line = lines.at[head], *params = strstr(line, ")(") ?: strstr(line, ")[");
     if (!string_starts_with(line, "KZ_") || !params)
         return (Passage){NULL, TAKE(lines, head + 1)};
     int last = head;

@@ -451,6 +451,7 @@ void print_prototype(Text *text, const Dialect *dialect, const Routine *routine)
 
 static void print_definition(CPrinter *p, const Routine *routine)
 {
+    put(p, routine->is_driver ? "KZ_UNOPTIMISED " : "");
     print_head(p, routine);
     put(p, "\n{");
     p->text->depth++;

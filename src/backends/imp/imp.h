@@ -279,6 +279,7 @@ typedef struct Routine {
     bool has_launch_bounds; /* of a kernel that would take too many registers */
     bool exclusive; /* what is written through one block is reached through no other pointer */
     bool is_cold;   /* not worth optimising */
+    bool is_driver; /* cold, and so long that it is never optimised, even in a library */
     Ints links;     /* once it has been printed */
 } Routine;
 

@@ -325,6 +325,8 @@ Routines routine_outline(Routine *routine, bool runs_once)
     EACH (stm, all)
         if (stm->kind != STM_ARRAY || id_map_get(&o.arrays, stm->target->id))
             PUSH(routine->body, stm);
-    routine->is_cold = is_cold && !census_of(routine->body)->is_busy;
+    const Census *left = census_of(routine->body);
+    routine->is_cold = is_cold && !left->is_busy;
+    routine->is_driver = routine->is_cold && left->orders >= DRIVER_ORDERS;
     return o.pieces;
 }
