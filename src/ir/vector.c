@@ -425,3 +425,38 @@ const OpInfo op_store = {.name = "store",
                          .consumed = store_consumed,
                          .check = check_store,
                          .evaluate = evaluate_store};
+
+/* ---- Questions ---- */
+
+/* What the variable is one of, or holds a copy of. */
+static Operands var_sources(const Var *var)
+{
+    const Exp *exp = &var->definition->exp;
+    const Store *store = exp_as_op(exp, &op_store);
+    const Spread *spread = exp_as_op(exp, &op_spread);
+    Operands sources = {0};
+    if (store || spread)
+        return LIST(Operands, store ? store->value : spread->start);
+    if (exp->kind == EXP_USE || exp->kind == EXP_INDEX)
+        return LIST(Operands, exp->kind == EXP_USE ? exp->use.value : exp->index.array);
+    if (exp->kind == EXP_CONVERT && exp->convert.how == CONVERT_SIGNED)
+        return LIST(Operands, exp->convert.value);
+    if (exp->kind == EXP_APPLY && exp->apply.op == SCALAR_SELECT)
+        return DROP(exp->apply.arguments, 1);
+    EACH (arm, exp->kind == EXP_BRANCH ? exp->branch.arms : (Arms){0})
+        PUSH(sources, arm.body->results.at[var_position(var)]);
+    return sources;
+}
+
+bool operand_may_pick(Operand integer, int64_t value)
+{
+    enum { MOST_VISITS = 32 };
+    Operands found = LIST(Operands, integer);
+    for (int i = 0; i < found.count && i < MOST_VISITS; i++) {
+        if (operand_is(found.at[i], value))
+            return i > 0;
+        if (found.at[i].var && found.at[i].var->definition)
+            APPEND(found, var_sources(found.at[i].var));
+    }
+    return false;
+}

@@ -63,6 +63,10 @@ typedef struct {
 } Store;
 
 /* `any` tells whether a mask, a Unary, has a lane, and `tally` how many. `load` takes an Access. */
+/* Whether a nearby choice may give the integer this value, in some lane if it has been in a vector.
+ * It is only a hint. */
+bool operand_may_pick(Operand integer, int64_t value);
+
 extern const OpInfo op_spread, op_prefix, op_any, op_tally, op_load, op_gather, op_store;
 
 /* Gives both the sine and the cosine of a vector, a Unary. */

@@ -42,3 +42,23 @@ entry by_last [n] (xs: [n]u32) =
   in scatter (copy xs) places xs
 
 entry shifted (xs: []u32) = (scan (+) 0 (map2 (-) xs (rotate (-3) xs)), map2 (^) (rotate 2 xs) (rotate (-1) xs))
+
+-- Histograms that skip points, and whose keys come in runs.
+-- ==
+-- entry: sifted sifted_twice sorted
+-- random input { [9001]u32 } auto output
+-- random input { [3]u32 } auto output
+
+entry sifted (xs: []u32) =
+  let merge (n, m, odd) (k, l, other) = (n + k, u8.max m l, odd != other)
+  let bins = map (\x -> if x & 6 == 0 then -1 else i64.u32 (x >> 4) % 40) xs
+  in unzip3 (hist merge (0i64, 0, false) 37 bins (map (\x -> (1, u8.u32 x, x & 1 == 1)) xs))
+
+entry sifted_twice (xs: []u32) =
+  let counts bit = hist (+) 0 16 (map (\x -> if x & bit == 0 then -1 else i64.u32 (x * 77 >> 28)) xs) xs
+  in (counts 1, counts 2)
+
+entry sorted [n] (xs: [n]u32) =
+  let bins = tabulate n (\i -> (i >> 6) + (i >> 9) * (i & 1) - 2)
+  let merge (k, s, m) (l, t, o) = (k + l, s + t, u32.max m o)
+  in unzip3 (hist merge (0i32, 0, 0) 100 bins (map (\x -> (1, x, x)) xs))

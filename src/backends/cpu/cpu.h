@@ -45,6 +45,16 @@ void packer_flush(Lowering *l, Packer packer);
  * It has no body if there is none. */
 Lambda operator_keeps_left(Lambda op);
 
+/* ---- sieve.c ---- */
+
+/* Feeds the histograms of a nest with a step, during one run, if they skip points. */
+typedef struct Sieve Sieve;
+
+/* Null if they do not. */
+Sieve *sieve_open(Lowering *l, const Nest *nest, FoldState state);
+void sieve_take(Sieve *sieve, const Nest *nest, Term count);
+void sieve_flush(Sieve *sieve);
+
 /* ---- feed.c ---- */
 
 /* As fold_identities, for several folds. */

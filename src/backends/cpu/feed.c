@@ -21,6 +21,7 @@ struct FoldFeeder {
      * or else empty lists. If the operator commutes, each lane has a total of its own. If not, the
      * value is in the first lane of a short vector, where no choice becomes a branch. */
     LanesList sums, carried;
+    Sieve *sieve; /* or null */
 };
 
 Terms lower_identities(Lowering *l, Folds folds)
@@ -80,13 +81,14 @@ static void fold_vectors(Lowering *l, Fold fold, LanesList running, LanesList va
                     storages_of_lanes(combine(l, fold.op, running, values)));
 }
 
-static void fold_by_halving(Lowering *l, Fold fold, Terms running, LanesList values, int lanes)
+/* Gives numbers. */
+static LanesList fold_by_halving(Lowering *l, Fold fold, LanesList values, int lanes)
 {
     for (int half = lanes / 2; half > 0; half /= 2) {
         LanesList left = lanes_chosen(l, values, progression(0, 1, half));
         values = combine(l, fold.op, left, lanes_chosen(l, values, progression(half, 1, half)));
     }
-    fold_numbers(l, fold, running, values);
+    return values;
 }
 
 /* The widest type among a fold's values. */
@@ -410,10 +412,10 @@ LanesList feeder_take_vectors(FoldFeeder *f, const Nest *nest, Lanes active)
     return scanned;
 }
 
-void feeder_take_lanes(FoldFeeder *f, Term count)
+/* ---- Lane by lane ---- */
+
+static void take_each_lane(FoldFeeder *f, Term count)
 {
-    if (!f->by_lanes)
-        return;
     Lowering *l = f->l;
     Operands results = TAKE(f->nest->body->results, nest_fed_count(f->nest));
     VEC(SpilledVector) spills = {0};
@@ -430,6 +432,64 @@ void feeder_take_lanes(FoldFeeder *f, Term count)
             lower_bind(l, results.at[i].var, (Storage){LAST(fed)});
         }
         lower_feed(l, f->nest, fed, f->state);
+    }
+}
+
+/* Whether each histogram gets one bin in all lanes, as it does where keys are sorted. */
+static Term hits_one_bin(FoldFeeder *f, Term count)
+{
+    Imp *imp = &f->l->imp;
+    Lanes same = LIST(Terms, term_equal(count, term_size(f->nest->step)));
+    Operands fed = f->nest->body->results;
+    EACH (fold, f->nest->folds) {
+        Lanes bins = lower_lanes(f->l, fed.at[0]);
+        Lanes own = LANES_APPLY(imp, SCALAR_EQ, bins, LIST(Terms, lanes_at(bins, 0)));
+        same = LANES_APPLY(imp, SCALAR_AND, same, own);
+        fed = DROP(fed, 1 + fold.neutral.count);
+    }
+    return term_not(lanes_any(imp, LANES_APPLY(imp, SCALAR_NOT, same)));
+}
+
+/* Updates in turn would each wait for the one before. */
+static void take_one_bin(FoldFeeder *f)
+{
+    Lowering *l = f->l;
+    Operands fed = f->nest->body->results;
+    EACH_INDEX (i, f->nest->folds) {
+        Fold fold = f->nest->folds.at[i];
+        Terms bin = LIST(Terms, imp_name(&l->imp, "bin", lanes_at(lower_lanes(l, fed.at[0]), 0)));
+        LanesList values = {0};
+        EACH (value, SLICE(fed, 1, 1 + fold.neutral.count))
+            PUSH(values, lower_lanes(l, value));
+        Vars totals = vars_like(fold.neutral);
+        values = fold_by_halving(l, fold, values, f->nest->step);
+        EACH_INDEX (k, values)
+            lower_bind_lanes(l, totals.at[k], values.at[k]);
+        lower_combination_at(l, fold.op, f->state.histograms.at[i].bins, bin, operands_of(totals));
+        fed = DROP(fed, 1 + fold.neutral.count);
+    }
+}
+
+static bool may_fold_bins(const FoldFeeder *f)
+{
+    EACH (fold, f->nest->folds)
+        if (fold.rank != 1 || !operator_is_straight(fold.op))
+            return false;
+    return f->is_kernel && f->nest->step <= MOST_LANES;
+}
+
+void feeder_take_lanes(FoldFeeder *f, Term count)
+{
+    if (f->sieve) {
+        sieve_take(f->sieve, f->nest, count);
+    } else if (f->by_lanes && may_fold_bins(f)) {
+        Term is_one_bin = hits_one_bin(f, count);
+        IMP_IF (&f->l->imp, is_one_bin)
+            take_one_bin(f);
+        IMP_ELSE (&f->l->imp)
+            take_each_lane(f, count);
+    } else if (f->by_lanes) {
+        take_each_lane(f, count);
     }
 }
 
@@ -467,6 +527,7 @@ FoldFeeder *feeder_open(Lowering *l, const Stm *stm, FoldState state)
         f->by_lanes = f->by_lanes || fold.rank > 0 || !operator_is_straight(fold.op);
     EACH (fold, nest->folds)
         start_fold(f, fold);
+    f->sieve = sieve_open(l, nest, state);
     return f;
 }
 
@@ -479,6 +540,8 @@ static void assign_first_lanes(Lowering *l, Terms numbers, int first, LanesList 
 
 void feeder_close(FoldFeeder *f)
 {
+    if (f->sieve)
+        sieve_flush(f->sieve);
     int first = 0;
     EACH (fold, f->nest->folds) {
         int end = first + fold.neutral.count;
@@ -488,7 +551,8 @@ void feeder_close(FoldFeeder *f)
             assign_first_lanes(f->l, f->totals, first, sums);
         else if (sums.at[0].count > 0)
             IMP_IF (&f->l->imp, f->state.is_totalled ?: term_truth(true))
-                fold_by_halving(f->l, fold, SLICE(f->totals, first, end), sums, f->nest->step);
+                fold_numbers(f->l, fold, SLICE(f->totals, first, end),
+                             fold_by_halving(f->l, fold, sums, f->nest->step));
         first = end;
     }
 }

@@ -6,6 +6,7 @@ sources += files(
   'fork.c',
   'relay.c',
   'selection.c',
+  'sieve.c',
   'steps.c',
   'task.c',
   'vectors.c',

@@ -131,23 +131,11 @@ void lower_combination_at(Lowering *l, Lambda op, ArrayViews arrays, Terms indic
         combine_at(l, op, arrays, indices, values);
 }
 
-/* Whether an index is picked by a test, perhaps in a vector that has been stored since. */
-static bool is_picked(Operand index)
-{
-    const Exp *exp = index.var && index.var->definition ? &index.var->definition->exp : NULL;
-    const Store *store = exp ? exp_as_op(exp, &op_store) : NULL;
-    if (store || (exp && exp->kind == EXP_INDEX))
-        return is_picked(store ? store->value : exp->index.array);
-    return exp && exp->kind == EXP_APPLY && exp->apply.op == SCALAR_SELECT &&
-           (operand_is(exp->apply.arguments.at[1], -1) ||
-            operand_is(exp->apply.arguments.at[2], -1));
-}
-
 /* A scatter skips a point by picking the index -1, and a CPU cannot foresee when. */
 static bool scatter_without_branch(Lowering *l, const Accumulate *write, ArrayViews arrays)
 {
     if (!l->machine->run_in_steps || write->op.body || write->indices.count != 1 ||
-        !is_picked(write->indices.at[0]))
+        !operand_may_pick(write->indices.at[0], -1))
         return false;
     EACH (array, arrays)
         if (array.shape.count > 1 || array.prim == PRIM_UNIT)

@@ -162,6 +162,16 @@ KZ_INLINE KZ_ALWAYS_INLINED uint64_t kz_positions(uint64_t bits)
     return OF_FOUR[bits & 15] | upper << 8 * KZ_POPCOUNT(bits & 15);
 }
 
+/* Likewise for four lanes, each of which is two units of a shuffle. */
+KZ_INLINE KZ_ALWAYS_INLINED uint64_t kz_pairs(uint64_t bits)
+{
+    static const uint64_t OF_FOUR[] = {
+        0, 0x100, 0x302, 0x3020100, 0x504, 0x5040100, 0x5040302, 0x50403020100,
+        0x706, 0x7060100, 0x7060302, 0x70603020100, 0x7060504, 0x70605040100, 0x70605040302,
+        0x706050403020100};
+    return OF_FOUR[bits & 15];
+}
+
 /* For a shuffle of units that are half a lane wide, the positions of the first lanes' halves. */
 #define KZ_PAIRED(positions) ((kz_v16_i16)KZ_SHUFFLE(kz_v16_i8, positions, positions, \
     0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7) * 2 + 0x100)
@@ -188,8 +198,7 @@ KZ_INLINE KZ_ALWAYS_INLINED uint64_t kz_positions(uint64_t bits)
 
 #define KZ_PACK_WORDS_16(W, V, place, a, bits) KZ_PACK_BY_LANES(place, a, bits)
 #define KZ_PACK_WORDS_32(W, V, place, a, bits) \
-    kz_v16_i8 order_ = KZ_POSITIONS(bits); \
-    order_ = (W) == 4 ? order_ : (kz_v16_i8)KZ_PAIRED(order_); \
+    kz_v16_i8 order_ = (kz_v16_i8)(kz_v16_i64){(W) == 4 ? kz_positions(bits) : kz_pairs(bits)}; \
     KZ_STORE(V, place, KZ_AVX_2(V, "vpermd", KZ_AVX_1(kz_v32_i32, "vpmovzxbd", order_), a));
 
 /* Stores side by side the lanes whose bits are set, without a branch. What follows them, up to a
