@@ -63,15 +63,16 @@ typedef struct {
 } Transposition;
 
 /* The inner loop follows the side with the longer pitch, whose lines would not stay in the cache.
- */
+ * The last square on each side overlaps the one before. */
 static inline __attribute__((always_inline)) void transpose_square(Transposition t, int bytes)
 {
     int side = 16 / bytes;
-    int64_t rows = t.rows - t.rows % side, columns = t.columns - t.columns % side;
+    int64_t rows = t.columns < side ? 0 : t.rows, columns = t.rows < side ? 0 : t.columns;
     bool by_rows = t.to_pitch > t.from_pitch;
     for (int64_t outer = 0; outer < (by_rows ? rows : columns); outer += side) {
         for (int64_t inner = 0; inner < (by_rows ? columns : rows); inner += side) {
-            int64_t i = by_rows ? outer : inner, j = by_rows ? inner : outer;
+            int64_t i = kz_min_i64(by_rows ? outer : inner, rows - side);
+            int64_t j = kz_min_i64(by_rows ? inner : outer, columns - side);
             char *to = t.to + i * t.to_pitch + j * bytes;
             const char *from = t.from + j * t.from_pitch + i * bytes;
             if (bytes == 4)
@@ -82,8 +83,8 @@ static inline __attribute__((always_inline)) void transpose_square(Transposition
                 (bytes == 2 ? transpose_2 : transpose_1)(to, t.to_pitch, from, t.from_pitch);
         }
     }
-    for (int64_t i = columns == t.columns ? rows : 0; i < t.rows; i++)
-        for (int64_t j = i < rows ? columns : 0; j < t.columns; j++)
+    for (int64_t i = 0; (rows == 0 || columns == 0) && i < t.rows; i++)
+        for (int64_t j = 0; j < t.columns; j++)
             memcpy(t.to + i * t.to_pitch + j * bytes, t.from + j * t.from_pitch + i * bytes,
                    (size_t)bytes);
 }
