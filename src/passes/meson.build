@@ -9,6 +9,7 @@ sources += files(
   'remove_checks.c',
   'report.c',
   'rules.c',
+  'tabulate_invariants.c',
 )
 
 subdir('ad')

@@ -18,7 +18,7 @@ extern const Pass pass_inline, pass_simplify, pass_remove_checks, pass_hoist_che
 extern const Pass pass_keep_assertions, pass_guard_work, pass_differentiate;
 extern const Pass pass_form_multiply_adds, pass_find_summands;
 extern const Pass pass_interchange_folds, pass_accumulate_rows, pass_extract_cpu, pass_extract_gpu;
-extern const Pass pass_scalarise_folds, pass_scalarise;
+extern const Pass pass_scalarise_folds, pass_scalarise, pass_tabulate_invariants;
 extern const Pass pass_order_repeatable, pass_split_scans, pass_guard_neutral;
 extern const Pass pass_split_edges, pass_lay_out, pass_keep_on_device, pass_stage_blocks,
     pass_fit_blocks;

@@ -13,7 +13,7 @@ static const Pass *const SEQ_PIPELINE[] = {
     &pass_find_summands, &pass_fuse, &pass_sink_folds, &pass_online_fold, &pass_guard_work,
     &pass_split_scans, &pass_guard_neutral,
     &pass_time_tile, &pass_split_edges, &pass_extract_cpu, &pass_simplify, &pass_collapse,
-    &pass_schedule_cpu, &pass_scalarise, &pass_vectorise,
+    &pass_schedule_cpu, &pass_scalarise, &pass_tabulate_invariants, &pass_vectorise,
     &pass_allocate_host, &pass_double_buffer, &pass_privatise,
     &pass_divide_by_invariants, &pass_simplify,
     NULL,

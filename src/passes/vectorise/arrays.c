@@ -107,15 +107,26 @@ static Operand emit_transposed(Widener *w, Builder *b, Operand rows, int dimensi
                       (Exp){EXP_UPDATE, .update = {room, slice_at(shape, (Operands){0}), columns}});
 }
 
-/* The one subscript that varies, if it is the nest's own counter; and otherwise -1. */
-static int counter_dimension(Widener *w, Slice slice)
+/* Whether the index is the nest's own counter plus something from outside, and what. */
+static bool follows_counter(Widener *w, Operand index, Operand *offset)
+{
+    const Operand *sum = operand_arguments(index, SCALAR_ADD);
+    const Var *counter = w->nest->space.at[0];
+    int side = sum && sum[1].var == counter;
+    *offset = sum ? copy_operand(&w->copier, sum[!side]) : operand_size(0);
+    return (sum ? sum[side] : index).var == counter && is_outside(w, *offset) &&
+           !(sum && any_varies(w, LIST(Operands, sum[!side])));
+}
+
+/* The one subscript that varies, if it follows the counter; and otherwise -1. */
+static int counter_dimension(Widener *w, Slice slice, Operand *offset)
 {
     int found = -1;
     EACH_INDEX (i, slice) {
         Subscript s = slice.at[i];
         if (!any_varies(w, LIST(Operands, s.start, s.count, s.stride)))
             continue;
-        if (found >= 0 || s.ranged || s.start.var != w->nest->space.at[0])
+        if (found >= 0 || s.ranged || !follows_counter(w, s.start, offset))
             return -1;
         found = i;
     }
@@ -123,15 +134,17 @@ static int counter_dimension(Widener *w, Slice slice)
 }
 
 /* The copy is made before any check, so it keeps within the array by itself. */
-static Operand emit_staged(Widener *w, Index rows, int along)
+static Operand emit_staged(Widener *w, Index rows, int along, Operand offset)
 {
+    rows.slice.at[along].start = offset;
     Exp source = {EXP_INDEX, .index = rows};
     EACH (staged, w->staged)
         if (exp_equal(&staged.source, &source))
             return staged.copy;
     Builder *b = &w->staging;
     Operands shape = operand_shape(rows.array);
-    Operand count = emit_binary(b, SCALAR_SUB, shape.at[along], w->first);
+    Operand first = emit_binary(b, SCALAR_ADD, w->first, offset);
+    Operand count = emit_binary(b, SCALAR_SUB, shape.at[along], first);
     count =
         emit_binary(b, SCALAR_MAX, emit_binary(b, SCALAR_MIN, count, w->count), operand_size(0));
     EACH_INDEX (i, rows.slice)
@@ -139,7 +152,7 @@ static Operand emit_staged(Widener *w, Index rows, int along)
             count = emit_select(b, emit_binary(b, SCALAR_ULT, rows.slice.at[i].start, shape.at[i]),
                                 count, operand_size(0));
     rows.slice = CLONE(rows.slice);
-    rows.slice.at[along] = subscript_range(w->first, count, operand_size(1));
+    rows.slice.at[along] = subscript_range(first, count, operand_size(1));
     Operand view = emit_value(b, (Exp){EXP_INDEX, .index = rows});
     PUSH(w->staged,
          (TransposedRows){source,
@@ -156,10 +169,11 @@ static bool widen_staged(Widener *w, const Stm *stm, Index index)
     EACH (limit, w->trips)
         if (is_outside(w, limit))
             PUSH(trips, limit);
-    int along = counter_dimension(w, stm->exp.index.slice),
+    Operand offset;
+    int along = counter_dimension(w, stm->exp.index.slice, &offset),
         unit = array_unit_dimension(index.array);
-    if (w->is_rare || along < 0 || unit < 0 || unit == along ||
-        is_outside(w, index.slice.at[unit].start) || !is_outside(w, index.array))
+    if (w->is_rare || along < 0 || (!offset.var && offset.constant.integer < 0) || unit < 0 ||
+        unit == along || is_outside(w, index.slice.at[unit].start) || !is_outside(w, index.array))
         return false;
     Index rows = {index.array, slice_at(operand_shape(index.array), (Operands){0})};
     Operands indices = {0};
@@ -174,17 +188,21 @@ static bool widen_staged(Widener *w, const Stm *stm, Index index)
     Operand staged = emit_product(&w->test, slice_shape(rows.slice));
     require(w, staged,
             emit_product(&w->test, CONCAT(trips, LIST(Operands, operand_size(SPARSEST)))));
-    Access access = access_run(emit_staged(w, rows, along), indices, operand_size(0), w->lanes);
+    require(w, operand_size(0), offset);
+    if (!operand_is(offset, 0))
+        require(w, offset, operand_shape(index.array).at[along]);
+    Access access =
+        access_run(emit_staged(w, rows, along, offset), indices, operand_size(0), w->lanes);
     return widen_to(w, stm, WIDE_VECTOR, exp_op(&op_load, &access));
 }
 
 static bool widen_view(Widener *w, const Stm *stm, Index index)
 {
     Builder *b = w->copier.builder;
-    int along = counter_dimension(w, stm->exp.index.slice);
+    int along = counter_dimension(w, stm->exp.index.slice, &(Operand){0});
     if (along < 0 || w->parted)
         return false;
-    index.slice.at[along] = subscript_range(w->first, w->count, operand_size(1));
+    index.slice.at[along] = subscript_range(index.slice.at[along].start, w->count, operand_size(1));
     Operands certificates = copy_operands(&w->copier, stm->certificates);
     Operand rows = emit_certified(b, certificates, (Exp){EXP_INDEX, .index = index}).at[0];
     Operand copy = emit_transposed(w, b, rows, slice_shape(TAKE(index.slice, along)).count);

@@ -9,6 +9,7 @@ sources += files(
   'cost.c',
   'division.c',
   'drain.c',
+  'fission.c',
   'narrow.c',
   'race.c',
   'refine.c',

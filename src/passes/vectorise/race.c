@@ -1,8 +1,8 @@
-/* Where only the data can say whether lanes pay, the program finds out. What is in doubt becomes a
- * race (ir/tunable.h), whose second arm the widener runs lane by lane:
+/* Where only the data can say whether lanes pay, the program finds out. The body, up to the last
+ * statement in doubt, becomes a race (ir/tunable.h), whose second arm the widener runs lane by
+ * lane:
  *
- *     map i { let x = f(i)                 map i { let x = f(i)
- *             let y = while ... x ...  =>          let y = race { while ... } { while ... }
+ *     map i { let y = while ... i ...  =>  map i { let y = race { while ... } { while ... }
  *             g(y) }                               g(y) }
  *
  * The nest's folds stay outside, and folds of floats inside become loops, so both arms give the
@@ -88,23 +88,17 @@ const Stm *stm_raced(const Lore *lore, const Stm *stm, Divergence divergence)
 {
     Nest nest = *exp_nest(&stm->exp);
     Stms stms = nest.body->stms;
-    int first = stms.count, end = 0;
-    EACH_INDEX (i, stms) {
-        if (stm_contains(stms.at[i], stm_is_doubtful, &divergence)) {
-            first = first < i ? first : i;
-            end = i + 1;
-        }
-    }
-    if (end == 0 || nest_interior(&nest).box ||
-        body_contains(&(Body){SLICE(stms, first, end)}, stm_shows_order, NULL))
-        return NULL;
+    int end = stms.count;
+    while (end > 0 && !stm_contains(stms.at[end - 1], stm_is_doubtful, &divergence))
+        end--;
     const Body *rest = NEW(Body, DROP(stms, end), nest.body->results);
-    Vars live = live_after(SLICE(stms, first, end), rest);
-    const Body *doubtful = NEW(Body, SLICE(stms, first, end), operands_of(live));
+    Vars live = live_after(TAKE(stms, end), rest);
+    const Body *doubtful = NEW(Body, TAKE(stms, end), operands_of(live));
+    if (end == 0 || nest_interior(&nest).box || body_contains(doubtful, stm_shows_order, NULL))
+        return NULL;
 
     Builder b = {lore, .location = stm->location};
     Copier *c = copier_new(&b);
-    APPEND(b.stms, TAKE(stms, first));
     const Body *together = body_in_order(&b, doubtful);
     const Body *in_turn = body_in_order(&b, doubtful);
     copier_map_all(c, live, emit_race(&b, operand_of(nest.space.at[0]), together, in_turn));

@@ -9,6 +9,7 @@
 #include "passes/rules.h"
 
 DEFINE_RULE(RULE_WIDEN, "widen");
+DEFINE_RULE(RULE_FISSION, "split-loop");
 DEFINE_RULE(RULE_RACE, "race-lanes");
 DEFINE_RULE(RULE_COMPACT, "compact-lanes");
 
@@ -20,6 +21,7 @@ typedef struct {
     Copier copier;
     StringMap *verdicts; /* by source position: why a nest has no step */
     bool may_race; /* not while candidates are made, since the cost model cannot judge a race */
+    bool is_in_kernel;
 } Vectoriser;
 
 /* ---- Looking a nest over ---- */
@@ -114,7 +116,8 @@ static void vectorise_stm(Copier *c, const Stm *stm);
 
 static Copier *copier_inside(const Vectoriser *v, bool may_race)
 {
-    Vectoriser *inside = NEW(Vectoriser, .verdicts = v->verdicts, .may_race = may_race);
+    Vectoriser *inside =
+        NEW(Vectoriser, .verdicts = v->verdicts, .may_race = may_race, .is_in_kernel = true);
     copier_init(&inside->copier, NEW(Builder, v->copier.builder->lore));
     inside->copier.statement = vectorise_stm;
     return &inside->copier;
@@ -355,10 +358,13 @@ static Version raced_in_steps(const Vectoriser *v, Candidate c, const Nest *plai
     return c.wide;
 }
 
-static bool holds_doubt(const Stm *stm, void *unused)
+/* Whether the pass may do more with it than while candidates are made. */
+static bool has_more_ways(const Stm *stm, void *unused)
 {
     (void)unused;
     const Nest *nest = exp_nest(&stm->exp);
+    if (stm->exp.kind == EXP_LOOP)
+        return loop_is_fissile(stm);
     return nest && nest->space.count == 1 &&
            body_contains(nest->body, stm_is_doubtful,
                          &(Divergence){body_accesses(nest->body, nest->space), nest->space.at[0]});
@@ -386,7 +392,7 @@ static const Body *vectorised(const Vectoriser *v, const Stm *stm)
     if (remarks_wanted && wide.refusal)
         string_map_put(v->verdicts, location_text(stm->location), wide.refusal);
     if ((wide.refusal || !operand_is(wide.suits, true)) && v->may_race &&
-        body_contains(nest->body, holds_doubt, NULL))
+        body_contains(nest->body, has_more_ways, NULL))
         plain = nest_improved(v, stm, *nest, true);
     Builder choice = {v->copier.builder->lore, .location = stm->location,
                       .attributes = stm->attributes};
@@ -394,16 +400,53 @@ static const Body *vectorised(const Vectoriser *v, const Stm *stm)
     return body_close(&choice, (Stms){0}, results);
 }
 
-static void vectorise_stm(Copier *c, const Stm *stm)
+/* Null unless the map is sure to gain from lanes, and has a good part of the loop's work. */
+static const Body *loop_split(const Vectoriser *v, const Stm *stm)
+{
+    Fission fission = loop_fission(v->copier.builder->lore, stm, v->is_in_kernel);
+    const Nest *map = exp_nest(&fission.map->exp);
+    Survey survey = survey_nest(map);
+    Nest plain = nest_improved(v, fission.map, *map, false);
+    Version wide = {size_refusal(map, &survey)};
+    if (!wide.refusal)
+        wide = version_in_lanes(v, fission.map, &survey, &plain);
+    if (wide.refusal || !gains(&wide.nest, &plain, 2 * FEW_TRIPS, SAFE_GAIN) ||
+        4 * body_run_time(map->body) < loop_trip_time(&stm->exp.loop) ||
+        !rule_try(RULE_FISSION, stm))
+        return NULL;
+    remark(stm->location, "split", "this loop's independent work goes ahead of it, in lanes");
+    Vectoriser inside = {*copier_new(NEW(Builder, v->copier.builder->lore)), v->verdicts, false,
+                         v->is_in_kernel};
+    inside.copier.statement = vectorise_stm;
+    return copy_body(&inside.copier, fission.body);
+}
+
+/* Null if the statement stays as it is, but for what is inside it. */
+static const Body *replacement_for(const Vectoriser *v, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
+    if (stm->exp.kind == EXP_LOOP)
+        return v->may_race && loop_is_fissile(stm) ? loop_split(v, stm) : NULL;
     if (!nest || nest->step > 0 || nest->space.count > 1 ||
         ((stm->attributes & ATTRIBUTE_SCHEDULED) && body_contains(nest->body, stm_is_nest, NULL)))
-        return copy_stm(c, stm);
-    const Body *replacement = vectorised((Vectoriser *)c, stm);
-    c->statement = copy_stm;
-    copier_map_all(c, stm->pattern, copy_inline(c, replacement));
-    c->statement = vectorise_stm;
+        return NULL;
+    return vectorised(v, stm);
+}
+
+static void vectorise_stm(Copier *c, const Stm *stm)
+{
+    Vectoriser *v = (Vectoriser *)c;
+    const Body *replacement = replacement_for(v, stm);
+    bool was_in_kernel = v->is_in_kernel;
+    v->is_in_kernel |= stm_is_kernel(stm);
+    if (replacement) {
+        c->statement = copy_stm;
+        copier_map_all(c, stm->pattern, copy_inline(c, replacement));
+        c->statement = vectorise_stm;
+    } else {
+        copy_stm(c, stm);
+    }
+    v->is_in_kernel = was_in_kernel;
 }
 
 /* ---- The pass ---- */
@@ -427,9 +470,14 @@ static bool remark_on(const Stm *stm, void *verdicts)
     return false;
 }
 
+static bool repeats(const Stm *stm, void *unused)
+{
+    return stm->exp.kind == EXP_LOOP || stm_is_nest(stm, unused);
+}
+
 static const Program *vectorise(const Program *program)
 {
-    if (!program_contains(program, stm_is_nest, NULL))
+    if (!program_contains(program, repeats, NULL))
         return program;
     const Lore *lore = lore_with(&lore_kernels, &table_aliases);
     Vectoriser v = {.verdicts = NEW(StringMap, 0), .may_race = true};

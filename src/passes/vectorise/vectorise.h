@@ -62,6 +62,18 @@ double loop_trip_time(const Loop *loop);
  * longer than they have work for. */
 bool stm_waits_on_itself(const Stm *stm, void *unused);
 
+/* ---- fission.c ---- */
+
+/* Statements that stand for a loop, among which is a map that does the heavy part of its work. */
+typedef struct {
+    const Body *body;
+    const Stm *map;
+} Fission;
+
+/* Whether it has such a part, which is independent of the trips before. */
+bool loop_is_fissile(const Stm *loop);
+Fission loop_fission(const Lore *lore, const Stm *loop, bool is_in_kernel);
+
 /* ---- race.c ---- */
 
 /* What tells how the points of a nest differ. */
