@@ -36,7 +36,8 @@ static const char *new_name(StringMap *taken, const char *hint, const char *code
     return name;
 }
 
-/* Functions may call each other in a circle, so their names are made while no routine has one. */
+/* Functions may call each other in a circle, so their names are made while no routine has one. An
+ * entry point's name in the source is enough to tell it from the others. */
 static void name_functions(StringMap *taken, Routines routines)
 {
     Strings names = {0};
@@ -44,9 +45,12 @@ static void name_functions(StringMap *taken, Routines routines)
         PUSH(names, routine->name);
         routine->name = "";
     }
-    EACH_INDEX (i, routines)
-        if (!routine_is_given_links(routines.at[i]))
+    EACH_INDEX (i, routines) {
+        if (routines.at[i]->kind == ROUTINE_ENTRY)
+            names.at[i] = new_name(taken, names.at[i], names.at[i]);
+        else if (routines.at[i]->kind == ROUTINE_FUNCTION)
             names.at[i] = new_name(taken, names.at[i], routine_code(routines.at[i]).text);
+    }
     EACH_INDEX (i, routines)
         routines.at[i]->name = names.at[i];
 }

@@ -319,13 +319,13 @@ Routines routine_outline(Routine *routine, bool runs_once)
     bool is_cold =
         runs_once || (routine->kind == ROUTINE_FUNCTION && o.whole->orders >= DRIVER_ORDERS);
     EACH (stm, all)
-        if (stm->kind == STM_GUARD)
+        if (stm->kind == STM_GUARD && o.whole->is_busy)
             outline_within(&o, &stm->body, (OutlineSite){stm, is_cold});
     routine->body = (ImpStms){0};
     EACH (stm, all)
         if (stm->kind != STM_ARRAY || id_map_get(&o.arrays, stm->target->id))
             PUSH(routine->body, stm);
-    const Census *left = census_of(routine->body);
+    const Census *left = is_cold && o.pieces.count > 0 ? census_of(routine->body) : o.whole;
     routine->is_cold = is_cold && !left->is_busy;
     routine->is_driver = routine->is_cold && left->orders >= DRIVER_ORDERS;
     return o.pieces;
