@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct KzDriver {
     int size, started;
+    int at_once;     /* how many members the CPUs can run */
     Member *members; /* the first is whoever calls the C API */
     bool disbanded;
     char apart[LINE_BYTES];
@@ -209,12 +210,12 @@ static void reset_team(KzContext *context)
     kz_adopt(context);
 }
 
-/* A relayed part waits for those before it, so if there are more than members, all are in one hand.
- * A helper may search for as long as its own share of the parts pays for. */
+/* A relayed part waits for those before it, so unless all can run at once, they are in one hand and
+ * begin in order. A helper may search for as long as its own share of the parts pays for. */
 static void deal(Team *team, KzSharing sharing, int64_t parts)
 {
     int engaged = (int)kz_min_i64(parts, team->size);
-    int hands = sharing == KZ_RELAYED && parts > engaged ? 1 : engaged;
+    int hands = sharing == KZ_RELAYED && parts > team->at_once ? 1 : engaged;
     STORE(team->first_failed, INT64_MAX);
     STORE(team->turn, 0);
     STORE(team->engaged, engaged);
@@ -343,8 +344,9 @@ KZ_API int kz_driver_open(KzContext *context)
     Team *team = context->driver = calloc(1, sizeof *team);
     if (!team)
         return kz_out_of_memory(context);
-    int64_t wanted = context->config->threads;
-    int size = (int)kz_min_i64(wanted > 0 ? wanted : usable_cpus(), MOST_THREADS);
+    int64_t wanted = context->config->threads, cpus = usable_cpus();
+    int size = (int)kz_min_i64(wanted > 0 ? wanted : cpus, MOST_THREADS);
+    team->at_once = (int)kz_min_i64(size, cpus);
     team->members = calloc((size_t)size, sizeof(Member));
     context->helpers = calloc((size_t)size, sizeof(KzContext));
     team->size = team->members && context->helpers ? size : 0;
