@@ -78,6 +78,26 @@ static Operand emit_exact_quotient(Builder *b, Operand x, Operand d, DoubleWord 
     return emit_binary(b, SCALAR_LSHR, x, like(x, shift));
 }
 
+/* By a constant next to 2^k, which leaves a remainder of 1 or -1, so that the two digits of a small
+ * enough dividend can be added or subtracted. Otherwise unit. */
+static Operand emit_folded_remainder(Builder *b, Operand x, Operand d, DoubleWord most)
+{
+    uint64_t divisor = (uint64_t)d.constant.integer;
+    bool is_below = (divisor & (divisor + 1)) == 0, is_above = ((divisor - 1) & (divisor - 2)) == 0;
+    if (d.var || d.constant.integer < 3 || !(is_below || is_above))
+        return (Operand){0};
+    int k = __builtin_ctzll(is_below ? divisor + 1 : divisor - 1);
+    if (most >> k >= divisor)
+        return (Operand){0};
+    Operand low = emit_binary(b, SCALAR_AND, x, like(x, (int64_t)(((uint64_t)1 << k) - 1)));
+    Operand high = emit_binary(b, SCALAR_LSHR, x, like(x, k));
+    Operand rest = emit_binary(b, is_below ? SCALAR_ADD : SCALAR_SUB, low, high);
+    if (is_below)
+        return emit_binary(b, SCALAR_UMIN, rest, emit_binary(b, SCALAR_SUB, rest, d));
+    Operand excess = emit_select(b, emit_binary(b, SCALAR_ULT, low, high), d, like(d, 0));
+    return emit_binary(b, SCALAR_ADD, rest, excess);
+}
+
 static Operand emit_rest(Builder *b, Operand x, Operand quotient, Operand d)
 {
     return emit_binary(b, SCALAR_SUB, x, emit_binary(b, SCALAR_MUL, quotient, d));
@@ -85,6 +105,10 @@ static Operand emit_rest(Builder *b, Operand x, Operand quotient, Operand d)
 
 static Operand emit_unsigned(Builder *b, ScalarOp op, Operand x, Operand d, DoubleWord most)
 {
+    Operand folded =
+        division_gives_remainder(op) ? emit_folded_remainder(b, x, d, most) : (Operand){0};
+    if (operand_prim(folded) != PRIM_UNIT)
+        return folded;
     Operand quotient = emit_exact_quotient(b, x, d, most);
     if (operand_prim(quotient) != PRIM_UNIT)
         return division_gives_remainder(op) ? emit_rest(b, x, quotient, d) : quotient;

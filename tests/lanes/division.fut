@@ -54,6 +54,19 @@ entry widened (xs: []i32) (ds: []i64) =
     + i64.u64 (u64.u32 (u32.i32 x) / u64.i64 d + 9 * (u64.u8 (u8.i32 x) % u64.i64 d))
   in loop sums = map (const 0) xs for d in ds do map2 (\sum x -> 31 * sum + ways d x) sums xs
 
+-- Moduli next to a power of two, up to the largest dividends that have two digits, and beyond.
+-- ==
+-- entry: folded
+-- random input { [301]u32 } auto output
+-- input { [0u32, 0xffffffff, 0xffff0001, 0x0100ff00, 0x00010000, 0xfffe0001, 0x01000100, 0x7fffffff] }
+-- auto output
+
+entry folded (xs: []u32) =
+  let (as, bs) = opaque (map u16.u32 xs, map (\x -> u16.u32 (x >> 16)) xs)
+  let small a b = u16.u32 (u32.u16 a * u32.u16 b % 65537 + (u32.u16 a * u32.u16 b >> 16)) + a % 257 + b % 255
+  let large x = u64.u32 x * 48271 % 2147483647 + u64.u32 x * u64.u32 x % 4294967295 + u64.u32 (x % 65535)
+  in (map2 small as bs, map large xs, map (\x -> i32.u32 x % 65537 + i32.u32 x %% 65535) xs)
+
 -- Products too large for the quick division, by a constant and by a variable; and small ones.
 -- ==
 -- entry: residues

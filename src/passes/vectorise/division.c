@@ -150,6 +150,7 @@ static bool is_held_by(Prim prim, ScalarOp op, Operand x, Operand d)
 
 static Operand emit_by_number(Builder *b, const Apply *division)
 {
+    enum { LARGE_DIVISOR = 1 << 24 }; /* whose dividends are seldom small */
     ScalarOp op = division->op;
     Operand x = division->arguments.at[0], d = division->arguments.at[1];
     Prim own = operand_prim(x),
@@ -161,6 +162,9 @@ static Operand emit_by_number(Builder *b, const Apply *division)
                            emit_by_positive, emit_binary, division);
     if (prim != PRIM_I64)
         return emit_at(b, prim, op, x, d);
+    if (!d.var && d.constant.integer > LARGE_DIVISOR &&
+        !operand_is_within(x, PRIM_I32, CONVERT_SIGNED))
+        return emit_division_by_multiplying(b, op, x, d);
     Operand is_small = emit_all_within(b, x, 32, reading_of(op));
     Division *general = operand_is(is_small, true) ? emit_binary : emit_division_by_multiplying;
     if (!division_is_unsigned(op))

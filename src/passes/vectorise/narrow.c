@@ -95,6 +95,26 @@ static bool apply_to_low_bits(const LowBits *table, Builder *b, Prim prim, Apply
     return true;
 }
 
+/* (a * b) >> 16  =>  umulhi(a, b), for the low 16 bits of that, where a and b have no more */
+static bool narrow_high_product(const LowBits *table, Builder *b, Apply *apply)
+{
+    const Operand *x = apply->arguments.at;
+    const Exp *product = operand_definition(x[0], EXP_APPLY);
+    if ((apply->op != SCALAR_LSHR && apply->op != SCALAR_ASHR) || !operand_is(x[1], 16) ||
+        !product || product->apply.op != SCALAR_MUL || x[0].var->definition->certificates.count > 0)
+        return false;
+    Apply high = {SCALAR_UMULHI};
+    EACH (factor, product->apply.arguments) {
+        PUSH(high.arguments, emit_low_bits(table, b, factor, PRIM_I16));
+        if (!is_given(LAST(high.arguments)) ||
+            !(operand_is_within(factor, PRIM_I16, CONVERT_UNSIGNED) ||
+              operand_fits(factor, PRIM_I16, CONVERT_UNSIGNED)))
+            return false;
+    }
+    *apply = high;
+    return true;
+}
+
 /* Makes the expression give its own low bits, if it can. */
 static bool narrow_exp(const LowBits *table, Builder *b, Prim prim, Exp *exp)
 {
@@ -107,7 +127,8 @@ static bool narrow_exp(const LowBits *table, Builder *b, Prim prim, Exp *exp)
         return true;
     }
     if (exp->kind == EXP_APPLY)
-        return apply_to_low_bits(table, b, prim, &exp->apply);
+        return (prim == PRIM_I16 && narrow_high_product(table, b, &exp->apply)) ||
+               apply_to_low_bits(table, b, prim, &exp->apply);
     if (exp->kind == EXP_USE)
         return is_given(exp->use.value = emit_low_bits(table, b, exp->use.value, prim));
     if (exp->kind != EXP_CONVERT || prim_is_float(operand_prim(exp->convert.value)))
