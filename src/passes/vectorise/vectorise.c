@@ -30,7 +30,8 @@ typedef struct {
     Divergence divergence;
     int narrowest, widest; /* bytes, among the data that differ from point to point */
     int size, depth;
-    bool is_costly;                  /* some operation on floats is */
+    bool is_costly; /* some operation on floats is */
+    bool loops_over_roots;
     bool is_elementary, shares_work; /* it has such a function; one is the same at all points */
     Operands widths;                 /* of the innermost nests inside */
 } Survey;
@@ -47,10 +48,11 @@ static void survey_data(Survey *s, Operands values)
     }
 }
 
-static void survey_arithmetic(Survey *s, const Stm *stm)
+static void survey_arithmetic(Survey *s, const Stm *stm, int depth)
 {
     Operand result = operand_of(stm->pattern.at[0]);
     s->is_costly |= scalar_op_has(stm->exp.apply.op, TRAIT_COSTLY);
+    s->loops_over_roots |= depth > 0 && stm->exp.apply.op == SCALAR_SQRT;
     if (!scalar_op_has(stm->exp.apply.op, TRAIT_ELEMENTARY))
         return;
     s->is_elementary = true;
@@ -64,7 +66,7 @@ static void survey_body(Survey *s, const Body *body, int depth)
         const Exp *exp = &stm->exp;
         s->size++;
         if (exp->kind == EXP_APPLY && prim_is_float(stm->pattern.at[0]->type.prim))
-            survey_arithmetic(s, stm);
+            survey_arithmetic(s, stm, depth);
         if (stm_is_load(stm) || exp->kind == EXP_LOOP ||
             prim_is_float(stm->pattern.at[0]->type.prim))
             survey_data(s, operands_of(stm->pattern));
@@ -87,8 +89,8 @@ static Survey survey_nest(const Nest *nest)
 
 /* A register of the narrowest data, or two of the widest. A short body that would wait on its own
  * results gets several times that, so that independent chains overlap. So does a longer one with
- * loops in loops, as its time goes to the innermost. Elementary functions are long chains
- * too, and one that all lanes share is spread over more of them. */
+ * loops in loops, as its time goes to the innermost. Elementary functions, and square
+ * roots along a row, are long chains too. A function that all lanes share is spread over more. */
 static int choose_lanes(const Stm *stm, const Survey *s)
 {
     enum { SHORT_FOLD = 12, SHORT_LOOP = 60, SHORT_LOOPS = 240, MOST_IN_ROW = 16 };
@@ -102,7 +104,10 @@ static int choose_lanes(const Stm *stm, const Survey *s)
     else if (reduces && s->size <= SHORT_FOLD && !s->is_costly && s->widest > 0)
         lanes = current_target.vector_bytes / s->widest * (is_serial && s->narrowest > 1 ? 2 : 4);
     bool is_row = is_serial && lanes >= MOST_IN_ROW;
-    if (s->size <= SHORT_LOOPS / 2 && (s->depth > 0 ? s->shares_work : s->is_elementary && !is_row))
+    bool is_slow_row =
+        s->loops_over_roots && s->depth == 1 && s->widths.count == 1 && s->size <= SHORT_LOOP;
+    if (s->size <= SHORT_LOOPS / 2 &&
+        (s->depth > 0 ? s->shares_work || is_slow_row : s->is_elementary && !is_row))
         lanes *= 2;
     Operand width = nest->space.at[0]->limit;
     while (lanes > MOST_LANES || (!width.var && lanes / 2 >= width.constant.integer))
