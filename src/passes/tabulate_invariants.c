@@ -21,14 +21,14 @@ enum { LONGEST_TABLE = 4096 };
 typedef struct {
     Var *counter;
     Stms slice; /* that gives it, in order */
-} Column;
+} Tabulable;
 
 typedef struct {
     Copier copier;
     const Stm *kernel;
     Builder ahead;
     VarSet outside;
-    IdMap columns;
+    IdMap tabulables;
 } Tabulator;
 
 static bool is_outside(const Tabulator *t, Operand operand)
@@ -36,14 +36,14 @@ static bool is_outside(const Tabulator *t, Operand operand)
     return !operand.var || var_set_has(&t->outside, operand.var);
 }
 
-static void add_slice(Column *column, Stms more)
+static void add_slice(Tabulable *entry, Stms more)
 {
     EACH (stm, more) {
         bool is_new = true;
-        EACH (known, column->slice)
+        EACH (known, entry->slice)
             is_new = is_new && known != stm;
         if (is_new)
-            PUSH(column->slice, stm);
+            PUSH(entry->slice, stm);
     }
 }
 
@@ -54,53 +54,52 @@ static bool is_elementary(const Stm *stm, void *unused)
            scalar_op_is_elementary(stm->exp.apply.op, stm->pattern.at[0]->type.prim);
 }
 
-static const Column *find_column(const Tabulator *t, const Stm *stm)
+static const Tabulable *find_tabulable(const Tabulator *t, const Stm *stm)
 {
     enum { MOST_STMS = 40 };
     bool is_safe_load = stm->exp.kind == EXP_INDEX && stm_hazards(stm) == 0;
     if ((!stm_is_arithmetic(stm) && !is_safe_load) || stm->pattern.at[0]->type.kind != KIND_NUMBER)
         return NULL;
-    Column column = {0};
+    Tabulable entry = {0};
     EACH (var, stm_free_vars(stm)) {
-        const Column *used = id_map_get(&t->columns, var->id);
+        const Tabulable *used = id_map_get(&t->tabulables, var->id);
         if (is_outside(t, operand_of(var)))
             continue;
-        if (!used || (column.counter && column.counter != used->counter))
+        if (!used || (entry.counter && entry.counter != used->counter))
             return NULL;
-        column.counter = used->counter;
-        add_slice(&column, used->slice);
+        entry.counter = used->counter;
+        add_slice(&entry, used->slice);
     }
-    PUSH(column.slice, stm);
-    return column.counter && column.slice.count <= MOST_STMS ? duplicate(&column, sizeof column)
-                                                             : NULL;
+    PUSH(entry.slice, stm);
+    return entry.counter && entry.slice.count <= MOST_STMS ? duplicate(&entry, sizeof entry) : NULL;
 }
 
-static Operand emit_table(Tabulator *t, const Column *column)
+static Operand emit_table(Tabulator *t, const Tabulable *entry)
 {
     Builder *b = &t->ahead;
     Copier *c = copier_new(b);
-    Operand length = emit_convert(b, CONVERT_SIGNED, PRIM_I64, column->counter->limit);
+    Operand length = emit_convert(b, CONVERT_SIGNED, PRIM_I64, entry->counter->limit);
     length = emit_binary(b, SCALAR_MIN, length, operand_size(LONGEST_TABLE));
     length = emit_binary(b, SCALAR_MAX, length, operand_size(0));
-    Nest map = {LIST(Vars, var_counter(column->counter->name, length))};
+    Nest map = {LIST(Vars, var_counter(entry->counter->name, length))};
     Stms outer = body_open(b);
     copier_map(
-        c, column->counter,
-        emit_convert(b, CONVERT_SIGNED, column->counter->type.prim, operand_of(map.space.at[0])));
+        c, entry->counter,
+        emit_convert(b, CONVERT_SIGNED, entry->counter->type.prim, operand_of(map.space.at[0])));
     Operands values =
-        copy_inline(c, NEW(Body, column->slice, operands_of(LAST(column->slice)->pattern)));
+        copy_inline(c, NEW(Body, entry->slice, operands_of(LAST(entry->slice)->pattern)));
     map.body = body_close(b, outer, values);
     return emit_certified(b, t->kernel->certificates, exp_kernel(map)).at[0];
 }
 
-static void copy_from_table(Tabulator *t, const Stm *stm, const Column *column)
+static void copy_from_table(Tabulator *t, const Stm *stm, const Tabulable *entry)
 {
     Copier *c = &t->copier;
     Builder *b = c->builder;
-    Operand table = emit_table(t, column);
+    Operand table = emit_table(t, entry);
     Operand position =
-        emit_convert(b, CONVERT_SIGNED, PRIM_I64, copy_operand(c, operand_of(column->counter)));
-    int64_t most = operand_bound(column->counter->limit);
+        emit_convert(b, CONVERT_SIGNED, PRIM_I64, copy_operand(c, operand_of(entry->counter)));
+    int64_t most = operand_bound(entry->counter->limit);
     if (most >= 0 && most <= LONGEST_TABLE)
         return copier_map(c, stm->pattern.at[0], emit_index(b, table, LIST(Operands, position)));
     Operand is_listed = emit_binary(b, SCALAR_LT, position, operand_size(LONGEST_TABLE));
@@ -121,12 +120,12 @@ static void copy_in_kernel(Copier *c, const Stm *stm)
                    : stm->exp.kind == EXP_LOOP ? stm->exp.loop.counter
                                                : NULL;
     if (counter && is_outside(t, counter->limit))
-        id_map_put(&t->columns, counter->id, NEW(Column, counter));
-    const Column *column = find_column(t, stm);
-    if (column)
-        id_map_put(&t->columns, stm->pattern.at[0]->id, column);
-    if (column && is_elementary(stm, NULL) && rule_try(RULE_TABULATE, stm))
-        copy_from_table(t, stm, column);
+        id_map_put(&t->tabulables, counter->id, NEW(Tabulable, counter));
+    const Tabulable *entry = find_tabulable(t, stm);
+    if (entry)
+        id_map_put(&t->tabulables, stm->pattern.at[0]->id, entry);
+    if (entry && is_elementary(stm, NULL) && rule_try(RULE_TABULATE, stm))
+        copy_from_table(t, stm, entry);
     else
         copy_stm(c, stm);
 }

@@ -39,7 +39,7 @@ static Operand emit_block_size(Builder *b, const Stm *stm, Operand points)
     return emit_binary(b, SCALAR_MIN, size, operand_size(BLOCK_POINTS));
 }
 
-Block blocks_open(const Lore *lore, const Stm *stm)
+PointBlock blocks_open(const Lore *lore, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Builder *b = NEW(Builder, lore, .location = stm->location);
@@ -48,13 +48,13 @@ Block blocks_open(const Lore *lore, const Stm *stm)
         PUSH(rooms, emit_blank(b, array->type));
     Operands outputs = CONCAT(nest->accumulators, emit_each(b, EXP_OPEN, rooms));
     Operand points = emit_extent(b, nest->space.at[0]), size = emit_block_size(b, stm, points);
-    Block block = {b, stm, map_open(b, "block", emit_tile_count(b, points, size), outputs)};
+    PointBlock block = {b, stm, map_open(b, "block", emit_tile_count(b, points, size), outputs)};
     block.first = emit_binary(b, SCALAR_MUL, block.axis.index, size);
     block.count = emit_binary(b, SCALAR_MIN, emit_binary(b, SCALAR_SUB, points, block.first), size);
     return block;
 }
 
-OpenAxis block_map_open(const Block *block, Copier *c, Operands accumulators)
+OpenAxis block_map_open(const PointBlock *block, Copier *c, Operands accumulators)
 {
     Var *counter = exp_nest(&block->stm->exp)->space.at[0];
     OpenAxis points = map_open(c->builder, counter->name, block->count, accumulators);
@@ -62,12 +62,12 @@ OpenAxis block_map_open(const Block *block, Copier *c, Operands accumulators)
     return points;
 }
 
-static bool folds_afterwards(const Block *block)
+static bool folds_afterwards(const PointBlock *block)
 {
     return operands_have_float(nest_neutral(exp_nest(&block->stm->exp)));
 }
 
-Operands block_points_close(const Block *block, Copier *c, OpenAxis points)
+Operands block_points_close(const PointBlock *block, Copier *c, OpenAxis points)
 {
     Builder *b = c->builder;
     const Nest *old = exp_nest(&block->stm->exp);
@@ -87,7 +87,7 @@ Operands block_points_close(const Block *block, Copier *c, OpenAxis points)
     return emit(b, exp_op(&op_serial, &nest));
 }
 
-const Body *block_points(const Block *block)
+const Body *block_points(const PointBlock *block)
 {
     Copier *c = copier_new(block->builder);
     Stms outer = body_open(c->builder);
@@ -96,7 +96,7 @@ const Body *block_points(const Block *block)
 }
 
 /* The first way against the winner among the others. */
-static Operands emit_races(const Block *block, Bodies ways)
+static Operands emit_races(const PointBlock *block, Bodies ways)
 {
     Builder *b = block->builder;
     const Body *others = LAST(ways);
@@ -108,7 +108,7 @@ static Operands emit_races(const Block *block, Bodies ways)
     return emit_race(b, block->axis.index, ways.at[0], others);
 }
 
-static Operands emit_totals(const Block *block, Operands arrays)
+static Operands emit_totals(const PointBlock *block, Operands arrays)
 {
     Builder *b = block->builder;
     Nest nest = {LIST(Vars, var_counter("i", block->count)),
@@ -119,7 +119,7 @@ static Operands emit_totals(const Block *block, Operands arrays)
     return emit(b, exp_op(&op_serial, &nest));
 }
 
-const Body *blocks_close(const Block *block, Bodies ways, Copier *widening)
+const Body *blocks_close(const PointBlock *block, Bodies ways, Copier *widening)
 {
     Builder *b = block->builder;
     const Nest *old = exp_nest(&block->stm->exp);

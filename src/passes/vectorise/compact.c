@@ -141,7 +141,7 @@ static void copy_finished(Copier *c, const Stm *stm)
     copier_map_all(c, stm->pattern, TAKE(k->finished, stm->pattern.count));
 }
 
-static Operands emit_last_stage(Compactor *k, const Block *block, Operands states)
+static Operands emit_last_stage(Compactor *k, const PointBlock *block, Operands states)
 {
     Copier *c = &k->copier;
     OpenAxis points = block_map_open(block, c, block->axis.state);
@@ -162,7 +162,8 @@ static bool find_compactable(Compactor *k, const Stm *nest, Divergence divergenc
     return are_numbers(CONCAT(k->loop.params, k->inputs));
 }
 
-const Body *block_compacted(const Block *block, Divergence divergence, int lanes, double trip_time)
+const Body *block_compacted(const PointBlock *block, Divergence divergence, int lanes,
+                            double trip_time)
 {
     enum { MOST_SLOWDOWN = 2 };
     Builder b = {block->builder->lore, .location = block->stm->location};

@@ -17,16 +17,16 @@
 typedef struct {
     Operand length;
     Operands columns;
-} Queue;
+} PointQueue;
 
-static Operands queue_values(Queue queue)
+static Operands queue_values(PointQueue queue)
 {
     return CONCAT(LIST(Operands, queue.length), queue.columns);
 }
 
-static Queue queue_of(Operands values)
+static PointQueue queue_of(Operands values)
 {
-    return (Queue){values.at[0], DROP(values, 1)};
+    return (PointQueue){values.at[0], DROP(values, 1)};
 }
 
 /* The loop over the vectors of so many points. It sets the widener's `first`, `count` and `mask`.
@@ -54,11 +54,11 @@ static Operands emit_loads(Widener *w, Operands arrays)
 }
 
 /* Appends the lanes of the mask. */
-static Queue emit_enqueue(Widener *w, Queue queue, Operands vectors, Operand mask)
+static PointQueue emit_enqueue(Widener *w, PointQueue queue, Operands vectors, Operand mask)
 {
     Builder *b = w->copier.builder;
     Stms outer = body_open(b);
-    Queue longer = {emit_binary(b, SCALAR_ADD, queue.length, emit_tally(b, mask))};
+    PointQueue longer = {emit_binary(b, SCALAR_ADD, queue.length, emit_tally(b, mask))};
     EACH_INDEX (i, vectors) {
         Store store = {access_run(queue.columns.at[i], (Operands){0}, queue.length, w->lanes),
                        vectors.at[i], STORE_PACKED};
@@ -70,12 +70,12 @@ static Queue emit_enqueue(Widener *w, Queue queue, Operands vectors, Operand mas
     return queue_of(emit_if(b, emit_any(b, mask), some, none));
 }
 
-static Queue emit_first_queue(Widener *w, const Stragglers *s)
+static PointQueue emit_first_queue(Widener *w, const Stragglers *s)
 {
     Builder *b = w->copier.builder;
     Operands arrays = CONCAT(s->states, s->inputs),
              room = LIST(Operands, operand_size(BLOCK_POINTS));
-    Queue queue = {operand_size(0)};
+    PointQueue queue = {operand_size(0)};
     PUSH(queue.columns, emit_blank(b, type_array(type_scalar(PRIM_I32), room)));
     EACH (array, arrays)
         PUSH(queue.columns, emit_blank(b, type_array(type_scalar(operand_prim(array)), room)));
@@ -105,14 +105,15 @@ static Operands emit_scatter(Widener *w, Operands arrays, Operand positions, Ope
 }
 
 /* Gives the states, and then the queue. */
-static Operands emit_round(Widener *w, Stragglers *s, Operands states, Queue queue)
+static Operands emit_round(Widener *w, Stragglers *s, Operands states, PointQueue queue)
 {
     Builder *b = w->copier.builder;
     int count = states.count;
     Operand is_last = emit_binary(b, SCALAR_LE, queue.length, operand_size(w->lanes));
     Operand few = emit_select(b, is_last, operand_size(0), operand_size(w->lanes / 2));
-    OpenAxis vectors = vectors_open(
-        w, queue.length, CONCAT(states, queue_values((Queue){operand_size(0), queue.columns})));
+    OpenAxis vectors =
+        vectors_open(w, queue.length,
+                     CONCAT(states, queue_values((PointQueue){operand_size(0), queue.columns})));
     queue = queue_of(DROP(vectors.state, count));
     Operands values = emit_loads(w, queue.columns), inputs = DROP(values, 1 + count);
     EACH_INDEX (i, inputs)
@@ -142,7 +143,7 @@ const Body *body_draining(const Lore *lore, Stragglers *s, int lanes)
     Loop rounds = {.initial = CONCAT(s->states, queue_values(emit_first_queue(&w, s)))};
     rounds.params = vars_like(rounds.initial);
     Operands params = operands_of(rounds.params);
-    Queue queue = queue_of(DROP(params, s->states.count));
+    PointQueue queue = queue_of(DROP(params, s->states.count));
     Stms outer = body_open(&b);
     Operand goes_on = emit_binary(&b, SCALAR_LT, operand_size(0), queue.length);
     rounds.condition = body_close(&b, outer, LIST(Operands, goes_on));

@@ -25,11 +25,14 @@ bool stm_parts_ways(const Stm *stm, void *divergence)
     return operand_varies_with(d->accesses, end, d->counter);
 }
 
+/* An index that steps evenly, by whatever stride, leaves nothing to the data. */
 static bool is_gathered(const Divergence *d, const Stm *stm)
 {
     EACH (subscript, stm_is_load(stm) ? stm->exp.index.slice : (Slice){0})
-        if (operand_stride(d->accesses, subscript.start, d->counter) == STRIDE_OTHER)
-            return true;
+        EACH (term, operand_affine(d->accesses, subscript.start).sum.terms)
+            if (term.var != d->counter &&
+                operand_varies_with(d->accesses, operand_of(term.var), d->counter))
+                return true;
     return false;
 }
 

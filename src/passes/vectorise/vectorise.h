@@ -105,22 +105,22 @@ typedef struct {
     const Stm *stm;
     OpenAxis axis; /* its state is the nest's accumulators, then those for its mapped values */
     Operand first, count;
-} Block;
+} PointBlock;
 
 bool nest_splits_into_blocks(const Nest *nest);
-Block blocks_open(const Lore *lore, const Stm *stm);
+PointBlock blocks_open(const Lore *lore, const Stm *stm);
 
 /* The plain way to run a block. */
-const Body *block_points(const Block *block);
+const Body *block_points(const PointBlock *block);
 
 /* For other ways: a map over the block, whose points the copier takes for the nest's; and that map
  * closed with the nest's body, which gives the way's results. */
-OpenAxis block_map_open(const Block *block, Copier *copier, Operands accumulators);
-Operands block_points_close(const Block *block, Copier *copier, OpenAxis points);
+OpenAxis block_map_open(const PointBlock *block, Copier *copier, Operands accumulators);
+Operands block_points_close(const PointBlock *block, Copier *copier, OpenAxis points);
 
 /* Races the ways, and gives statements that stand for the nest. A nest that it adds goes through
  * `widening`. */
-const Body *blocks_close(const Block *block, Bodies ways, Copier *widening);
+const Body *blocks_close(const PointBlock *block, Bodies ways, Copier *widening);
 
 /* ---- drain.c ---- */
 
@@ -142,4 +142,5 @@ const Body *body_draining(const Lore *lore, Stragglers *stragglers, int lanes);
 /* A way to run a block that keeps so many lanes full in a loop that parts ways. Its nests have no
  * step yet. Null if there is none, or if it would not pay, given the cycles that a trip takes a
  * point in lanes as it is. */
-const Body *block_compacted(const Block *block, Divergence divergence, int lanes, double trip_time);
+const Body *block_compacted(const PointBlock *block, Divergence divergence, int lanes,
+                            double trip_time);
