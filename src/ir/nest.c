@@ -153,6 +153,14 @@ Operands fold_identities(Fold fold)
     return identities;
 }
 
+bool nest_may_be_padded(const Nest *nest)
+{
+    EACH (fold, nest->folds)
+        if (fold.rank == 0 && !operator_is_straight(fold.op))
+            return false;
+    return true;
+}
+
 bool lambda_is_scalar_op(Lambda lambda, ScalarOp *op)
 {
     return lambda.params.count == 2 && lambda.body->stms.count == 1 &&

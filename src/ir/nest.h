@@ -140,6 +140,10 @@ bool fold_may_restart(Fold fold);
  * operator has a known identity. */
 Operands fold_identities(Fold fold);
 
+/* Whether its folds are histograms or plain arithmetic, which lanes pad with identities anyway. Any
+ * other runs in order, where a program gets away with a start that is not neutral. */
+bool nest_may_be_padded(const Nest *nest);
+
 /* Whether the order in which such values are combined can show in the result. */
 bool operands_have_float(Operands values);
 

@@ -135,8 +135,8 @@ static bool fold_of_concat(Rewrite *rw, const Exp *exp)
     enum { MOST_PIECES = 8, MOST_STMS = 200 };
     PieceReader r = {*copier_new(rw->builder), rw, exp_nest(exp)};
     if (!r.nest || r.nest->after.body || nest_mapped(r.nest).count > 0 ||
-        !body_contains(r.nest->body, find_pieces, &r) || r.lengths.count > MOST_PIECES ||
-        r.lengths.count * body_size(r.nest->body) > MOST_STMS)
+        !nest_may_be_padded(r.nest) || !body_contains(r.nest->body, find_pieces, &r) ||
+        r.lengths.count > MOST_PIECES || r.lengths.count * body_size(r.nest->body) > MOST_STMS)
         return false;
     r.copier.statement = copy_reading_piece;
     bool are_equal = true;

@@ -4,7 +4,8 @@
  *     reduce (+) j < length ys { f ys[j] }   =>       if p xs[i] then f xs[i] else 0 }
  *
  * A point that is dropped feeds a histogram a bin out of bounds. The filter must be plain, since it
- * runs again here for anything else that needs its length. */
+ * runs again here for anything else that needs its length. Heavy work is left to go over the packed
+ * elements. */
 #include "ir/slice.h"
 #include "ir/tables/wise.h"
 #include "passes/fusion/fusion.h"
@@ -121,13 +122,28 @@ static bool reads_intact(const Rewrite *rw, const Body *body)
     return true;
 }
 
+static bool count_costly(const Stm *stm, void *count)
+{
+    *(int *)count += stm->exp.kind == EXP_APPLY && stm_cost(stm) >= COST_COSTLY;
+    return false;
+}
+
+/* Lanes and a GPU's threads spend as long on a point that is dropped as on one that is kept. */
+static bool is_cheap(const Nest *nest, const Stm *stm)
+{
+    enum { MOST_COSTLY = 3 };
+    int costly = 0;
+    stm_contains(stm, count_costly, &costly);
+    return nest_is_light(nest) && costly <= MOST_COSTLY;
+}
+
 static bool fold_of_filter(Rewrite *rw, const Exp *exp)
 {
     const Nest *old = exp_nest(exp);
     Builder *b = rw->builder;
     FilterReader r = {*copier_new(b), copier_new(b), rw};
-    if (!old || old->after.body || nest_mapped(old).count > 0 ||
-        !find_filter(old->space.at[0]->limit, &r.filter) ||
+    if (!old || old->after.body || nest_mapped(old).count > 0 || !nest_may_be_padded(old) ||
+        !find_filter(old->space.at[0]->limit, &r.filter) || !is_cheap(old, rw->stm) ||
         !rewrite_is_neighbour(rw, r.filter.stm->pattern.at[0]) ||
         !reads_intact(rw, r.filter.scan->body))
         return false;

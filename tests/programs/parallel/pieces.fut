@@ -44,3 +44,29 @@ entry joined_from_one (xs: []i32) ys = reduce (+) 1 (xs ++ ys)
 entry interleaved [m] (n: i64) (xs: [m]i32) =
   let places = map (* 2) (iota m) ++ map (\i -> 2 * i + 1) (iota m)
   in scatter (replicate n 0) (places :> [n]i64) (xs ++ map i32.neg xs :> [n]i32)
+
+-- Folds that run in order never see their neutral element on the right.
+-- ==
+-- entry: rows_kept rows_joined
+-- input { [10, 20] [[0, 1], [1, 2], [3, 4]] } output { [14, 26] }
+
+entry rows_kept [m] (start: [m]i32) (rows: [][m]i32) =
+  reduce (map2 (+)) start (filter (\row -> odd row[0]) rows)
+
+entry rows_joined [m] (start: [m]i32) (rows: [][m]i32) =
+  reduce (map2 (+)) start (rows[1:2] ++ rows[2:])
+
+-- ==
+-- entry: mean_row
+-- input { [[0, 1], [1, 2], [3, 4]] } output { 2 [2, 3] }
+
+entry mean_row [m] (rows: [][m]i32) =
+  let merge (n, a) (k, b) = (n + k, map2 (\x y -> (n * x + k * y) / (n + k)) a b)
+  in reduce merge (0, replicate m 0) (map (\row -> (1, row)) (filter (\row -> odd row[0]) rows))
+
+-- ==
+-- entry: least_kept
+-- input { [5, 2, 3] [0i64, 7, 1, 9] } output { 1i64 }
+
+entry least_kept (xs: []i32) (places: []i64) =
+  reduce (\i j -> if i >= 0 && xs[i] <= xs[j] then i else j) (-1) (filter (< length xs) places)
