@@ -6,7 +6,8 @@
  *             xs[i] * cos(k * a) } }           sum k < m {
  *                                                  xs[i] * (k < 4096 ? t[k] : cos(k * a)) } }
  *
- * The table has a limit, since the program itself may have no array that long. */
+ * The table has a limit, since the program itself may have no array that long. One for a branch,
+ * which may never be taken, has no more values than the nest has points. */
 #include "ir/nest.h"
 #include "ir/query.h"
 #include "ir/tables/wise.h"
@@ -29,6 +30,7 @@ typedef struct {
     Builder ahead;
     VarSet outside;
     IdMap tabulables;
+    int branches; /* around the statement in hand */
 } Tabulator;
 
 static bool is_outside(const Tabulator *t, Operand operand)
@@ -80,6 +82,10 @@ static Operand emit_table(Tabulator *t, const Tabulable *entry)
     Copier *c = copier_new(b);
     Operand length = emit_convert(b, CONVERT_SIGNED, PRIM_I64, entry->counter->limit);
     length = emit_binary(b, SCALAR_MIN, length, operand_size(LONGEST_TABLE));
+    if (t->branches > 0) {
+        Operand points = emit_product(b, space_shape(exp_nest(&t->kernel->exp)->space));
+        length = emit_binary(b, SCALAR_MIN, length, points);
+    }
     length = emit_binary(b, SCALAR_MAX, length, operand_size(0));
     Nest map = {LIST(Vars, var_counter(entry->counter->name, length))};
     Stms outer = body_open(b);
@@ -100,9 +106,10 @@ static void copy_from_table(Tabulator *t, const Stm *stm, const Tabulable *entry
     Operand position =
         emit_convert(b, CONVERT_SIGNED, PRIM_I64, copy_operand(c, operand_of(entry->counter)));
     int64_t most = operand_bound(entry->counter->limit);
-    if (most >= 0 && most <= LONGEST_TABLE)
+    if (most >= 0 && most <= LONGEST_TABLE && t->branches == 0)
         return copier_map(c, stm->pattern.at[0], emit_index(b, table, LIST(Operands, position)));
-    Operand is_listed = emit_binary(b, SCALAR_LT, position, operand_size(LONGEST_TABLE));
+    Operand end = t->branches > 0 ? operand_shape(table).at[0] : operand_size(LONGEST_TABLE);
+    Operand is_listed = emit_binary(b, SCALAR_LT, position, end);
     Stms outer = body_open(b);
     Operand listed = emit_index(b, table, LIST(Operands, position));
     const Body *quick = body_close(b, outer, LIST(Operands, listed));
@@ -125,9 +132,10 @@ static void copy_in_kernel(Copier *c, const Stm *stm)
     if (entry)
         id_map_put(&t->tabulables, stm->pattern.at[0]->id, entry);
     if (entry && is_elementary(stm, NULL) && rule_try(RULE_TABULATE, stm))
-        copy_from_table(t, stm, entry);
-    else
-        copy_stm(c, stm);
+        return copy_from_table(t, stm, entry);
+    t->branches += stm->exp.kind == EXP_BRANCH;
+    copy_stm(c, stm);
+    t->branches -= stm->exp.kind == EXP_BRANCH;
 }
 
 static bool repeats_elementary(const Stm *stm, void *unused)

@@ -6,11 +6,13 @@
  *                                            loop s for j < count { f(s, ys[j]) } }
  *
  * The loop's body stays whole but for those values, and the simplifier drops what only they used.
- */
+ * With too few trips to repay a map, the loop runs as it was. */
 #include "ir/slice.h"
 #include "ir/tables/aliases.h"
 #include "passes/kernels/forms.h"
 #include "passes/vectorise/vectorise.h"
+
+enum { FEWEST_TRIPS = 8 };
 
 typedef struct {
     VarSet free;   /* of the loop's parameters */
@@ -116,7 +118,6 @@ static Operands emit_remainder(Builder *b, const Loop *old, Vars values, Operand
 
 bool loop_is_fissile(const Stm *stm)
 {
-    enum { FEWEST_TRIPS = 8 };
     const Var *counter = stm->exp.loop.counter;
     return counter && (counter->limit.var || counter->limit.constant.integer >= FEWEST_TRIPS) &&
            !(stm->attributes & ATTRIBUTE_SCHEDULED) && find_independent(stm).values.vars.count > 0;
@@ -132,7 +133,8 @@ Fission loop_fission(const Lore *lore, const Stm *stm, bool is_in_kernel)
     Copier *c = &t.copier;
     Operand size = operand_size(is_in_kernel ? TILE : TILE_FOR_THREADS);
     Operand trips = emit_convert(&b, CONVERT_SIGNED, PRIM_I64, old->counter->limit);
-    trips = emit_binary(&b, SCALAR_MAX, trips, operand_size(0));
+    Operand is_long = emit_binary(&b, SCALAR_LE, operand_size(FEWEST_TRIPS), trips);
+    Stms ahead = body_open(&b);
     Loop tiles = {copy_binders(c, old->params, POINT_LAMBDA_PARAM), old->initial,
                   var_counter("tile", emit_tile_count(&b, trips, size))};
     Stms outermost = body_open(&b);
@@ -151,6 +153,9 @@ Fission loop_fission(const Lore *lore, const Stm *stm, bool is_in_kernel)
         emit_remainder(&b, old, part.values.vars, arrays, first, operands_of(tiles.params));
     tiles.body = body_close(&b, outermost, next);
     Operands results = emit_certified(&b, stm->certificates, (Exp){EXP_LOOP, .loop = tiles});
+    const Body *split = body_close(&b, ahead, results);
+    results =
+        emit_shortcut(&b, is_long, split, NEW(Body, LIST(Stms, stm), operands_of(stm->pattern)));
     fission.body = body_close(&b, (Stms){0}, results);
     return fission;
 }
