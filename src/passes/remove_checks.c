@@ -47,10 +47,12 @@ static bool find_hoistable(const Stm *stm, void *remover)
     return false;
 }
 
-/* The part of a conjunction that cannot be proved. The rest adds to the certificates. */
+/* The part of a conjunction that cannot be proved. The rest adds to the certificates. The depth
+ * has a limit, since conjunctions may share parts. */
 static Operand unproved_part(Remover *r, Operand condition, unsigned grounds,
-                             Operands *certificates)
+                             Operands *certificates, int depth)
 {
+    enum { DEEPEST = 12 };
     const Exp *exp = operand_definition(condition, EXP_APPLY);
     for (int thorough = 0; thorough < 2; thorough++) {
         Proof proof = proof_on(r, grounds | (thorough ? GROUND_ASSERTION : 0));
@@ -59,11 +61,12 @@ static Operand unproved_part(Remover *r, Operand condition, unsigned grounds,
             return operand_bool(true);
         }
     }
-    if (!exp || exp->apply.op != SCALAR_AND || condition.var->definition->certificates.count > 0)
+    if (!exp || exp->apply.op != SCALAR_AND || condition.var->definition->certificates.count > 0 ||
+        depth == DEEPEST)
         return condition;
     const Operand *x = exp->apply.arguments.at;
-    Operand first = unproved_part(r, x[0], grounds, certificates);
-    Operand second = unproved_part(r, x[1], grounds, certificates);
+    Operand first = unproved_part(r, x[0], grounds, certificates, depth + 1);
+    Operand second = unproved_part(r, x[1], grounds, certificates, depth + 1);
     if (operand_equal(first, x[0]) && operand_equal(second, x[1]))
         return condition;
     return emit_binary(r->copier.builder, SCALAR_AND, first, second);
@@ -76,7 +79,7 @@ static void copy_assertion(Remover *r, const Stm *stm, Exp exp)
     Operands certificates = copy_operands(c, stm->certificates);
     unsigned grounds = var_set_has(&r->hoistable, stm->pattern.at[0]) ? 0 : GROUND_REPETITION;
     if (rule_permitted(RULE_PROVE))
-        exp.assertion.condition = unproved_part(r, condition, grounds, &certificates);
+        exp.assertion.condition = unproved_part(r, condition, grounds, &certificates, 0);
     int first = c->builder->stms.count;
     Operands token = emit_certified(c->builder, certificates, exp);
     if (!operand_equal(condition, exp.assertion.condition))

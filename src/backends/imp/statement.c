@@ -34,17 +34,19 @@ static int failure_number(CodeGenerator *g, const char *template, int values)
 }
 
 /* 0 <= i && i < n takes one comparison without signs. A C compiler cannot tell, since n might be
- * negative for all that it knows. */
-static Term lower_condition(const Lowering *l, Operand condition)
+ * negative for all that it knows. The depth has a limit, since conjunctions may share parts. */
+static Term lower_condition(const Lowering *l, Operand condition, int depth)
 {
+    enum { DEEPEST = 8 };
     const Operand *both = operand_arguments(condition, SCALAR_AND);
-    if (!both || !l->machine->is_host)
+    if (!both || !l->machine->is_host || depth == DEEPEST)
         return lower_operand(l, condition);
     const Operand *low = operand_arguments(both[0], SCALAR_LE);
     const Operand *high = operand_arguments(both[1], SCALAR_LT);
     if (!low || !high || !operand_is(low[0], 0) || !operand_equal(low[1], high[0]) ||
         operand_prim(high[0]) != PRIM_I64)
-        return term_and(lower_condition(l, both[0]), lower_condition(l, both[1]));
+        return term_and(lower_condition(l, both[0], depth + 1),
+                        lower_condition(l, both[1], depth + 1));
     Term extent = term_max(lower_operand(l, high[1]), term_size(0));
     return term_apply(SCALAR_ULT, LIST(Terms, lower_operand(l, high[0]), extent));
 }
@@ -61,7 +63,7 @@ static void lower_assert(Lowering *l, const Assert *assertion)
             PUSH(values, lower_operand(l, part.value));
         }
     }
-    IMP_IF (&l->imp, term_not(lower_condition(l, assertion->condition))) {
+    IMP_IF (&l->imp, term_not(lower_condition(l, assertion->condition, 0))) {
         l->machine->report(l, failure_number(l->generator, text_string(&template), values.count),
                            values);
         imp_leave(&l->imp, l->guard);
