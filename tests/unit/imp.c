@@ -1,7 +1,8 @@
-/* Imp's checker, on routines that each break one of its rules. */
+/* Imp's checker, on routines that each break one of its rules; and its outliner. */
 #include "unit.h"
 
 #include "backends/imp/check.h"
+#include "backends/imp/outline.h"
 
 static Routine routine;
 static Imp imp;
@@ -181,4 +182,27 @@ UNIT(imp, a_shuffle_needs_a_target_with_warps)
     EXPECT_CONTAINS(verdict_on(ROUTINE_KERNEL, shuffle), "the target has no kz_from_lane");
     target_use_cuda();
     EXPECT_CONTAINS(verdict_on(ROUTINE_KERNEL, shuffle), "well formed");
+}
+
+UNIT(imp, a_piece_gives_out_no_address_in_its_own_array)
+{
+    begin(ROUTINE_FUNCTION);
+    Term place = parameter("place", imp_address(SPACE_HOST)), one = term_size(1);
+    ImpType vector = {IMP_VECTOR, PRIM_I64, .lanes = 2};
+    routine.status = imp_zeroed(&imp, "status", IMP_STATUS);
+    IMP_WITHIN (&imp, guard, STM_GUARD) {
+        Term mask = imp_let(&imp, "mask", INTRINSIC_AT(SPLAT, vector, one));
+        Term room = imp_array(&imp, "room", PRIM_I64, term_size(2), (Terms){0});
+        Term bits = INTRINSIC_AT(MASK_BITS, vector, mask);
+        Term readable = imp_let(
+            &imp, "readable", INTRINSIC(READABLE, place, room, bits, one, one, term_truth(false)));
+        for (int i = 0; i < 1000; i++)
+            imp_let(&imp, "filler", one);
+        imp_let(&imp, "loaded", INTRINSIC_AT(LOAD, vector, readable));
+    }
+    Routines pieces = routine_outline(&routine, true);
+    cr_expect(pieces.count > 0);
+    EACH (piece, pieces)
+        EACH (param, piece->params)
+            cr_expect(!param->is_output);
 }

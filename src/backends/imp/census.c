@@ -59,6 +59,16 @@ static bool is_order(Term term)
            term_is_intrinsic(term, INTRINSIC_LAUNCH);
 }
 
+/* Whether it declares an array, or an address that is worked out from one and may lie in it. */
+static bool declares_array(Census *census, const ImpStm *stm)
+{
+    if (stm->kind == STM_DECLARE && stm->target->type.kind == IMP_ADDRESS)
+        EACH (argument, stm->value->arguments)
+            if (argument->kind == TERM_VARIABLE && census_mention(census, argument)->is_array)
+                return true;
+    return stm->kind == STM_ARRAY;
+}
+
 static void count_stms(Census *census, ImpStms stms, bool in_loop)
 {
     EACH (stm, stms) {
@@ -67,7 +77,7 @@ static void count_stms(Census *census, ImpStms stms, bool in_loop)
         census->is_tied |= stm->kind == STM_BREAK && !in_loop;
         if (stm->kind == STM_ASSIGN && stm->target->kind == TERM_VARIABLE)
             census_mention(census, stm->target)->is_changed = true;
-        if (stm->kind == STM_ARRAY)
+        if (declares_array(census, stm))
             census_mention(census, stm->target)->is_array = true;
         count_stms(census, stm->body, in_loop || imp_is_loop(stm));
         count_stms(census, stm->otherwise, in_loop);

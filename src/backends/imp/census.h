@@ -8,7 +8,7 @@ typedef struct {
     Term variable;
     int count;
     bool is_declared, is_changed;
-    bool is_array; /* an STM_ARRAY declares it */
+    bool is_array; /* an STM_ARRAY declares it, or it may point into such an array */
 } Mention;
 
 typedef struct {

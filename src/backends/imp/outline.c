@@ -193,9 +193,8 @@ typedef struct {
 
 static bool is_pinned(const StretchFinder *f, Term variable)
 {
-    return variable->type.kind == IMP_VECTOR ||
-           (is_private(variable) &&
-            (f->pins_arrays || census_mention(f->outliner->whole, variable)->is_array));
+    return variable->type.kind == IMP_VECTOR || (f->pins_arrays && is_private(variable)) ||
+           census_mention(f->outliner->whole, variable)->is_array;
 }
 
 /* A pinned variable that is mentioned outside the list ties the stretch. */
