@@ -128,7 +128,7 @@ void print_routines(Text *text, Routines routines)
 static int routine_cost(const Routine *routine)
 {
     enum { COLD_DISCOUNT = 4 };
-    return imp_cost(routine->body) / (routine->is_cold ? COLD_DISCOUNT : 1);
+    return imp_cost(routine->body) / (routine->is_cold || routine->is_driver ? COLD_DISCOUNT : 1);
 }
 
 /* Content-defined chunking: once a group costs `least`, each routine ends it or not by its own

@@ -278,8 +278,8 @@ typedef struct Routine {
     Term status;            /* the variable that it returns */
     bool has_launch_bounds; /* of a kernel that would take too many registers */
     bool exclusive; /* what is written through one block is reached through no other pointer */
-    bool is_cold;   /* not worth optimising */
-    bool is_driver; /* cold, and so long that it is never optimised, even in a library */
+    bool is_cold;   /* not worth optimising, nor are the runtime's inline functions in its unit */
+    bool is_driver; /* too long to optimise under any flags, though it may run often */
     Ints links;     /* once it has been printed */
 } Routine;
 

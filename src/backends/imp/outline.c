@@ -325,7 +325,8 @@ Routines routine_outline(Routine *routine, bool runs_once)
         if (stm->kind != STM_ARRAY || id_map_get(&o.arrays, stm->target->id))
             PUSH(routine->body, stm);
     const Census *left = is_cold && o.pieces.count > 0 ? census_of(routine->body) : o.whole;
-    routine->is_cold = is_cold && !left->is_busy;
-    routine->is_driver = routine->is_cold && left->orders >= DRIVER_ORDERS;
+    is_cold = is_cold && !left->is_busy;
+    routine->is_driver = is_cold && left->orders >= DRIVER_ORDERS;
+    routine->is_cold = is_cold && !routine->is_driver;
     return o.pieces;
 }
