@@ -194,6 +194,12 @@ TranslationUnits assemble_executable(const Program *program, Backend backend, Pr
 static const char IDLE_WARNINGS[] = "unused-function unused-parameter unused-variable "
                                     "unused-but-set-variable missing-field-initializers psabi";
 
+/* Tests are joined by `&` so that they take no branch. Older clangs lack the warning. */
+static const char IDLE_CLANG_WARNINGS[] =
+    "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wunknown-warning-option\"\n"
+    "#pragma clang diagnostic ignored \"-Wbitwise-instead-of-logical\"\n"
+    "#endif\n";
+
 static const char *library_header(const char *declarations, Backend backend, const char *prefix)
 {
     Unit *unit = unit_new(prefix);
@@ -218,6 +224,7 @@ Library assemble_library(const Program *program, Backend backend, const char *pr
     text_put(&unit->text, "#define KZ_API static\n");
     EACH (warning, string_split(IDLE_WARNINGS, " "))
         text_format(&unit->text, "#pragma GCC diagnostic ignored \"-W%s\"\n", warning);
+    text_put(&unit->text, IDLE_CLANG_WARNINGS);
     HostCode code = backend_host_code(program, backend, check);
     include_file(unit, BACKENDS[backend].host_header);
     include_tables(unit, code);
