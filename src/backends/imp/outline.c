@@ -175,7 +175,7 @@ static Routine *call_piece(Outliner *o, ImpStms stms, ImpStm *guard, Imp *caller
 
 /* Statements between two places that no pinned variable crosses. */
 typedef struct {
-    ImpStms stms;
+    Surveys surveys;
     int cost, orders;
     bool is_busy, is_tied;
 } Stretch;
@@ -214,7 +214,7 @@ static void pass_pinned(StretchFinder *f, const Mention *mention)
 
 static void stretch_extend(Stretch *stretch, Stretch more)
 {
-    APPEND(stretch->stms, more.stms);
+    APPEND(stretch->surveys, more.surveys);
     stretch->cost += more.cost;
     stretch->orders += more.orders;
     stretch->is_busy |= more.is_busy;
@@ -227,17 +227,16 @@ static bool can_move(Stretch stretch)
 }
 
 /* Neighbours that can move are joined, such as a loop over whole vectors and the step after it. */
-static Stretches stretches_of(Outliner *o, ImpStms stms, bool pins_arrays)
+static Stretches stretches_of(Outliner *o, Surveys surveys, bool pins_arrays)
 {
-    StretchFinder f = {o, pins_arrays, census_of(stms)};
+    StretchFinder f = {o, pins_arrays, census_of_surveys(surveys)};
     Stretches found = {0};
-    EACH_INDEX (i, stms) {
-        ImpStms one = SLICE(stms, i, i + 1);
-        const Census *own = census_of(one);
-        stretch_extend(&f.open, (Stretch){one, own->cost, own->orders, own->is_busy, own->is_tied});
-        EACH (mention, own->mentions)
-            if (is_pinned(&f, mention->variable))
-                pass_pinned(&f, mention);
+    EACH (own, surveys) {
+        stretch_extend(&f.open, (Stretch){LIST(Surveys, own), own->cost, own->orders, own->is_busy,
+                                          own->names_a_parameter || own->breaks});
+        EACH (mention, own->open)
+            if (is_pinned(&f, mention.variable))
+                pass_pinned(&f, &mention);
         if (f.live > 0)
             continue;
         if (found.count > 0 && can_move(LAST(found)) && can_move(f.open) &&
@@ -251,13 +250,13 @@ static Stretches stretches_of(Outliner *o, ImpStms stms, bool pins_arrays)
 }
 
 /* A small array that outlives many nests is not worth keeping them together. */
-static Stretches cold_stretches_of(Outliner *o, ImpStms stms)
+static Stretches cold_stretches_of(Outliner *o, Surveys surveys)
 {
     enum { MANY_ORDERS = 20 };
     Stretches found = {0};
-    EACH (stretch, stretches_of(o, stms, true))
+    EACH (stretch, stretches_of(o, surveys, true))
         APPEND(found, stretch.is_tied || stretch.orders >= MANY_ORDERS
-                          ? stretches_of(o, stretch.stms, false)
+                          ? stretches_of(o, stretch.surveys, false)
                           : LIST(Stretches, stretch));
     return found;
 }
@@ -274,32 +273,37 @@ static bool is_worth_moving(Stretch stretch, OutlineSite site)
 {
     if (!site.is_cold)
         return WORTH_A_CALL <= stretch.cost && stretch.cost <= LARGE;
-    bool is_branch = stretch.stms.count == 1 && stretch.stms.at[0]->kind == STM_IF;
+    bool is_branch = stretch.surveys.count == 1 && stretch.surveys.at[0]->stm->kind == STM_IF;
     return stretch.orders < DRIVER_ORDERS && !(is_branch && stretch.cost >= SMALL);
 }
 
-static void outline_within(Outliner *o, ImpStms *stms, OutlineSite site)
+/* Gives what stands in the place of the surveyed statements. */
+static ImpStms outline_within(Outliner *o, Surveys surveys, OutlineSite site)
 {
-    Stretches stretches = site.is_cold ? cold_stretches_of(o, *stms) : stretches_of(o, *stms, true);
-    *stms = (ImpStms){0};
-    EACH (stretch, stretches) {
+    ImpStms stms = {0};
+    EACH (stretch, site.is_cold ? cold_stretches_of(o, surveys) : stretches_of(o, surveys, true)) {
+        ImpStms own = {0};
+        EACH (survey, stretch.surveys)
+            PUSH(own, survey->stm);
         if (can_move(stretch) && is_worth_moving(stretch, site)) {
-            Routine *piece = call_piece(o, stretch.stms, site.guard, &(Imp){stms});
+            Routine *piece = call_piece(o, own, site.guard, &(Imp){&stms});
             if (stretch.cost > LARGE)
                 APPEND(o->pieces, routine_outline(piece, false));
             PUSH(o->pieces, piece);
             continue;
         }
-        APPEND(*stms, stretch.stms);
+        APPEND(stms, own);
         if (!stretch.is_busy || (!site.is_cold && stretch.cost < WORTH_A_CALL))
             continue;
-        EACH (stm, stretch.stms) {
+        EACH (survey, stretch.surveys) {
+            ImpStm *stm = survey->stm;
             bool is_cold = site.is_cold && (!imp_is_loop(stm) || stretch.orders >= DRIVER_ORDERS);
             OutlineSite inner = {stm->kind == STM_GUARD ? stm : site.guard, is_cold};
-            outline_within(o, &stm->body, inner);
-            outline_within(o, &stm->otherwise, inner);
+            stm->body = outline_within(o, survey->body, inner);
+            stm->otherwise = outline_within(o, survey->otherwise, inner);
         }
     }
+    return stms;
 }
 
 Routines routine_outline(Routine *routine, bool runs_once)
@@ -319,7 +323,8 @@ Routines routine_outline(Routine *routine, bool runs_once)
         runs_once || (routine->kind == ROUTINE_FUNCTION && o.whole->orders >= DRIVER_ORDERS);
     EACH (stm, all)
         if (stm->kind == STM_GUARD && o.whole->is_busy)
-            outline_within(&o, &stm->body, (OutlineSite){stm, is_cold});
+            stm->body =
+                outline_within(&o, surveys_of(stm->body, o.whole), (OutlineSite){stm, is_cold});
     routine->body = (ImpStms){0};
     EACH (stm, all)
         if (stm->kind != STM_ARRAY || id_map_get(&o.arrays, stm->target->id))
