@@ -47,32 +47,58 @@ static bool could_join(const Stm *scan, const Stm *reader, Vars arrays)
     return true;
 }
 
-/* Whether the scan's arrays have one reader, which only the totals keep from joining it. */
-static bool is_held_by_totals(const Stm *scan, const Body *rest)
+/* Notes for each variable the position of the last statement that reads it. The body's results
+ * come after them all. */
+static void find_last_reads(IdMap *last_reads, const Body *body)
 {
+    EACH_INDEX (i, body->stms)
+        EACH (var, stm_free_vars(body->stms.at[i]))
+            id_map_put(last_reads, var->id, NEW(int, i));
+    EACH (var, body_free_vars(&(Body){.results = body->results}))
+        id_map_put(last_reads, var->id, NEW(int, body->stms.count));
+}
+
+/* Or -1 if none is read. */
+static int last_read_of(const IdMap *last_reads, Vars vars)
+{
+    int last = -1;
+    EACH (var, vars) {
+        const int *own = id_map_get(last_reads, var->id);
+        last = own && *own > last ? *own : last;
+    }
+    return last;
+}
+
+/* Whether the scan's arrays have one reader, which only the totals keep from joining it. */
+static bool is_held_by_totals(Stms stms, int position, const IdMap *last_reads)
+{
+    const Stm *scan = stms.at[position];
     Vars arrays = DROP(scan->pattern, nest_layout(exp_nest(&scan->exp)).mapped);
+    int last = last_read_of(last_reads, arrays);
+    if (last < 0 || last == stms.count || !could_join(scan, stms.at[last], arrays))
+        return false;
     VarSet made = {0}, from_totals = {0};
     var_set_add_all(&made, arrays);
     var_set_add_all(&from_totals, TAKE(scan->pattern, scan->pattern.count - arrays.count));
-    EACH_INDEX (i, rest->stms) {
-        const Stm *stm = rest->stms.at[i];
-        bool needs_totals = var_set_has_any(&from_totals, stm_free_vars(stm));
-        if (var_set_has_any(&made, stm_free_vars(stm)))
-            return needs_totals && could_join(scan, stm, arrays) &&
-                   !var_set_has_any(
-                       &made, body_free_vars(&(Body){DROP(rest->stms, i + 1), rest->results}));
-        if (needs_totals)
+    EACH (stm, SLICE(stms, position + 1, last)) {
+        Vars read = stm_free_vars(stm);
+        if (var_set_has_any(&made, read))
+            return false;
+        if (var_set_has_any(&from_totals, read))
             var_set_add_all(&from_totals, stm->pattern);
     }
-    return false;
+    return var_set_has_any(&from_totals, stm_free_vars(stms.at[last]));
 }
 
 static void choose_scans(Totaller *t, const Body *body)
 {
+    IdMap last_reads = {0};
     EACH_INDEX (i, body->stms) {
         const Stm *stm = body->stms.at[i];
-        if (is_cheap_to_total(stm) &&
-            is_held_by_totals(stm, &(Body){DROP(body->stms, i + 1), body->results}))
+        bool is_cheap = is_cheap_to_total(stm);
+        if (is_cheap && last_reads.count == 0)
+            find_last_reads(&last_reads, body);
+        if (is_cheap && is_held_by_totals(body->stms, i, &last_reads))
             var_set_add(&t->chosen, stm->pattern.at[0]);
         EACH (inner, exp_bodies(&stm->exp))
             choose_scans(t, inner);
