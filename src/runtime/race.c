@@ -8,6 +8,7 @@ enum {
     MOST_TURNS = 32,
     SHORTEST_REIGN = 16,
     LONGEST_REIGN = 4096,
+    SHORTEST_REST = 100000,     /* nanoseconds between trials, so that the clock costs little */
     CLOSE_RACE = 8,             /* is one that is lost by less than this part of the time */
     TELLING_NANOSECONDS = 4000, /* a lead of this much is more than the clock's noise */
 };
@@ -43,6 +44,8 @@ KZ_API void kz_turn_end(KzRace *race)
     int64_t own = race->spent[race->second_won], other = race->spent[!race->second_won];
     bool is_upset = own - other > other / CLOSE_RACE;
     int reign = is_upset ? 0 : kz_min_i32(4 * race->reign, LONGEST_REIGN);
+    int64_t affordable = (int64_t)SHORTEST_REST * race->turns / (own + other + 1);
+    reign = kz_max_i32(reign, (int)kz_min_i64(affordable, LONGEST_REIGN));
     reign = kz_max_i32(reign, SHORTEST_REIGN);
     *race = (KzRace){.reign = reign, .left = reign, .second_won = second_won};
 }

@@ -100,8 +100,8 @@ Version version_widened(const Lore *lore, const Stm *stm, const Survey *s)
     Version version = nest_widened(lore, stm, lanes);
     Operand width = exp_nest(&stm->exp)->space.at[0]->limit;
     bool has_room = 2 * lanes <= MOST_LANES && (width.var || lanes < width.constant.integer);
-    if (version.refusal || !has_room || s->depth != 1 || s->size > MOST_STMS ||
-        !operand_is(version.suits, true) ||
+    if (version.refusal || !has_room || s->depth == 0 || s->size > MOST_STMS ||
+        (s->depth > 1 && s->size > 40) ||
         !body_contains(version.nest.body, stm_waits_on_itself, NULL))
         return version;
     return nest_widened(lore, stm, 2 * lanes);
