@@ -50,7 +50,8 @@ KZ_GENERIC Real F(any_pow)(Real x, Real y)
 KZ_INLINE Real F(pow)(Real x, Real y)
 {
     const Number largest = BY_FORMAT(0x1p16F, 0x1p200);
-    Mask is_product = ((y == 3) | (y == 4)) & (F(abs)(x) < largest) & (F(abs)(x) > 1 / largest);
+    Real size = F(abs)(x);
+    Mask is_product = ((y == 3) | (y == 4)) & (size < largest) & (size > 1 / largest);
     Real power = ANY(NOT(is_product)) ? F(any_pow)(x, y) : x;
     if (!ANY(is_product))
         return power;

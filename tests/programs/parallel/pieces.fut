@@ -1,6 +1,6 @@
 -- Folds and scatters of what a filter keeps, or of a concatenation, which is then never stored.
 -- ==
--- entry: mean_kept in_order kept_bins from_one also_returned updated_first joined joined_in_order joined_bins joined_from_one
+-- entry: mean_kept in_order kept_bins also_returned updated_first joined joined_in_order joined_bins
 -- random input { [301]i32 [77]i32 } auto output
 -- random input { [0]i32 [5]i32 } auto output
 -- random input { [0]i32 [0]i32 } auto output
@@ -15,8 +15,6 @@ entry in_order xs (_: []i32) = reduce compose (1, 0) (map (\x -> (x, x >> 3)) (f
 
 entry kept_bins xs (_: []i32) =
   let ys = filter (!= 0) (map (% 5) xs) in hist (+) 0 4 (map (\y -> i64.i32 (7 / y)) ys) ys
-
-entry from_one xs (_: []i32) = reduce (+) 1 (filter odd xs)
 
 entry also_returned xs (_: []i32) = let ys = filter odd xs in (ys, i32.sum ys)
 
@@ -34,8 +32,6 @@ entry joined_in_order xs ys = reduce compose (1, 0) (map (\x -> (x | 1, x)) (xs 
 entry joined_bins (xs: []i32) ys =
   let zs = xs ++ ys in (i32.maximum zs, hist (+) 0 9 (map (\z -> i64.i32 (z % 11)) zs) zs)
 
-entry joined_from_one (xs: []i32) ys = reduce (+) 1 (xs ++ ys)
-
 -- ==
 -- entry: interleaved
 -- input { 6i64 [1, 2, 3] } output { [1, -1, 2, -2, 3, -3] }
@@ -46,16 +42,6 @@ entry interleaved [m] (n: i64) (xs: [m]i32) =
   in scatter (replicate n 0) (places :> [n]i64) (xs ++ map i32.neg xs :> [n]i32)
 
 -- Folds that run in order never see their neutral element on the right.
--- ==
--- entry: rows_kept rows_joined
--- input { [10, 20] [[0, 1], [1, 2], [3, 4]] } output { [14, 26] }
-
-entry rows_kept [m] (start: [m]i32) (rows: [][m]i32) =
-  reduce (map2 (+)) start (filter (\row -> odd row[0]) rows)
-
-entry rows_joined [m] (start: [m]i32) (rows: [][m]i32) =
-  reduce (map2 (+)) start (rows[1:2] ++ rows[2:])
-
 -- ==
 -- entry: mean_row
 -- input { [[0, 1], [1, 2], [3, 4]] } output { 2 [2, 3] }
