@@ -1,7 +1,7 @@
 /* Looks a nest over, and chooses how many lanes it would have. */
 #include "passes/vectorise/vectoriser.h"
 
-static void survey_data(Survey *s, Operands values)
+static void survey_data(NestSurvey *s, Operands values)
 {
     EACH (value, values) {
         int bytes = prim_bytes(operand_prim(value));
@@ -13,7 +13,7 @@ static void survey_data(Survey *s, Operands values)
     }
 }
 
-static void survey_arithmetic(Survey *s, const Stm *stm, int depth)
+static void survey_arithmetic(NestSurvey *s, const Stm *stm, int depth)
 {
     Operand result = operand_of(stm->pattern.at[0]);
     s->is_costly |= scalar_op_has(stm->exp.apply.op, TRAIT_COSTLY);
@@ -24,7 +24,7 @@ static void survey_arithmetic(Survey *s, const Stm *stm, int depth)
     s->shares_work |= !operand_varies_with(s->divergence.accesses, result, s->divergence.counter);
 }
 
-static void survey_body(Survey *s, const Body *body, int depth)
+static void survey_body(NestSurvey *s, const Body *body, int depth)
 {
     s->depth = s->depth > depth ? s->depth : depth;
     EACH (stm, body->stms) {
@@ -42,9 +42,9 @@ static void survey_body(Survey *s, const Body *body, int depth)
     }
 }
 
-Survey survey_nest(const Nest *nest)
+NestSurvey survey_nest(const Nest *nest)
 {
-    Survey s = {{body_accesses(nest->body, nest->space), nest->space.at[0]}};
+    NestSurvey s = {{body_accesses(nest->body, nest->space), nest->space.at[0]}};
     survey_body(&s, nest->body, 0);
     if (nest->after.body)
         survey_body(&s, nest->after.body, 0);
@@ -56,7 +56,7 @@ Survey survey_nest(const Nest *nest)
  * results gets several times that, so that independent chains overlap. So does a longer one with
  * loops in loops, as its time goes to the innermost. Elementary functions, and square
  * roots along a row, are long chains too. A function that all lanes share is spread over more. */
-static int choose_lanes(const Stm *stm, const Survey *s)
+static int choose_lanes(const Stm *stm, const NestSurvey *s)
 {
     enum { SHORT_FOLD = 12, SHORT_LOOP = 60, SHORT_LOOPS = 240, MOST_IN_ROW = 16 };
     const Nest *nest = exp_nest(&stm->exp);
@@ -80,7 +80,7 @@ static int choose_lanes(const Stm *stm, const Survey *s)
     return lanes;
 }
 
-static const char *size_refusal(const Nest *nest, const Survey *s)
+static const char *size_refusal(const Nest *nest, const NestSurvey *s)
 {
     enum { MOST_STMS = 1500, DEEPEST = 6, NARROWEST = 4 };
     Operand width = nest->space.at[0]->limit;
@@ -90,7 +90,7 @@ static const char *size_refusal(const Nest *nest, const Survey *s)
 }
 
 /* Twice the lanes cost a loop that waits on itself little more time. */
-Version version_widened(const Lore *lore, const Stm *stm, const Survey *s)
+Version version_widened(const Lore *lore, const Stm *stm, const NestSurvey *s)
 {
     enum { MOST_STMS = 240 };
     const char *refusal = size_refusal(exp_nest(&stm->exp), s);

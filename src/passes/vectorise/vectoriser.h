@@ -26,19 +26,19 @@ typedef struct {
     bool loops_over_roots;
     bool is_elementary, shares_work; /* it has such a function; one is the same at all points */
     Operands widths;                 /* of the innermost nests inside */
-} Survey;
+} NestSurvey;
 
-Survey survey_nest(const Nest *nest);
+NestSurvey survey_nest(const Nest *nest);
 
 /* The nest with as many lanes as suit it. */
-Version version_widened(const Lore *lore, const Stm *stm, const Survey *survey);
+Version version_widened(const Lore *lore, const Stm *stm, const NestSurvey *survey);
 
 /* ---- versions.c ---- */
 
 /* A nest with lanes across it, and without. Both have had the pass applied to what is inside. */
 typedef struct {
     const Stm *stm;
-    Survey survey;
+    NestSurvey survey;
     Version wide; /* has a refusal unless it may gain */
     Nest plain;
 } Versions;

@@ -63,7 +63,7 @@ static void require(Version *version, const Lore *lore, Operand less, Operand mo
 /* Lanes across a nest with loops inside need points to fill them; and if long nests inside could
  * keep many cores busy instead, points for those too. The versions sum in different orders, so the
  * number of cores that there really are has no say. */
-static void require_points(Version *version, const Lore *lore, const Stm *stm, const Survey *s)
+static void require_points(Version *version, const Lore *lore, const Stm *stm, const NestSurvey *s)
 {
     enum { MANY_CORES = 16, LONG_NEST = 1024 };
     Builder test = {lore, version->test};
@@ -106,7 +106,7 @@ static void require_short(Version *version, const Lore *lore, const Stm *stm, Op
 static void weigh(Versions *both, const Lore *lore)
 {
     enum { LARGE = 100, LARGE_GAIN = 3 };
-    const Survey *s = &both->survey;
+    const NestSurvey *s = &both->survey;
     bool has_choice = s->widths.count > 0, is_large = s->size > LARGE;
     bool parts_ways = versions_part_ways(both);
     double wanted = !is_large    ? CLEAR_GAIN
