@@ -19,7 +19,6 @@ void target_use_vectors(int vector_bytes)
 
 void target_use_cuda(void)
 {
-    current_target.warp_threads = 32;
     current_target.shared_bytes = 48 << 10;
     current_target.argument_bytes = 4096;
     current_target.capabilities = CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE;

@@ -20,7 +20,6 @@ typedef struct {
 
     /* A GPU: */
     int block_threads;  /* in a block that works on a tile */
-    int warp_threads;   /* that run in lock step; 0 if none are promised to */
     int access_bytes;   /* of the widest load or store that a thread has */
     int shared_bytes;   /* that a block is sure of */
     int argument_bytes; /* that a kernel is sure of */

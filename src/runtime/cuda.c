@@ -199,6 +199,7 @@ static void survey_device(KzContext *context)
     int64_t threads = units * attribute(driver, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
     context->sizes = (KzDeviceSizes){
         .block_threads = attribute(driver, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        .warp_threads = attribute(driver, CU_DEVICE_ATTRIBUTE_WARP_SIZE),
         .blocks = threads / 256,
         .saturation = threads / 4,
         .row_width = 32,

@@ -85,8 +85,8 @@ KZ_INLINE int64_t kz_tile_side(KzContext *context)
 /* The size of a block that has a point to itself, and work for this many threads. */
 KZ_INLINE int64_t kz_plan_row_block(KzContext *context, int64_t threads)
 {
-    enum { WARP = 32, MOST = 256 };
-    return kz_power_covering(kz_max_i64(threads, WARP),
+    enum { MOST = 256 };
+    return kz_power_covering(kz_max_i64(threads, kz_device_sizes(context)->warp_threads),
                              kz_min_i64(kz_plan_block(context, 0), MOST));
 }
 

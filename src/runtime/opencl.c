@@ -234,6 +234,7 @@ static void survey_device(KzContext *context)
     int64_t threads = (int64_t)units * (is_cpu ? 256 : 2048);
     /* NVIDIA's driver keeps a few bytes of local memory for itself. */
     context->sizes = (KzDeviceSizes){.block_threads = most_block_threads(driver->device),
+                                     .warp_threads = 32,
                                      .blocks = 8 * (int64_t)units,
                                      .saturation = threads / 4,
                                      .row_width = is_cpu ? INT64_MAX : 32,

@@ -69,6 +69,7 @@ KZ_API int kz_check_stack(KzContext *context, KzStack *stack, uintptr_t frame);
 
 typedef struct {
     int64_t block_threads; /* a power of two; a kernel may have reason to take fewer */
+    int64_t warp_threads;  /* that run in lock step: KZ_WARP in the kernels, or else a guess */
     int64_t blocks;        /* enough to fill the device, for kernels that choose their number */
     int64_t saturation;    /* how many threads keep it busy */
     int64_t row_width;     /* the shortest row that is worth sharing among threads */

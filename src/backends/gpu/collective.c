@@ -9,7 +9,7 @@ enum { RAKES = 16 };
 
 Term warp_row(Lowering *l, ThreadPosition position)
 {
-    return imp_let(&l->imp, "row", term_min(position.team, term_size(current_target.warp_threads)));
+    return imp_let(&l->imp, "row", term_min(position.team, INTRINSIC(WARP)));
 }
 
 Terms warp_shuffle(Lowering *l, Intrinsic shuffle, Terms values, Term lane, Term row)
@@ -27,7 +27,8 @@ void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms run
     Term place =
         imp_let(&l->imp, "place",
                 term_apply(SCALAR_AND, LIST(Terms, position.lane, term_sub(row, term_size(1)))));
-    IMP_UNROLLED (&l->imp, step, __builtin_ctz(current_target.warp_threads)) {
+    IMP_WITHIN (&l->imp, steps, STM_FOR, step, term_size(0), INTRINSIC(WARP_BITS), term_size(1),
+                .hint = HINT_UNROLLED) {
         Term reach =
             imp_let(&l->imp, "reach", term_apply(SCALAR_SHL, LIST(Terms, term_size(1), step)));
         Terms earlier = warp_shuffle(l, INTRINSIC_FROM_BELOW, running, reach, row);

@@ -167,6 +167,8 @@
     X(TRY_LOCK, "kz_try_lock", KERNEL, INT, GLOBAL)                                         \
     X(TRY_UNLOCK, "kz_try_unlock", KERNEL, TRUTH, GLOBAL, INT)                              \
     /* What only some targets have. */                                                      \
+    X(WARP, "KZ_WARP", KERNEL_IF(CAN_SHUFFLE), SIZE, NOT_CALLED)                            \
+    X(WARP_BITS, "KZ_WARP_BITS", KERNEL_IF(CAN_SHUFFLE), SIZE, NOT_CALLED)                  \
     X(FROM_BELOW, "kz_from_below", KERNEL_IF(CAN_SHUFFLE), T, T, SIZE, SIZE)                \
     X(FROM_LANE, "kz_from_lane", KERNEL_IF(CAN_SHUFFLE), T, T, SIZE, SIZE)                  \
     X(LAST_LANE_WITH, "kz_last_lane_with", KERNEL_IF(CAN_SHUFFLE), SIZE, TRUTH)             \

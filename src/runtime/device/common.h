@@ -76,6 +76,18 @@ KZ_INLINE int64_t kz_div_by(int64_t dividend, int64_t divisor, uint64_t reciproc
                        : sign ^ kz_udiv_by(sign ^ dividend, reciprocal, bits);
 }
 
+/* ---- Warps, of KZ_WARP lanes if the device has them: 32 or 64. ---- */
+
+#ifdef KZ_WARP
+#define KZ_WARP_BITS (KZ_WARP == 64 ? 6 : 5)
+
+/* -1 if there is none. */
+KZ_INLINE int kz_last_lane_with(bool condition)
+{
+    return 63 - KZ_LEADING_ZEROS((uint64_t)KZ_BALLOT(condition));
+}
+#endif
+
 /* ---- Atomics. Each is named for its scalar operation, its type and its space. ---- */
 
 /* clang-format off */

@@ -52,6 +52,9 @@ extern __shared__ __align__(16) long long kz_shared_memory[];
 
 /* ---- Warps. A row is a power of two of neighbouring lanes. ---- */
 
+#define KZ_WARP 32
+#define KZ_BALLOT(condition) __ballot_sync(0xffffffff, condition)
+
 template <class T> KZ_INLINE T kz_from_below(T value, int distance, int row)
 {
     return (T)__shfl_up_sync(0xffffffff, +value, distance, row);
@@ -60,12 +63,6 @@ template <class T> KZ_INLINE T kz_from_below(T value, int distance, int row)
 template <class T> KZ_INLINE T kz_from_lane(T value, int lane, int row)
 {
     return (T)__shfl_sync(0xffffffff, +value, lane, row);
-}
-
-/* -1 if there is none. */
-KZ_INLINE int kz_last_lane_with(bool condition)
-{
-    return 31 - __clz(__ballot_sync(0xffffffff, condition));
 }
 
 /* ---- Signals between blocks ---- */
