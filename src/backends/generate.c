@@ -65,9 +65,9 @@ static void print_device(Text *text, const Device *device)
     EACH (kernel, device->kernels) {
         text_format(text, "    {\"%s\", ", kernel.name);
         text_quote(text, utf8_mended(location_text(kernel.location)));
-        text_format(text, ", %d, %d},\n", kernel.can_fail, kernel.narrowest);
+        text_format(text, ", %d, %d, %d},\n", kernel.can_fail, kernel.is_tiled, kernel.narrowest);
     }
-    text_put(text, "    {NULL, NULL, 0, 0},\n};\n\n");
+    text_put(text, "    {NULL, NULL, 0, 0, 0},\n};\n\n");
 }
 
 static void print_params(Text *text, const CodeGenerator *g)

@@ -9,6 +9,7 @@ typedef enum {
     TUNABLE_SHARED_BYTES, /* that a block may have */
     TUNABLE_COALESCING,   /* 1 if neighbouring threads should touch neighbouring memory, else 0 */
     TUNABLE_TILE_SIDE, /* the shortest side that is worth tiles; huge if a block cannot have any */
+    TUNABLE_MODEST_BYTES, /* of shared memory, that leave room for other blocks beside it */
 } Tunable;
 
 Operand emit_tunable(Builder *builder, Tunable tunable);

@@ -48,6 +48,10 @@ typedef struct {
     unsigned staggered; /* how many blocks the host has placed */
 } KzPool;
 
+/* Kernels are built on the assumption that sizes are below 10^9 and blocks are aligned, and a
+ * second time for the launches that break it. */
+typedef enum { KZ_USUAL_BUILD, KZ_GENERAL_BUILD, KZ_BUILDS } KzBuild;
+
 /* Does some job for the bytes from `first` up to `end`, and gives a status. */
 typedef int KzByteAction(KzContext *context, void *data, int64_t first, int64_t end);
 
@@ -73,9 +77,8 @@ struct futhark_context {
     KzBlock *failure;      /* where kernels record one; see kz_launch */
     int64_t *failure_copy; /* of the same size, on the host */
     bool failure_unread;   /* a kernel may have written to it */
-    bool general;          /* the kernels are built for any sizes and addresses */
-    bool unbuilt;          /* building them so has failed, and the earlier ones are gone */
-    bool stillborn;        /* futhark_context_new has failed */
+    bool is_built[KZ_BUILDS];
+    bool stillborn; /* futhark_context_new has failed */
 
     bool profiling_paused;
     KzBuffer events, event_totals; /* see profile.h */

@@ -22,7 +22,8 @@
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamGetCtx) \
     X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemsetD8Async) X(cuMemsetD32Async) \
     X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) \
-    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) \
+    X(cuLaunchKernel)
 
 #define KZ_NVRTC_FUNCTIONS(X) \
     X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) \
@@ -38,17 +39,22 @@
 
 enum { NAME_BYTES = 256 };
 
+typedef struct {
+    CUfunction function;
+    int64_t shared_bytes; /* that it has been allowed */
+} Kernel;
+
 struct KzDriver {
     KZ_CUDA_FUNCTIONS(KZ_POINTER)
     KZ_NVRTC_FUNCTIONS(KZ_POINTER)
     CUdevice device;
     CUcontext context; /* null until it has been made current */
     CUstream stream;
-    CUmodule module;
+    CUmodule modules[KZ_BUILDS];
     int architecture; /* 90 for sm_90 */
     bool managed, retains_context, owns_stream;
     char identity[NAME_BYTES + 64];
-    CUfunction kernels[];
+    Kernel kernels[][KZ_BUILDS];
 };
 
 static int checked(KzContext *context, const char *action, CUresult result)
@@ -204,7 +210,8 @@ static void survey_device(KzContext *context)
         .saturation = threads / 4,
         .row_width = 32,
         .residency = threads,
-        .shared_bytes = attribute(driver, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+        .shared_bytes = attribute(driver, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        .modest_bytes = attribute(driver, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
     };
     driver->architecture = 10 * attribute(driver, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                            attribute(driver, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
@@ -217,7 +224,7 @@ static void survey_device(KzContext *context)
 
 KZ_API int kz_driver_open(KzContext *context)
 {
-    size_t kernel_bytes = sizeof(CUfunction) * (size_t)context->program->kernel_count;
+    size_t kernel_bytes = sizeof(Kernel[KZ_BUILDS]) * (size_t)context->program->kernel_count;
     struct KzDriver *driver = context->driver = calloc(1, sizeof *driver + kernel_bytes);
     CUcontext chosen;
     if (!driver)
@@ -238,8 +245,9 @@ KZ_API void kz_driver_close(KzContext *context)
     struct KzDriver *driver = context->driver;
     if (!driver)
         return;
-    if (driver->module)
-        driver->cuModuleUnload(driver->module);
+    for (int build = 0; build < KZ_BUILDS; build++)
+        if (driver->modules[build])
+            driver->cuModuleUnload(driver->modules[build]);
     if (driver->owns_stream)
         driver->cuStreamDestroy(driver->stream);
     kz_driver_leave(context);
@@ -388,7 +396,7 @@ static int report_compile_log(KzContext *context, nvrtcProgram program, nvrtcRes
 }
 
 /* Registers are rationed so that every kernel can be launched with a full block. */
-static nvrtcResult run_nvrtc(KzContext *context, nvrtcProgram program, bool as_ptx)
+static nvrtcResult run_nvrtc(KzContext *context, KzBuild build, nvrtcProgram program, bool as_ptx)
 {
     enum { REGISTERS_PER_BLOCK = 65536, MOST_REGISTERS = 255 };
     const KzBuffer *extra = &context->config->build_options;
@@ -401,7 +409,7 @@ static nvrtcResult run_nvrtc(KzContext *context, nvrtcProgram program, bool as_p
     options[count++] = target;
     options[count++] = "--fmad=false";
     options[count++] = "-DKZ_CPU_DEVICE=0";
-    options[count++] = context->general ? "-DKZ_GENERAL=1" : "-DKZ_GENERAL=0";
+    options[count++] = build == KZ_GENERAL_BUILD ? "-DKZ_GENERAL=1" : "-DKZ_GENERAL=0";
     if (registers < MOST_REGISTERS)
         options[count++] = ration;
     for (size_t at = 0; at < extra->length; at += strlen(extra->bytes + at) + 1)
@@ -411,12 +419,12 @@ static nvrtcResult run_nvrtc(KzContext *context, nvrtcProgram program, bool as_p
 
 /* Machine code loads even on a driver that is older than NVRTC, and so is the first choice. PTX is
  * for reading, and for a device that is newer than NVRTC. */
-static int compile_image(KzContext *context, nvrtcProgram program, KzBuffer *image)
+static int compile_image(KzContext *context, KzBuild build, nvrtcProgram program, KzBuffer *image)
 {
     struct KzDriver *driver = context->driver;
     bool as_ptx = context->config->dump_image || best_architecture(driver) != driver->architecture;
     size_t bytes = 0;
-    nvrtcResult result = run_nvrtc(context, program, as_ptx);
+    nvrtcResult result = run_nvrtc(context, build, program, as_ptx);
     if (result == NVRTC_SUCCESS)
         result = (as_ptx ? driver->nvrtcGetPTXSize : driver->nvrtcGetCUBINSize)(program, &bytes);
     if (!kz_buffer_extend(image, bytes))
@@ -430,7 +438,7 @@ static int compile_image(KzContext *context, nvrtcProgram program, KzBuffer *ima
     return 0;
 }
 
-KZ_API int kz_driver_compile(KzContext *context, const char *source, KzBuffer *image)
+KZ_API int kz_driver_compile(KzContext *context, KzBuild build, const char *source, KzBuffer *image)
 {
     struct KzDriver *driver = context->driver;
     KzBuffer scratch = {0};
@@ -441,43 +449,63 @@ KZ_API int kz_driver_compile(KzContext *context, const char *source, KzBuffer *i
     if (driver->nvrtcCreateProgram(&program, source, "kernels.cu", 0, NULL, NULL) != NVRTC_SUCCESS)
         return kz_out_of_memory(context);
     image = image ? image : &scratch;
-    status = compile_image(context, program, image);
+    status = compile_image(context, build, program, image);
     driver->nvrtcDestroyProgram(&program);
     if (!status)
-        status = kz_driver_load(context, image->bytes, image->length);
+        status = kz_driver_load(context, build, image->bytes, image->length);
     free(scratch.bytes);
     return status;
 }
 
-KZ_API int kz_driver_load(KzContext *context, const char *image, size_t bytes)
+KZ_API int kz_driver_load(KzContext *context, KzBuild build, const char *image, size_t bytes)
 {
     struct KzDriver *driver = context->driver;
+    CUmodule *module = &driver->modules[build];
     (void)bytes; /* an image knows its own end */
-    if (driver->module)
-        driver->cuModuleUnload(driver->module);
-    int status = KZ_CU(cuModuleLoadData, &driver->module, image);
+    if (*module)
+        driver->cuModuleUnload(*module);
+    int status = KZ_CU(cuModuleLoadData, module, image);
     if (status)
-        driver->module = NULL;
-    for (int i = 0; !status && i < context->program->kernel_count; i++)
-        status = KZ_CU(cuModuleGetFunction, &driver->kernels[i], driver->module,
+        *module = NULL;
+    for (int i = 0; !status && i < context->program->kernel_count; i++) {
+        Kernel *kernel = &driver->kernels[i][build];
+        kernel->shared_bytes = context->default_sizes.modest_bytes;
+        status = KZ_CU(cuModuleGetFunction, &kernel->function, *module,
                        context->program->kernels[i].name);
+    }
     return status;
 }
 
-KZ_API int kz_driver_launch(KzContext *context, int kernel, int64_t blocks, int64_t block_threads,
-                            int64_t shared_bytes, const KzArgument *arguments, int count)
+/* A kernel gets more than a modest amount only by asking. */
+static int allow_shared_bytes(KzContext *context, Kernel *kernel, int64_t bytes)
+{
+    if (bytes <= kernel->shared_bytes)
+        return 0;
+    int status = KZ_CU(cuFuncSetAttribute, kernel->function,
+                       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)bytes);
+    if (!status)
+        kernel->shared_bytes = bytes;
+    return status;
+}
+
+KZ_API int kz_driver_launch(KzContext *context, const KzLaunch *launch)
 {
     struct KzDriver *driver = context->driver;
-    const char *name = context->program->kernels[kernel].name;
-    if (blocks > INT32_MAX)
+    Kernel *kernel = &driver->kernels[launch->kernel][launch->build];
+    const char *name = context->program->kernels[launch->kernel].name;
+    if (launch->blocks > INT32_MAX)
         return kz_error(context, KZ_ERROR, "%s needs more blocks than CUDA allows", name);
-    void *values[count];
-    for (int i = 0; i < count; i++)
-        values[i] = (void *)arguments[i].value;
+    int status = allow_shared_bytes(context, kernel, launch->shared_bytes);
+    if (status)
+        return status;
+    void *values[launch->argument_count];
+    for (int i = 0; i < launch->argument_count; i++)
+        values[i] = (void *)launch->arguments[i].value;
     return checked(context, name,
-                   driver->cuLaunchKernel(driver->kernels[kernel], (unsigned)blocks, 1, 1,
-                                          (unsigned)block_threads, 1, 1, (unsigned)shared_bytes,
-                                          driver->stream, values, NULL));
+                   driver->cuLaunchKernel(kernel->function, (unsigned)launch->blocks, 1, 1,
+                                          (unsigned)launch->block_threads, 1, 1,
+                                          (unsigned)launch->shared_bytes, driver->stream, values,
+                                          NULL));
 }
 
 /* ---- The C API ---- */

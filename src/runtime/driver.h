@@ -15,7 +15,8 @@ KZ_API void kz_driver_list(FILE *file);
 
 /* A device's driver chooses one, sets the context's `driver` and `sizes`, and ends by calling
  * kz_kernels_prepare. It gives `block_threads` and `shared_bytes` the device's limits, and the
- * other sizes what suits it. kz_driver_close undoes as much as was done, even after a failure. */
+ * other sizes but `tile_threads` what suits it. kz_driver_close undoes as much as was done, even
+ * after a failure. */
 KZ_API int kz_driver_open(KzContext *context);
 KZ_API void kz_driver_close(KzContext *context);
 
@@ -44,13 +45,24 @@ KZ_API int kz_kernels_prepare(KzContext *context);
 /* Tells devices and their drivers apart, as far as compiled kernels are concerned. */
 KZ_API const char *kz_driver_identity(KzContext *context);
 
-/* Either makes the kernels ready, and may lower `block_threads` to what all of them allow. The
- * first also appends their compiled image to `image`, unless that is null. */
-KZ_API int kz_driver_compile(KzContext *context, const char *source, KzBuffer *image);
-KZ_API int kz_driver_load(KzContext *context, const char *image, size_t bytes);
+/* Either makes one build's kernels ready, and reports their limits to kz_kernel_limit. The first
+ * also appends their compiled image to `image`, unless that is null. */
+KZ_API int kz_driver_compile(KzContext *context, KzBuild build, const char *source,
+                             KzBuffer *image);
+KZ_API int kz_driver_load(KzContext *context, KzBuild build, const char *image, size_t bytes);
+
+/* Notes that the kernel's blocks can have no more than so many threads. */
+KZ_API void kz_kernel_limit(KzContext *context, int kernel, int64_t block_threads);
 
 /* Every argument is `bytes` at `value`. The first two are the runtime's own. */
-KZ_API int kz_driver_launch(KzContext *context, int kernel, int64_t blocks, int64_t block_threads,
-                            int64_t shared_bytes, const KzArgument *arguments, int count);
+typedef struct {
+    KzBuild build;
+    int kernel;
+    int64_t blocks, block_threads, shared_bytes;
+    const KzArgument *arguments;
+    int argument_count;
+} KzLaunch;
+
+KZ_API int kz_driver_launch(KzContext *context, const KzLaunch *launch);
 
 #endif

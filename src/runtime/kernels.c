@@ -84,9 +84,21 @@ static void apply_settings(KzDeviceSizes *sizes, const KzDeviceSizes *settings)
     enum { USUAL_BLOCK_THREADS = 256, MOST_BLOCKS = 1 << 20, MOST_RESIDENCY = 1 << 24 };
     int64_t threads = chosen(settings->block_threads, USUAL_BLOCK_THREADS);
     sizes->block_threads = power_of_two_within(at_most(threads, sizes->block_threads));
+    sizes->tile_threads = sizes->block_threads;
     sizes->blocks = at_most(chosen(settings->blocks, sizes->blocks), MOST_BLOCKS);
     sizes->residency = at_most(chosen(settings->residency, sizes->residency), MOST_RESIDENCY);
     sizes->shared_bytes = at_most(chosen(settings->shared_bytes, INT64_MAX), sizes->shared_bytes);
+    if (settings->shared_bytes > 0)
+        sizes->modest_bytes = sizes->shared_bytes;
+}
+
+/* Tiles need a whole block or none, so their kernels' limits are kept apart from the others'. */
+KZ_API void kz_kernel_limit(KzContext *context, int kernel, int64_t block_threads)
+{
+    KzDeviceSizes *sizes = &context->sizes;
+    int64_t *limit =
+        context->program->kernels[kernel].is_tiled ? &sizes->tile_threads : &sizes->block_threads;
+    *limit = power_of_two_within(at_most(*limit, block_threads));
 }
 
 /* The C API lets a threshold change while the context lives. */
@@ -111,6 +123,12 @@ KZ_API bool kz_reaches(KzContext *context, int param, int64_t size)
 }
 
 /* ---- Building ---- */
+
+/* On a CPU wide indices cost nothing. */
+static KzBuild first_build(const KzContext *context)
+{
+    return context->sizes.is_cpu ? KZ_GENERAL_BUILD : KZ_USUAL_BUILD;
+}
 
 /* FNV-1a. */
 static uint64_t hash_more(uint64_t hash, const char *bytes, size_t length)
@@ -142,7 +160,7 @@ static bool load_cache(KzContext *context, const char *path)
         size_t bytes = cache.length - sizeof seal;
         seal = cache_seal(context, cache.bytes, bytes);
         loaded = memcmp(&seal, cache.bytes + bytes, sizeof seal) == 0 &&
-                 kz_driver_load(context, cache.bytes, bytes) == 0;
+                 kz_driver_load(context, first_build(context), cache.bytes, bytes) == 0;
     }
     kz_log(context, "%s the kernels in %s", loaded ? "Found" : "Did not find", path);
     free(kz_buffer_take(&context->error));
@@ -162,7 +180,7 @@ static int load_kernels(KzContext *context, const char *path)
 {
     KzBuffer image = {0};
     int status = kz_buffer_load(&image, path)
-                     ? kz_driver_load(context, image.bytes, image.length)
+                     ? kz_driver_load(context, first_build(context), image.bytes, image.length)
                      : kz_error(context, KZ_ERROR, "cannot read %s: %s", path, strerror(errno));
     free(image.bytes);
     return status;
@@ -175,7 +193,8 @@ static int compile_kernels(KzContext *context, const char *source, const char *c
         return 0;
 
     KzBuffer image = {0};
-    int status = kz_driver_compile(context, source, cache || dump ? &image : NULL);
+    int status =
+        kz_driver_compile(context, first_build(context), source, cache || dump ? &image : NULL);
     if (!status && dump && !kz_buffer_save(&image, dump))
         status = kz_error(context, KZ_ERROR, "cannot write %s: %s", dump, strerror(errno));
     if (!status && cache && !dump)
@@ -210,7 +229,6 @@ KZ_API int kz_kernels_prepare(KzContext *context)
     int64_t words = 1 + context->program->failure_values, start = kz_nanoseconds();
     context->default_sizes = *sizes;
     apply_settings(sizes, &context->config->sizes);
-    context->general = sizes->is_cpu;
     context->failure_copy = calloc((size_t)words, sizeof(int64_t));
     if (!context->failure_copy)
         return kz_out_of_memory(context);
@@ -219,7 +237,7 @@ KZ_API int kz_kernels_prepare(KzContext *context)
     int status = needed ? build_kernels(context) : 0;
     if (status || (status = kz_allocate(context, &context->failure, 8 * words)))
         return status;
-    sizes->block_threads = power_of_two_within(sizes->block_threads);
+    context->is_built[first_build(context)] = true;
     kz_log(context, "Built %d kernels in %" PRId64 " ms, for %s", context->program->kernel_count,
            (kz_nanoseconds() - start) / 1000000, kz_driver_identity(context));
     kz_log(context, "Using %" PRId64 " blocks of %" PRId64 " threads and %" PRId64 " shared bytes",
@@ -241,18 +259,16 @@ static bool suits_usual_build(const KzKernel *kernel, int64_t reach, const KzArg
     return reach < 1000000000;
 }
 
-static int generalise(KzContext *context)
+static int require_build(KzContext *context, KzBuild build)
 {
+    if (context->is_built[build])
+        return 0;
     const char *source = kz_config_source(context->config);
     if (!source)
         return kz_out_of_memory(context);
     kz_log(context, "Building the kernels again, with 64-bit indices");
-    int status = kz_driver_wait(context);
-    context->general = true;
-    if (!status)
-        status = kz_driver_compile(context, source, NULL);
-    context->unbuilt = status;
-    context->sizes.block_threads = power_of_two_within(context->sizes.block_threads);
+    int status = kz_driver_compile(context, build, source, NULL);
+    context->is_built[build] = !status;
     return status;
 }
 
@@ -264,12 +280,11 @@ KZ_API int kz_launch(KzContext *context, int kernel, int64_t blocks, int64_t blo
     const KzKernel *about = &context->program->kernels[kernel];
     if (blocks <= 0)
         return 0;
-    if (context->unbuilt ||
-        (!context->general && !suits_usual_build(about, reach, arguments, argument_count))) {
-        int status = generalise(context);
-        if (status)
-            return status;
-    }
+    bool is_usual = suits_usual_build(about, reach, arguments, argument_count);
+    KzBuild build = is_usual ? first_build(context) : KZ_GENERAL_BUILD;
+    int status = require_build(context, build);
+    if (status)
+        return status;
 
     int32_t may_have_failed = context->failure_unread;
     KzArgument all[2 + argument_count];
@@ -283,10 +298,11 @@ KZ_API int kz_launch(KzContext *context, int kernel, int64_t blocks, int64_t blo
     context->failure_unread |= about->can_fail;
 
     if (context->config->debugging)
-        kz_log(context, "Launching %s (%s) on %" PRId64 " blocks of %" PRId64 " threads",
-               about->name, about->location, blocks, block_threads);
+        kz_log(context, "Launching %s (%s) on %" PRId64 " blocks of %" PRId64 " threads%s",
+               about->name, about->location, blocks, block_threads,
+               is_usual ? "" : ", with 64-bit indices");
     int64_t start = kz_event_begin(context);
-    int status = kz_driver_launch(context, kernel, blocks, block_threads, shared_bytes, all,
-                                  2 + argument_count);
+    KzLaunch launch = {build, kernel, blocks, block_threads, shared_bytes, all, 2 + argument_count};
+    status = kz_driver_launch(context, &launch);
     return kz_event_end(context, start, about->name, about->location, status);
 }

@@ -69,7 +69,7 @@ KZ_INLINE int64_t kz_plan_block(KzContext *context, int64_t bytes_each)
 {
     const KzDeviceSizes *sizes = kz_device_sizes(context);
     int64_t threads = sizes->is_cpu ? 1 : sizes->block_threads;
-    while (threads > 1 && (threads + 16) * bytes_each > sizes->shared_bytes)
+    while (threads > 1 && (threads + 16) * bytes_each > sizes->modest_bytes)
         threads /= 2;
     return threads;
 }
@@ -79,7 +79,7 @@ KZ_INLINE int64_t kz_tile_side(KzContext *context)
 {
     enum { TILE_THREADS = 256, SIDE = 32 };
     const KzDeviceSizes *sizes = kz_device_sizes(context);
-    return sizes->is_cpu || sizes->block_threads >= TILE_THREADS ? SIDE : (int64_t)1 << 56;
+    return sizes->is_cpu || sizes->tile_threads >= TILE_THREADS ? SIDE : (int64_t)1 << 56;
 }
 
 /* The size of a block that has a point to itself, and work for this many threads. */
@@ -155,7 +155,7 @@ KZ_INLINE int64_t kz_plan_parts(KzContext *context, int64_t team, int64_t segmen
 KZ_INLINE int64_t kz_plan_staging(KzContext *context, int64_t bins, int64_t bin_bytes,
                                   int64_t bytes_taken, int64_t points_per_block)
 {
-    int64_t room = kz_device_sizes(context)->shared_bytes - bytes_taken;
+    int64_t room = kz_device_sizes(context)->modest_bytes - bytes_taken;
     return bins <= points_per_block && (bins + 16) * bin_bytes <= room ? bins : 0;
 }
 

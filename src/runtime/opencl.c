@@ -11,10 +11,10 @@ struct KzDriver {
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
-    cl_program program;
+    cl_program programs[KZ_BUILDS];
     bool is_llvmpipe; /* Mesa's GPU in software, whose faults docs/gpu.md lists */
     char identity[2 * NAME_BYTES + 16];
-    cl_kernel kernels[];
+    cl_kernel kernels[][KZ_BUILDS];
 };
 
 /* ---- Errors ---- */
@@ -240,13 +240,14 @@ static void survey_device(KzContext *context)
                                      .row_width = is_cpu ? INT64_MAX : 32,
                                      .residency = is_cpu ? 8 * threads : threads,
                                      .shared_bytes = (int64_t)shared_bytes - 64,
+                                     .modest_bytes = (int64_t)shared_bytes - 64,
                                      .is_cpu = is_cpu};
 }
 
 KZ_API int kz_driver_open(KzContext *context)
 {
     const KzProgram *program = context->program;
-    size_t kernel_bytes = sizeof(cl_kernel) * (size_t)program->kernel_count;
+    size_t kernel_bytes = sizeof(cl_kernel[KZ_BUILDS]) * (size_t)program->kernel_count;
     context->driver = calloc(1, sizeof(struct KzDriver) + kernel_bytes);
     if (!context->driver)
         return kz_out_of_memory(context);
@@ -263,17 +264,17 @@ KZ_API int kz_driver_open(KzContext *context)
     return status ? status : kz_kernels_prepare(context);
 }
 
-static void release_program(KzContext *context)
+static void release_program(KzContext *context, KzBuild build)
 {
     struct KzDriver *driver = context->driver;
     for (int i = 0; i < context->program->kernel_count; i++) {
-        if (driver->kernels[i])
-            clReleaseKernel(driver->kernels[i]);
-        driver->kernels[i] = NULL;
+        if (driver->kernels[i][build])
+            clReleaseKernel(driver->kernels[i][build]);
+        driver->kernels[i][build] = NULL;
     }
-    if (driver->program)
-        clReleaseProgram(driver->program);
-    driver->program = NULL;
+    if (driver->programs[build])
+        clReleaseProgram(driver->programs[build]);
+    driver->programs[build] = NULL;
 }
 
 KZ_API void kz_driver_close(KzContext *context)
@@ -281,7 +282,8 @@ KZ_API void kz_driver_close(KzContext *context)
     struct KzDriver *driver = context->driver;
     if (!driver)
         return;
-    release_program(context);
+    for (KzBuild build = 0; build < KZ_BUILDS; build++)
+        release_program(context, build);
     if (driver->queue)
         clReleaseCommandQueue(driver->queue);
     if (driver->context)
@@ -364,14 +366,14 @@ KZ_API int kz_driver_wait(KzContext *context)
 
 /* ---- Kernels ---- */
 
-static char *build_options(KzContext *context)
+static char *build_options(KzContext *context, KzBuild build)
 {
     const KzBuffer *extra = &context->config->build_options;
     KzBuffer options = {0};
     cl_device_fp_config single = 0;
     KZ_QUERY(context->driver->device, CL_DEVICE_SINGLE_FP_CONFIG, single);
     kz_buffer_format(&options, "-w -DKZ_CPU_DEVICE=%d -DKZ_GENERAL=%d", context->sizes.is_cpu,
-                     context->general);
+                     build == KZ_GENERAL_BUILD);
     if (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         kz_buffer_format(&options, " -cl-fp32-correctly-rounded-divide-sqrt");
     if (context->driver->is_llvmpipe)
@@ -383,59 +385,60 @@ static char *build_options(KzContext *context)
     return kz_buffer_take(&options);
 }
 
-static int report_build_log(KzContext *context)
+static int report_build_log(KzContext *context, KzBuild build)
 {
     struct KzDriver *driver = context->driver;
     KzBuffer log = {0};
     size_t bytes = 0;
-    clGetProgramBuildInfo(driver->program, driver->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    clGetProgramBuildInfo(driver->programs[build], driver->device, CL_PROGRAM_BUILD_LOG, 0, NULL,
+                          &bytes);
     if (!kz_buffer_extend(&log, bytes))
         return kz_out_of_memory(context);
-    clGetProgramBuildInfo(driver->program, driver->device, CL_PROGRAM_BUILD_LOG, bytes, log.bytes,
-                          NULL);
+    clGetProgramBuildInfo(driver->programs[build], driver->device, CL_PROGRAM_BUILD_LOG, bytes,
+                          log.bytes, NULL);
     kz_error(context, KZ_ERROR, "%s cannot build the kernels:\n%s", driver->identity, log.bytes);
     free(log.bytes);
     return KZ_ERROR;
 }
 
-static int make_kernel(KzContext *context, int kernel)
+static int make_kernel(KzContext *context, KzBuild build, int kernel)
 {
     struct KzDriver *driver = context->driver;
     const char *name = context->program->kernels[kernel].name;
     size_t most_threads = 0;
     cl_int error;
-    driver->kernels[kernel] = clCreateKernel(driver->program, name, &error);
+    driver->kernels[kernel][build] = clCreateKernel(driver->programs[build], name, &error);
     if (error != CL_SUCCESS)
         return checked(context, "clCreateKernel", error);
     if (driver->is_llvmpipe) /* It would say 32 of every kernel, and has no such limit. */
         return 0;
-    clGetKernelWorkGroupInfo(driver->kernels[kernel], driver->device, CL_KERNEL_WORK_GROUP_SIZE,
-                             sizeof most_threads, &most_threads, NULL);
-    if (most_threads > 0 && (int64_t)most_threads < context->sizes.block_threads)
-        context->sizes.block_threads = (int64_t)most_threads;
+    clGetKernelWorkGroupInfo(driver->kernels[kernel][build], driver->device,
+                             CL_KERNEL_WORK_GROUP_SIZE, sizeof most_threads, &most_threads, NULL);
+    if (most_threads > 0)
+        kz_kernel_limit(context, kernel, (int64_t)most_threads);
     return 0;
 }
 
-static int build_program(KzContext *context)
+static int build_program(KzContext *context, KzBuild build)
 {
     struct KzDriver *driver = context->driver;
-    char *options = build_options(context);
+    char *options = build_options(context, build);
     if (!options)
         return kz_out_of_memory(context);
-    cl_int error = clBuildProgram(driver->program, 1, &driver->device, options, NULL, NULL);
+    cl_int error = clBuildProgram(driver->programs[build], 1, &driver->device, options, NULL, NULL);
     free(options);
-    int status = error == CL_BUILD_PROGRAM_FAILURE ? report_build_log(context)
+    int status = error == CL_BUILD_PROGRAM_FAILURE ? report_build_log(context, build)
                                                    : checked(context, "clBuildProgram", error);
     for (int i = 0; !status && i < context->program->kernel_count; i++)
-        status = make_kernel(context, i);
+        status = make_kernel(context, build, i);
     return status;
 }
 
 /* In a host program's context the program has a slot for every device, and a binary in ours.
  * Rusticl takes the room that it is offered for the number of slots, so that must be exact. */
-static int append_binary(KzContext *context, KzBuffer *image)
+static int append_binary(KzContext *context, KzBuild build, KzBuffer *image)
 {
-    cl_program program = context->driver->program;
+    cl_program program = context->driver->programs[build];
     size_t sizes[MOST_DEVICES] = {0}, bytes = 0, ours = 0;
     char *binaries[MOST_DEVICES] = {0};
     int status =
@@ -452,44 +455,43 @@ static int append_binary(KzContext *context, KzBuffer *image)
                  NULL);
 }
 
-KZ_API int kz_driver_compile(KzContext *context, const char *source, KzBuffer *image)
+KZ_API int kz_driver_compile(KzContext *context, KzBuild build, const char *source, KzBuffer *image)
 {
     struct KzDriver *driver = context->driver;
     cl_int error;
-    release_program(context);
-    driver->program = clCreateProgramWithSource(driver->context, 1, &source, NULL, &error);
+    release_program(context, build);
+    driver->programs[build] = clCreateProgramWithSource(driver->context, 1, &source, NULL, &error);
     int status = checked(context, "clCreateProgramWithSource", error);
     if (!status)
-        status = build_program(context);
-    return !status && image ? append_binary(context, image) : status;
+        status = build_program(context, build);
+    return !status && image ? append_binary(context, build, image) : status;
 }
 
-KZ_API int kz_driver_load(KzContext *context, const char *image, size_t bytes)
+KZ_API int kz_driver_load(KzContext *context, KzBuild build, const char *image, size_t bytes)
 {
     struct KzDriver *driver = context->driver;
     const unsigned char *binary = (const unsigned char *)image;
     cl_int error;
-    driver->program = clCreateProgramWithBinary(driver->context, 1, &driver->device, &bytes,
-                                                &binary, NULL, &error);
+    driver->programs[build] = clCreateProgramWithBinary(driver->context, 1, &driver->device, &bytes,
+                                                        &binary, NULL, &error);
     int status = checked(context, "clCreateProgramWithBinary", error);
-    return status ? status : build_program(context);
+    return status ? status : build_program(context, build);
 }
 
-KZ_API int kz_driver_launch(KzContext *context, int kernel, int64_t blocks, int64_t block_threads,
-                            int64_t shared_bytes, const KzArgument *arguments, int count)
+KZ_API int kz_driver_launch(KzContext *context, const KzLaunch *launch)
 {
     enum { SHARED_POSITION = 2 };
-    cl_kernel function = context->driver->kernels[kernel];
-    size_t local = (size_t)block_threads, global = (size_t)blocks * local;
-    size_t shared = shared_bytes > 0 ? (size_t)shared_bytes : 8; /* it may not be empty */
+    cl_kernel function = context->driver->kernels[launch->kernel][launch->build];
+    size_t local = (size_t)launch->block_threads, global = (size_t)launch->blocks * local;
+    size_t shared = launch->shared_bytes > 0 ? (size_t)launch->shared_bytes : 8; /* never empty */
     cl_int error = clSetKernelArg(function, SHARED_POSITION, shared, NULL);
-    for (int i = 0; i < count && error == CL_SUCCESS; i++)
-        error = clSetKernelArg(function, (cl_uint)(i + (i >= SHARED_POSITION)), arguments[i].bytes,
-                               arguments[i].value);
+    for (int i = 0; i < launch->argument_count && error == CL_SUCCESS; i++)
+        error = clSetKernelArg(function, (cl_uint)(i + (i >= SHARED_POSITION)),
+                               launch->arguments[i].bytes, launch->arguments[i].value);
     if (error == CL_SUCCESS)
         error = clEnqueueNDRangeKernel(context->driver->queue, function, 1, NULL, &global, &local,
                                        0, NULL, NULL);
-    return checked(context, context->program->kernels[kernel].name, error);
+    return checked(context, context->program->kernels[launch->kernel].name, error);
 }
 
 /* ---- The C API ---- */
@@ -523,7 +525,7 @@ cl_command_queue futhark_context_get_command_queue(KzContext *ctx)
 
 cl_program futhark_context_get_program(KzContext *ctx)
 {
-    return ctx->driver ? ctx->driver->program : NULL;
+    return ctx->driver ? ctx->driver->programs[!ctx->is_built[KZ_USUAL_BUILD]] : NULL;
 }
 
 void futhark_context_config_add_build_option(KzConfig *cfg, const char *opt)

@@ -70,11 +70,13 @@ KZ_API int kz_check_stack(KzContext *context, KzStack *stack, uintptr_t frame);
 typedef struct {
     int64_t block_threads; /* a power of two; a kernel may have reason to take fewer */
     int64_t warp_threads;  /* that run in lock step: KZ_WARP in the kernels, or else a guess */
+    int64_t tile_threads;  /* the most that the block of a tiled kernel may have */
     int64_t blocks;        /* enough to fill the device, for kernels that choose their number */
     int64_t saturation;    /* how many threads keep it busy */
     int64_t row_width;     /* the shortest row that is worth sharing among threads */
     int64_t residency;     /* how many threads it is worth setting memory aside for */
     int64_t shared_bytes;  /* that a block may ask for */
+    int64_t modest_bytes;  /* as many of those as leave room for other blocks beside it */
     bool is_cpu;
 } KzDeviceSizes;
 
@@ -104,6 +106,7 @@ typedef struct {
     const char *name;
     const char *location; /* in the Futhark source */
     bool can_fail;
+    bool is_tiled; /* its block has a fixed size */
     int narrowest; /* the bytes of the smallest element that it touches */
 } KzKernel;
 

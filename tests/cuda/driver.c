@@ -68,6 +68,7 @@ typedef struct Handle {
     void *code;            /* a module's library, or a function's KernelStart */
     struct Handle *module; /* of a function */
     char *name;
+    unsigned shared_bytes; /* that a function may be launched with */
     CUdevice device;
     struct Handle *next;
 } Handle;
@@ -155,17 +156,37 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+static int capability(void)
+{
+    int given = (int)setting("STAND_IN_CAPABILITY", 90);
+    return given < 20 ? 10 * given : given;
+}
+
+/* A kernel may have the first without asking. The others are from the programming guide. */
+enum { MODEST_SHARED_BYTES = 48 << 10 };
+
+static int most_shared_bytes(void)
+{
+    int card = capability();
+    return card == 90 || card == 100 ? MOST_SHARED_BYTES
+                                     : (card == 80  ? 163
+                                        : card > 80 ? 99
+                                                    : 64)
+                                           << 10;
+}
+
 /* An H100 with only two multiprocessors, so that small inputs fill it. */
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
     const int attributes[][2] = {
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, MOST_BLOCK_THREADS},
         {CU_DEVICE_ATTRIBUTE_WARP_SIZE, WARP_LANES},
-        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, MOST_SHARED_BYTES},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, MODEST_SHARED_BYTES},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, most_shared_bytes()},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 2},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, (int)setting("STAND_IN_CAPABILITY", 9)},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability() / 10},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability() % 10},
         {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
     };
     AFTER_INIT();
@@ -407,7 +428,19 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     /* A kernel that is not extern "C" has a mangled name, as on a GPU. */
     if (!dlsym(owner->code, symbol) || !dlsym(owner->code, name))
         return CUDA_ERROR_NOT_FOUND;
-    *function = handle_new((Handle){FUNCTION, dlsym(owner->code, symbol), owner, strdup(name)});
+    *function = handle_new(
+        (Handle){FUNCTION, dlsym(owner->code, symbol), owner, strdup(name), MODEST_SHARED_BYTES});
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    IN_CONTEXT();
+    Handle *kernel = handle_of(function, FUNCTION);
+    REQUIRE(kernel, "no such function");
+    REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, "it is not modelled");
+    REQUIRE(value >= 0 && value <= most_shared_bytes(), "more shared memory than the card has");
+    kernel->shared_bytes = (unsigned)value;
     return CUDA_SUCCESS;
 }
 
@@ -423,7 +456,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
             "only one dimension and plain arguments are modelled");
     REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX, "the number of blocks is out of range");
     REQUIRE(block_x >= 1 && block_x <= MOST_BLOCK_THREADS, "the block size is out of range");
-    REQUIRE(shared_bytes <= MOST_SHARED_BYTES, "too much shared memory");
+    REQUIRE(shared_bytes <= kernel->shared_bytes, "more shared memory than has been asked for");
     finish_copy();
     grid_run(&(Grid){kernel->name, (KernelStart *)kernel->code, arguments, grid_x, block_x,
                      shared_bytes});

@@ -114,7 +114,7 @@ nvrtcResult nvrtcVersion(int *major, int *minor)
     return NVRTC_SUCCESS;
 }
 
-static const int ARCHITECTURES[] = {75, 80, 90, 100};
+static const int ARCHITECTURES[] = {75, 80, 86, 89, 90, 100, 120};
 
 nvrtcResult nvrtcGetNumSupportedArchs(int *count)
 {
@@ -152,6 +152,19 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program)
     return NVRTC_SUCCESS;
 }
 
+static bool names_architecture(const char *option, const char *kind, int *generation)
+{
+    for (size_t i = 0; i < sizeof ARCHITECTURES / sizeof *ARCHITECTURES; i++) {
+        char known[48];
+        sprintf(known, "--gpu-architecture=%s_%d", kind, ARCHITECTURES[i]);
+        if (strcmp(option, known) == 0) {
+            *generation = ARCHITECTURES[i];
+            return true;
+        }
+    }
+    return false;
+}
+
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *const *options)
 {
     static const char *const PREPROCESSOR[] = {"g++",
@@ -159,25 +172,28 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
                                                "-nostdinc",
                                                "-D__CUDACC_RTC__",
                                                "-D__CUDACC__",
-                                               "-D__CUDA_ARCH__=900",
                                                "-include",
                                                STAND_IN_DEVICE_HEADER,
                                                "-x",
                                                "c++",
                                                "-"};
     size_t used = sizeof PREPROCESSOR / sizeof *PREPROCESSOR;
-    const char *arguments[used + (size_t)count + 1];
+    const char *arguments[used + (size_t)count + 2];
+    char architecture[32];
+    int generation = ARCHITECTURES[0];
     memcpy(arguments, PREPROCESSOR, sizeof PREPROCESSOR);
     for (int i = 0; i < count; i++) {
         if (starts_with(options[i], "-D"))
             arguments[used++] = options[i];
-        else if (strcmp(options[i], "--gpu-architecture=compute_90") == 0)
+        else if (names_architecture(options[i], "compute", &generation))
             program->is_virtual = true;
-        else if (strcmp(options[i], "--gpu-architecture=sm_90") != 0 &&
+        else if (!names_architecture(options[i], "sm", &generation) &&
                  strcmp(options[i], "--fmad=false") != 0 &&
                  !starts_with(options[i], "--maxrregcount="))
             return NVRTC_ERROR_INVALID_OPTION;
     }
+    sprintf(architecture, "-D__CUDA_ARCH__=%d0", generation);
+    arguments[used++] = architecture;
     arguments[used] = NULL;
     return compile(program, arguments) ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
 }

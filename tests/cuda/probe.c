@@ -16,7 +16,8 @@ static CUmodule load_module(void)
     size_t bytes;
     kz_buffer_read(&text, stdin);
     nvrtcCreateProgram(&program, text.bytes, "probe.cu", 0, NULL, NULL);
-    if (nvrtcCompileProgram(program, 0, NULL) != NVRTC_SUCCESS) {
+    if (nvrtcCompileProgram(program, 1, (const char *[]){"--gpu-architecture=sm_90"}) !=
+        NVRTC_SUCCESS) {
         nvrtcGetProgramLogSize(program, &bytes);
         nvrtcGetProgramLog(program, kz_buffer_extend(&text, bytes));
         fputs(text.bytes + text.length - bytes, stderr);
@@ -63,7 +64,8 @@ int main(int argc, char **argv)
     make_mistake(argv[1], memory);
     if (cuModuleGetFunction(&kernel, load_module(), argv[1]) != CUDA_SUCCESS)
         return 1;
-    cuLaunchKernel(kernel, 8, 1, 1, 64, 1, 1, 256, NULL, (void *[]){&memory}, NULL);
+    cuLaunchKernel(kernel, 8, 1, 1, 64, 1, 1, strcmp(argv[1], "greedy") == 0 ? 49 << 10 : 256, NULL,
+                   (void *[]){&memory}, NULL);
     cuMemcpyDtoHAsync(words, memory, sizeof words, NULL);
     cuStreamSynchronize(NULL);
     printf("%d %d %d %d\n", words[0], words[1], words[2], words[3]);

@@ -4,6 +4,7 @@
  * It reads these variables:
  *   STAND_IN_SEED     chooses the interleaving of threads
  *   STAND_IN_DEVICES  how many devices there are, each with its primary context; 1 if unset
+ *   STAND_IN_CAPABILITY  their generation, such as 86 or 8; 90 if unset
  *   STAND_IN_MEMORY   their bytes of memory; 4 GiB if unset */
 #pragma once
 
@@ -38,7 +39,7 @@ bool memory_holds(const void *address, size_t bytes);
 
 /* ---- Grids ---- */
 
-enum { MOST_BLOCK_THREADS = 1024, MOST_SHARED_BYTES = 48 << 10 };
+enum { MOST_BLOCK_THREADS = 1024, MOST_SHARED_BYTES = 227 << 10 };
 
 typedef struct {
     const char *name;

@@ -13,6 +13,8 @@ static const struct {
     size_t bytes;
 } ANSWERS[] = {
     {"plain", CL_DEVICE_EXTENSIONS, "", 1},
+    {"crowded", CL_DEVICE_TYPE, (const char *)&(const cl_device_type){CL_DEVICE_TYPE_GPU},
+     sizeof(cl_device_type)},
     {"old", CL_DEVICE_VERSION, "OpenCL 1.1 ", sizeof "OpenCL 1.1 "},
     {"big-endian", CL_DEVICE_ENDIAN_LITTLE, "\0\0\0", sizeof(cl_bool)},
     {"embedded", CL_DEVICE_PROFILE, "EMBEDDED_PROFILE", sizeof "EMBEDDED_PROFILE"},
@@ -35,4 +37,19 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t room
     }
     __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
     return real(device, question, room, answer, bytes);
+}
+
+/* With PRETEND=crowded, a map's kernel allows small blocks only. */
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info question, size_t room, void *answer,
+                                size_t *bytes)
+{
+    const char *pretence = getenv("PRETEND");
+    char name[64] = "";
+    __typeof__(clGetKernelWorkGroupInfo) *real = dlsym(RTLD_NEXT, "clGetKernelWorkGroupInfo");
+    cl_int error = real(kernel, device, question, room, answer, bytes);
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (pretence && strcmp(pretence, "crowded") == 0 && strncmp(name, "kz_map", 6) == 0)
+        *(size_t *)answer = 64;
+    return error;
 }

@@ -13,7 +13,7 @@
 typedef struct {
     const char *name;
     Location location;
-    bool can_fail;
+    bool can_fail, is_tiled;
     int narrowest; /* the bytes of the smallest element that it touches in global memory */
 } KernelInfo;
 

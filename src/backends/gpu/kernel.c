@@ -183,7 +183,8 @@ static int kernel_number(CodeGenerator *generator, KernelBuilder *k)
     string_map_put(&device->numbers, text_string(&text), NEW(int, number));
     k->routine.name = format("kz_%s_%d", k->kind, number);
     Location location = k->launch.stm ? k->launch.stm->location : activity.location;
-    PUSH(device->kernels, (KernelInfo){k->routine.name, location, k->failures > 0, narrowest});
+    PUSH(device->kernels, (KernelInfo){k->routine.name, location, k->failures > 0,
+                                       k->routine.has_launch_bounds, narrowest});
     device_define(generator, &k->routine);
     return number;
 }

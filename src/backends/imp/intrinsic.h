@@ -115,6 +115,7 @@
     X(RESIDENCY, "kz_device_sizes(kz)->residency", HOST, SIZE, NOT_CALLED)                  \
     X(SHARED_BYTES, "kz_device_sizes(kz)->shared_bytes", HOST, SIZE, NOT_CALLED)            \
     X(HAS_GPU, "!kz_device_sizes(kz)->is_cpu", HOST, SIZE, NOT_CALLED)                      \
+    X(MODEST_BYTES, "kz_device_sizes(kz)->modest_bytes", HOST, SIZE, NOT_CALLED)            \
     X(TILE_SIDE, "kz_tile_side", HOST, SIZE, KZ)                                            \
     X(PLAN_BLOCK, "kz_plan_block", HOST, SIZE, KZ, SIZE)                                    \
     X(PLAN_ROW_BLOCK, "kz_plan_row_block", HOST, SIZE, KZ, SIZE)                            \

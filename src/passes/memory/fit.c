@@ -5,10 +5,12 @@
  *     then segblock { alloc [m] ... }  =>  then segblock { alloc [m] ... }
  *     else ...                             else ...
  *
- * The other arm computes the same, so a stricter condition is always legal. */
+ * The other arm computes the same, so a stricter condition is always legal. Tiles may take
+ * all that there is. Other blocks hide latency only by their number, so they must leave room. */
 #include "ir/copy.h"
 #include "ir/nest.h"
 #include "ir/query.h"
+#include "ir/tile.h"
 #include "passes/memory/place.h"
 #include "passes/pass.h"
 
@@ -53,8 +55,9 @@ static void fit_stm(Copier *c, const Stm *stm)
         return copy_stm(c, stm);
     Tally tally = {c, operand_size(ALIGNMENT)};
     add_body(&tally, exp_nest(&kernel->exp)->body);
-    Operand fits = emit_binary(c->builder, SCALAR_LE, tally.bytes,
-                               emit_tunable(c->builder, TUNABLE_SHARED_BYTES));
+    bool is_tiled = block_tile_threads(exp_nest(&kernel->exp));
+    Operand room = emit_tunable(c->builder, is_tiled ? TUNABLE_SHARED_BYTES : TUNABLE_MODEST_BYTES);
+    Operand fits = emit_binary(c->builder, SCALAR_LE, tally.bytes, room);
     Exp exp = copy_exp(c, &stm->exp);
     exp.branch.selector = emit_binary(c->builder, SCALAR_AND, exp.branch.selector, fits);
     copy_stm_as(c, stm, exp);

@@ -15,8 +15,8 @@
 
 /* ---- Indices ----
  *
- * Kernels are first built on the assumption that sizes are below 10^9 and blocks are aligned. If a
- * launch ever breaks it, the runtime builds them all again with KZ_GENERAL. */
+ * Kernels are first built on the assumption that sizes are below 10^9 and blocks are aligned. A
+ * launch that breaks it takes its kernel from a second build, with KZ_GENERAL. */
 
 #if KZ_GENERAL
 typedef int64_t kz_index;
