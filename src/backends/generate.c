@@ -11,7 +11,7 @@
 static const char *device_source(const Device *device)
 {
     Text text = {0};
-    EACH (file, LIST(Strings, device->header, "scalar.h", "device/common.h"))
+    EACH (file, LIST(Strings, device->header, "scalar.h", "device/common.h", "device/wide.h"))
         text_format(&text, "%s\n", embedded_file(format("src/runtime/%s", file)));
     instances_print(&text, device->instances);
     text_put(&text, text_string(&device->source));

@@ -47,6 +47,7 @@ embedded += shared_with_compiler + runtime_sources + files(
   'device/common.h',
   'device/cuda.h',
   'device/opencl.h',
+  'device/wide.h',
   'driver.h',
   'elementary/arc.h',
   'elementary/circular.h',

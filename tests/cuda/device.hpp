@@ -28,6 +28,12 @@
 
 typedef __SIZE_TYPE__ size_t;
 
+// Only moved whole. As vectors they are one access, whose alignment is checked.
+typedef unsigned char uchar2 __attribute__((vector_size(2)));
+typedef unsigned char uchar4 __attribute__((vector_size(4)));
+typedef unsigned uint2 __attribute__((vector_size(8)));
+typedef unsigned uint4 __attribute__((vector_size(16)));
+
 // ---- Starting kernels ----
 
 template <int... Positions> struct Sequence {

@@ -290,10 +290,11 @@ static bool is_module_constant(const void *address)
 void grid_check_access(const void *address, size_t bytes, size_t alignment, bool writes)
 {
     const char *verb = writes ? "writes" : "reads";
+    if (within(address, bytes, running->fibre->stack, STACK_BYTES))
+        return;
     if ((uintptr_t)address % alignment != 0)
         THREAD_MISUSE("%s %zu bytes at the misaligned address %p", verb, bytes, address);
-    if (within(address, bytes, running->fibre->stack, STACK_BYTES) ||
-        within(address, bytes, running->block->shared, grid->shared_bytes) ||
+    if (within(address, bytes, running->block->shared, grid->shared_bytes) ||
         memory_holds(address, bytes) || (!writes && is_module_constant(address)))
         return;
     bool shared = within(address, 1, running->block->shared, MOST_SHARED_BYTES);

@@ -85,8 +85,8 @@ HOOKS(1)
 HOOKS(2)
 HOOKS(4)
 HOOKS(8)
-HOOK(read16, 16, 8, false, false)
-HOOK(write16, 16, 8, true, false)
+HOOK(read16, 16, 16, false, false)
+HOOK(write16, 16, 16, true, false)
 
 void __tsan_read_range(void *address, size_t bytes)
 {

@@ -42,6 +42,11 @@ const Dialect dialect_cuda = {
 static const char *const C_TYPES[] = {"void",    "bool",  "int8_t", "int16_t", "int32_t",
                                       "int64_t", "float", "float",  "double"};
 
+const char *c_type_name(Prim prim)
+{
+    return C_TYPES[prim];
+}
+
 typedef struct {
     Text *text;
     const Dialect *dialect;

@@ -21,6 +21,9 @@ typedef struct Dialect {
 
 extern const Dialect dialect_host, dialect_opencl, dialect_cuda;
 
+/* Of a number that is no f16. */
+const char *c_type_name(Prim prim);
+
 void print_prototype(Text *text, const Dialect *dialect, const Routine *routine);
 
 /* Names are numbered afresh in each routine, so equal routines print alike. */

@@ -53,7 +53,6 @@ typedef struct KernelBuilder {
     ArrayViews locked; /* the places that the thread last took a lock for */
     IdMap arguments;   /* the host's Terms for the nest's free variables */
     int failures;      /* how many places can fail */
-    bool is_aligned;   /* gains from knowing that blocks start on 16 bytes */
 } KernelBuilder;
 
 /* Constants in a kernel: whether the device is a CPU, and the thread's and block's numbers. */
@@ -123,10 +122,35 @@ void thread_call(Lowering *l, const Function *callee, Terms arguments);
 
 extern const Machine machine_gpu_thread;
 
+/* ---- wide.c ---- */
+
+/* Whether `count` elements from this position on, a power of two, can be moved at once. */
+Term place_is_aligned(Term region, Term position, int count);
+
+/* Does so, by LOAD_WIDE or STORE_WIDE. `own` is the first of the thread's private elements. */
+void move_wide(Lowering *l, Intrinsic move, ArrayView own, ArrayView place, int count);
+
+/* One load or store, as it is made at `count` neighbouring points. It is put off until all their
+ * places are known. */
+typedef struct {
+    ArrayView own; /* a private array with each member's element */
+    int count;
+    Term region, positions, is_made;
+} Burst;
+
+typedef VEC(Burst *) Bursts;
+
+Burst *burst_open(Imp *imp, ArrayView own, int count);
+
+/* A member that never comes to this makes no access. */
+void burst_add(Lowering *l, Burst *burst, Term member, ArrayView place);
+void bursts_load(Lowering *l, Bursts bursts);
+void bursts_store(Lowering *l, Bursts bursts);
+
 /* ---- group.c ---- */
 
 /* How a thread takes a nest's group of points along the last counter: all their grouped loads, then
- * the rest, then all their stores. The device's compiler merges those into wide accesses. */
+ * the rest, then all their stores. Both are bursts. */
 typedef struct {
     const Stm *stm;
     int size; /* 1 if it has no group */

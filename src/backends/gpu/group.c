@@ -52,10 +52,11 @@ static Term evidently_aligned(Lowering *l, Grouping g, Term value)
                    term_apply(SCALAR_AND, LIST(Terms, value, term_size(-g.size))));
 }
 
-typedef void Move(Lowering *l, Grouping g, ArrayViews held, Term slot);
+/* The places that one point reads or writes. */
+typedef ArrayViews Places(Lowering *l, Grouping g);
 
-static void move_group(Lowering *l, Grouping g, Term start, Term end, ArrayViews held, Term slot,
-                       Move *move)
+static Bursts group_bursts(Lowering *l, Grouping g, Term start, Term end, ArrayViews held,
+                           Places *places)
 {
     Operands aligned = end ? (Operands){0} : g.aligned;
     Terms plain = lower_operands(l, aligned);
@@ -63,43 +64,54 @@ static void move_group(Lowering *l, Grouping g, Term start, Term end, ArrayViews
         if (aligned.at[i].var)
             lower_bind(l, aligned.at[i].var, (Storage){evidently_aligned(l, g, plain.at[i])});
     start = end ? start : evidently_aligned(l, g, start);
-    l->kernel->is_aligned = true;
+    Bursts bursts = {0};
+    EACH (own, held)
+        PUSH(bursts, burst_open(&l->imp, own, g.size));
     Term member = term_counter("member");
     IMP_UNROLLED (&l->imp, member, g.size) {
         Term index = imp_let(&l->imp, "i", term_add(start, member));
         lower_bind(l, LAST(exp_nest(&g.stm->exp)->space), (Storage){index});
-        IMP_IF (&l->imp, end ? term_less(index, end) : term_truth(true))
-            move(l, g, held, term_add(slot, member));
+        IMP_IF (&l->imp, end ? term_less(index, end) : term_truth(true)) {
+            ArrayViews touched = places(l, g);
+            EACH_INDEX (i, bursts)
+                burst_add(l, bursts.at[i], member, touched.at[i]);
+        }
     }
     EACH_INDEX (i, aligned)
         if (aligned.at[i].var)
             lower_bind(l, aligned.at[i].var, (Storage){plain.at[i]});
+    return bursts;
 }
 
-static void fetch_point(Lowering *l, Grouping g, ArrayViews held, Term slot)
+static ArrayViews read_places(Lowering *l, Grouping g)
 {
+    ArrayViews places = {0};
     lower_stms(l, g.loading);
-    views_store(l, held, slot, lower_operands(l, operands_of(g.loaded)));
+    EACH (var, g.loaded) {
+        const Index *load = &var->definition->exp.index;
+        PUSH(places, view_slice(l, lower_view(l, load->array), load->slice));
+    }
+    return places;
 }
 
-static void flush_point(Lowering *l, Grouping g, ArrayViews held, Term slot)
+static ArrayViews written_places(Lowering *l, Grouping g)
 {
-    Terms values = views_load(l, held, slot);
-    ArrayViews outputs = lower_outputs(l, g.stm);
-    EACH_INDEX (i, values)
-        view_store(l, outputs.at[i], values.at[i]);
+    return lower_outputs(l, g.stm);
 }
 
 void group_fetch(Lowering *l, Grouping g, Term start, Term end, ArrayViews loaded, Term slot)
 {
+    loaded = CLONE(loaded);
+    EACH_SLOT (own, loaded)
+        own->offset = view_at(*own, LIST(Terms, slot)).offset;
     if (loaded.count > 0)
-        move_group(l, g, start, end, loaded, slot, fetch_point);
+        bursts_load(l, group_bursts(l, g, start, end, loaded, read_places));
 }
 
 void group_flush(Lowering *l, Grouping g, Term start, Term end, ArrayViews mapped)
 {
     if (mapped.count > 0)
-        move_group(l, g, start, end, mapped, term_size(0), flush_point);
+        bursts_store(l, group_bursts(l, g, start, end, mapped, written_places));
 }
 
 void group_run(Lowering *l, Grouping g, Term start, FoldState state)

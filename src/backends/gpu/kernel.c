@@ -189,14 +189,6 @@ static int kernel_number(CodeGenerator *generator, KernelBuilder *k)
     return number;
 }
 
-static void find_params(KernelBuilder *k)
-{
-    k->routine.params = imp_free_variables(CONCAT(k->routine.body, k->stms));
-    EACH (param, k->routine.params)
-        if (k->is_aligned && param->type.kind == IMP_BLOCK)
-            imp_assign(&(Imp){&k->routine.body}, param, INTRINSIC(ALIGNED, param));
-}
-
 /* If the parameters may not fit in the room that the target has for them, the host puts the numbers
  * among them in a block, which this gives. */
 static Storage spill_numbers(Lowering *l, Routine *routine)
@@ -227,7 +219,7 @@ KernelBuilder *kernel_close(Lowering *l)
 {
     KernelBuilder *k = l->kernel;
     *l = k->host;
-    find_params(k);
+    k->routine.params = imp_free_variables(CONCAT(k->routine.body, k->stms));
     Storage spilled = spill_numbers(l, &k->routine);
     APPEND(k->routine.body, k->stms);
     int number = kernel_number(l->generator, k);

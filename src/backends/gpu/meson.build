@@ -12,4 +12,5 @@ sources += files(
   'team.c',
   'thread.c',
   'tile.c',
+  'wide.c',
 )

@@ -145,7 +145,9 @@
     X(CLAIM, "kz_claim", DEVICE, TRUTH, GLOBAL, INT)                                        \
     X(SHARED_AT, "KZ_SHARED_AT", KERNEL, SHARED, SIZE)                                      \
     X(ADDRESS_OF, "KZ_ADDRESS_OF", KERNEL, GLOBAL, NUMBER)                                  \
-    X(ALIGNED, "KZ_ALIGNED", KERNEL, HANDLE, HANDLE)                                        \
+    X(BLOCKS_ALIGNED, "KZ_BLOCKS_ALIGNED", KERNEL, TRUTH, NOT_CALLED)                       \
+    X(LOAD_WIDE, "KZ_LOAD_WIDE", KERNEL, VOID, WORD, WORD, SIZE, SIZE, POINTER, PLACE)      \
+    X(STORE_WIDE, "KZ_STORE_WIDE", KERNEL, VOID, WORD, WORD, SIZE, SIZE, POINTER, PLACE)    \
     X(ADD_INDEX, "kz_add_index", DEVICE, SIZE, SIZE, SIZE)                                  \
     X(SUB_INDEX, "kz_sub_index", DEVICE, SIZE, SIZE, SIZE)                                  \
     X(MUL_INDEX, "kz_mul_index", DEVICE, SIZE, SIZE, SIZE)                                  \

@@ -21,11 +21,9 @@
 #if KZ_GENERAL
 typedef int64_t kz_index;
 typedef uint64_t kz_wrapping_index;
-#define KZ_ALIGNED(block) (block)
 #else
 typedef int32_t kz_index;
 typedef int32_t kz_wrapping_index; /* nothing overflows, and the compiler may assume so */
-#define KZ_ALIGNED(block) (KZ_ASSUME_ALIGNED(block))
 #endif
 
 /* The program's own arithmetic, which must wrap round if its sizes turn out to be large. */

@@ -34,7 +34,6 @@ extern __shared__ __align__(16) long long kz_shared_memory[];
 #define KZ_HIGH_PRODUCT(a, b) __umulhi(a, b)
 #define KZ_WIDE_HIGH_PRODUCT(a, b) __umul64hi(a, b)
 #define KZ_HUNGRY __launch_bounds__(256, 2)
-#define KZ_ASSUME_ALIGNED(block) (char *)__builtin_assume_aligned(block, 16)
 
 #define kz_barrier() __syncthreads()
 #define kz_fence() __threadfence()

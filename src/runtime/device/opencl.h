@@ -68,7 +68,6 @@ KZ_INTEGERS(64, long);
 #endif
 
 #define KZ_HUNGRY
-#define KZ_ASSUME_ALIGNED(block) (block)
 
 /* On a CPU a block is one thread, which has nothing to wait for. */
 #if KZ_CPU_DEVICE
