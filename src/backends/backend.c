@@ -12,7 +12,9 @@ const BackendInfo BACKENDS[] = {
     [BACKEND_OPENCL] = {"opencl", &machine_gpu_host, "launch.h", "kernels.c opencl.c",
                         "api/opencl.h", "cl_mem", &dialect_opencl, "device/opencl.h"},
     [BACKEND_CUDA] = {"cuda", &machine_gpu_host, "launch.h", "kernels.c cuda.c", "api/cuda.h",
-                      "CUdeviceptr", &dialect_cuda, "device/cuda.h", target_use_cuda},
+                      "CUdeviceptr", &dialect_cuda,
+                      "device/cuda.h device/halves.h device/async.h device/matrix.h",
+                      target_use_cuda},
 };
 
 const char *backend_name(Backend backend)

@@ -25,8 +25,8 @@ typedef struct {
     const char *raw_type;       /* of an array's memory, in the C API */
     /* For a GPU: */
     const struct Dialect *dialect;
-    const char *device_header; /* what kernels are written with */
-    void (*use_target)(void);  /* null if its devices promise no more than OpenCL's */
+    const char *device_headers; /* what kernels are written with, separated by spaces */
+    void (*use_target)(void);   /* null if its devices promise no more than OpenCL's */
 } BackendInfo;
 
 extern const BackendInfo BACKENDS[];

@@ -11,7 +11,8 @@
 static const char *device_source(const Device *device)
 {
     Text text = {0};
-    EACH (file, LIST(Strings, device->header, "scalar.h", "device/common.h", "device/wide.h"))
+    Strings dialects = string_split(device->headers, " ");
+    EACH (file, CONCAT(dialects, LIST(Strings, "scalar.h", "device/common.h", "device/wide.h")))
         text_format(&text, "%s\n", embedded_file(format("src/runtime/%s", file)));
     instances_print(&text, device->instances);
     text_put(&text, text_string(&device->source));
@@ -23,7 +24,7 @@ static CodeGenerator *generate(const Program *program, Backend backend, bool che
     const BackendInfo *info = &BACKENDS[backend];
     CodeGenerator *g = NEW(CodeGenerator, program, info->host, check);
     if (info->dialect)
-        g->device = NEW(Device, info->dialect, info->device_header);
+        g->device = NEW(Device, info->dialect, info->device_headers);
     else if (info->host->worker)
         PUSH(g->params, ((TuningParam){"default_threshold", "KZ_PARAM_POINTS"}));
     activity.pass = "generate";

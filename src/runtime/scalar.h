@@ -4,7 +4,8 @@
  *
  * Every operation is total. Integers wrap, division by zero gives zero (programs assert against
  * it first), and shift counts are masked. An f16 is a float that is rounded after each operation,
- * and is stored as its 16 bits. elementary/ has exp, sin and their kin. */
+ * unless a device has its own, and is stored as its 16 bits. elementary/ has exp, sin and their
+ * kin. */
 #ifndef KZ_SCALAR_H
 #define KZ_SCALAR_H
 
@@ -177,6 +178,9 @@ KZ_FLOAT(f64, double, int64_t)
 #endif
 /* clang-format on */
 
+#ifndef KZ_HAS_HALVES
+typedef float kz_f16;
+
 #ifdef KZ_HAS_F16C
 typedef int16_t KzHalves __attribute__((vector_size(16)));
 typedef float KzSingles __attribute__((vector_size(16)));
@@ -222,6 +226,7 @@ KZ_INLINE float kz_narrow_f16(float value)
 {
     return kz_from_bits_f16(kz_to_bits_f16(value));
 }
+#endif
 
 /* Of the two floats around an inexact value, the one whose last bit is set, given the nearer and a
  * number with the sign of the rest. That makes the same f16 as the value itself would. */
@@ -240,11 +245,23 @@ KZ_INLINE float kz_odd_f32(double value)
 }
 #endif
 
+#ifndef KZ_HAS_HALVES
 /* The product is exact in an f32, and so is what the sum loses. */
 KZ_INLINE float kz_fma_f16(float a, float b, float c)
 {
     float product = a * b, sum = product + c, taken = sum - product;
     return kz_to_odd(sum, (product - (sum - taken)) + (c - taken));
+}
+#endif
+
+/* A CPU's vectors round this twice. A GPU's hardware does not, and its host must agree. */
+KZ_INLINE kz_f16 kz_mad_f16(kz_f16 a, kz_f16 b, kz_f16 c)
+{
+#if KZ_FUSES && (defined KZ_DRIVES_DEVICE || defined KZ_CPU_DEVICE)
+    return kz_fma_f16(a, b, c);
+#else
+    return kz_mad_f32(a, b, c);
+#endif
 }
 
 KZ_INLINE float kz_nextafter_f16(float a, float b)

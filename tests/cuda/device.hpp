@@ -51,6 +51,20 @@ template <class... Params> void start_kernel(void (*kernel)(Params...), void **a
     start_with(kernel, arguments, Sequence<__integer_pack(sizeof...(Params))...>());
 }
 
+// ---- Inline PTX, which assembly.c has turned into calls of this ----
+
+template <class... Operands>
+__attribute__((no_sanitize_thread)) void ptx(const char *text, const Operands &...operands)
+{
+    void *places[] = {(void *)&operands..., nullptr};
+    machine_ptx(text, places);
+}
+
+inline size_t __cvta_generic_to_shared(const void *place)
+{
+    return (const char *)place - (const char *)machine_shared_memory();
+}
+
 // ---- Atomics. Threads change only at machine_yield, so plain code is atomic. ----
 
 #define ATOMIC(name, T, update)        \

@@ -27,6 +27,7 @@ typedef struct {
     unsigned index;
     State state;
     Fibre *fibre;
+    void *local;
     unsigned lanes; /* awaited at an exchange; afterwards, those that came */
     unsigned long long value, *values;
 } Thread;
@@ -160,6 +161,7 @@ static void retire(Thread *thread)
     Thread *warp = warp_of(thread);
     thread->fibre->next_idle = idle_fibres;
     idle_fibres = thread->fibre;
+    free(thread->local);
     thread->block->living--;
     open_barrier_if_full(thread->block);
     for (unsigned lane = 0; lane < WARP_LANES; lane++)
@@ -272,6 +274,11 @@ unsigned machine_exchange(unsigned mask, unsigned long long value,
     running->values = values;
     suspend(AT_EXCHANGE);
     return running->lanes;
+}
+
+void **grid_thread_local(void)
+{
+    return &running->local;
 }
 
 static bool within(const void *address, size_t bytes, const void *start, size_t extent)

@@ -30,6 +30,9 @@ void machine_barrier(int line);
 unsigned machine_exchange(unsigned mask, unsigned long long value,
                           unsigned long long values[WARP_LANES]);
 
+/* Runs an instruction of PTX, given the places of the operands that it numbers. */
+void machine_ptx(const char *text, void *const *operands);
+
 /* A module has one of these, called machine_start_NAME, for each kernel. */
 typedef void KernelStart(void **arguments);
 

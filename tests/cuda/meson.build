@@ -5,15 +5,16 @@ unsanitized = ['b_sanitize=none']
 
 stand_in_cuda = shared_library(
   'cuda',
-  files('driver.c', 'grid.c', 'memory.c'),
+  files('driver.c', 'grid.c', 'memory.c', 'ptx.c'),
   soversion: '1',
-  dependencies: [cuda, dependency('threads'), dependency('dl')],
+  include_directories: includes,
+  dependencies: [cuda, dependency('threads'), dependency('dl'), cc.find_library('m')],
   override_options: unsanitized,
 )
 
 stand_in_nvrtc = shared_library(
   'nvrtc',
-  files('nvrtc.c') + buffer_source,
+  files('assembly.c', 'nvrtc.c') + buffer_source,
   soversion: (cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda).to_int() / 1000).to_string(),
   c_args: [
     '-DSTAND_IN_LIBCUDA="@0@"'.format(stand_in_cuda.full_path()),

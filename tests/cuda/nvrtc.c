@@ -1,5 +1,5 @@
 /* libnvrtc: compiles kernels with g++, after device.hpp, into a shared object for driver.c. */
-#include "runtime/buffer.h"
+#include "assembly.h"
 #include "stand_in.h"
 
 #include <ctype.h>
@@ -86,6 +86,7 @@ static bool compile(nvrtcProgram program, const char *const *preprocessor)
     KzBuffer source = {0}, library = {0};
     bool compiled = run_compiler(preprocessor, &program->source, &source, &program->log);
     if (compiled) {
+        assembly_to_calls(&source);
         add_starts(&source);
         compiled = run_compiler(COMPILER, &source, &library, &program->log);
     }

@@ -50,5 +50,8 @@ typedef struct {
 
 void grid_run(const Grid *grid);
 
+/* A place that the running thread has for a block from malloc, which ends with it. */
+void **grid_thread_local(void);
+
 /* Holds the running thread to device memory, its block's shared memory and its own stack. */
 void grid_check_access(const void *address, size_t bytes, size_t alignment, bool writes);

@@ -37,6 +37,7 @@ const Dialect dialect_cuda = {
     {[ROUTINE_DEVICE_FUNCTION] = {"static __device__ int", "char *kz_failure"},
      [ROUTINE_KERNEL] = {"extern \"C\" __global__ void", "char *kz_failure, int32_t kz_suspect"}},
     true,
+    .has_half = true,
 };
 
 static const char *const C_TYPES[] = {"void",    "bool",  "int8_t", "int16_t", "int32_t",
@@ -145,9 +146,10 @@ static const char *suffix_of(Prim prim)
 /* In runtime/scalar.h or runtime/elementary/. */
 static const char *function_of(ScalarOp op, ImpType type)
 {
-    const char *suffix = type.kind == IMP_VECTOR            ? vector_type_name(type) + strlen("kz_")
-                         : scalar_op_has(op, TRAIT_OWN_F16) ? PRIM_NAMES[type.prim]
-                                                            : suffix_of(type.prim);
+    bool has_own = scalar_op_has(op, TRAIT_OWN_F16) || op == SCALAR_MAD;
+    const char *suffix = type.kind == IMP_VECTOR ? vector_type_name(type) + strlen("kz_")
+                         : has_own               ? PRIM_NAMES[type.prim]
+                                                 : suffix_of(type.prim);
     return format("kz_%s_%s", SCALAR_OP_NAMES[op], suffix);
 }
 
@@ -258,6 +260,9 @@ static void print_term(CPrinter *p, Term term)
         put(p, term->is_output ? "*" : "");
         return put(p, name_of(p, term));
     case TERM_CONSTANT:
+        if (term->type.prim == PRIM_F16 && p->dialect->has_half)
+            return text_format(p->text, "kz_from_bits_f16(%d)",
+                               (int)term_to_stored(term)->constant.integer);
         return put(p, constant_text(term->constant));
     case TERM_SYMBOL:
         return print_symbol(p, term);
@@ -295,6 +300,8 @@ static const char *type_before_name(const CPrinter *p, ImpType type)
 {
     if (type.kind == IMP_VECTOR)
         return format("%s ", vector_type_name(type));
+    if (type.kind == IMP_NUMBER && type.prim == PRIM_F16 && p->dialect->has_half)
+        return "kz_f16 ";
     if (type.kind == IMP_NUMBER)
         return type.is_index && p->dialect->has_index ? "kz_index "
                                                       : format("%s ", C_TYPES[type.prim]);

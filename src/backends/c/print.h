@@ -17,6 +17,7 @@ typedef struct Dialect {
     } routines[ROUTINE_DEVICE_FUNCTION + 1];
     bool is_cpp;          /* where a jump may not pass a declaration */
     bool marks_extension; /* of a sign, with KZ_EXTENDED */
+    bool has_half;        /* the type kz_f16, which may be other than float */
 } Dialect;
 
 extern const Dialect dialect_host, dialect_opencl, dialect_cuda;

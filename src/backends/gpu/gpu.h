@@ -20,7 +20,7 @@ typedef struct {
 /* What is gathered for the device: a CodeGenerator's `device`. */
 typedef struct Device {
     const Dialect *dialect;
-    const char *header; /* in src/runtime */
+    const char *headers; /* in src/runtime, separated by spaces */
     Text source;
     Instances instances; /* of the elementary functions that the source calls */
     VEC(KernelInfo) kernels;

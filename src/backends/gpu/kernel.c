@@ -215,12 +215,26 @@ static Storage spill_numbers(Lowering *l, Routine *routine)
     return spilled;
 }
 
+/* The host and the device may hold an f16 in different types. */
+static void pass_halves_as_bits(Lowering *l, Routine *routine)
+{
+    EACH_SLOT (param, routine->params) {
+        if ((*param)->type.prim != PRIM_F16)
+            continue;
+        Term bits = imp_let(&l->imp, "bits", term_to_stored(*param));
+        imp_emit(&(Imp){&routine->body},
+                 (ImpStm){STM_DECLARE, *param, term_from_stored(PRIM_F16, bits)});
+        *param = bits;
+    }
+}
+
 KernelBuilder *kernel_close(Lowering *l)
 {
     KernelBuilder *k = l->kernel;
     *l = k->host;
     k->routine.params = imp_free_variables(CONCAT(k->routine.body, k->stms));
     Storage spilled = spill_numbers(l, &k->routine);
+    pass_halves_as_bits(l, &k->routine);
     APPEND(k->routine.body, k->stms);
     int number = kernel_number(l->generator, k);
     if (k->launch.stm)
