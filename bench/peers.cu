@@ -164,6 +164,50 @@ static double time_histogram()
     return time_bins<256>(keys) + time_bins<100000>(keys);
 }
 
+struct Summary {
+    int best, prefix, suffix, total;
+};
+
+struct Join {
+    __device__ Summary operator()(Summary a, Summary b) const
+    {
+        return {max(max(a.best, b.best), a.suffix + b.prefix), max(a.prefix, a.total + b.prefix),
+                max(b.suffix, a.suffix + b.total), a.total + b.total};
+    }
+};
+
+enum { SUMMARY_THREADS = 256, SUMMARY_ITEMS = 64 };
+
+/* DeviceReduce needs an operator that commutes, and BlockReduce does not. Whole tiles only. */
+__global__ void __launch_bounds__(SUMMARY_THREADS) summarise(const int4 *xs, Summary *tiles)
+{
+    using Load = cub::BlockLoad<int4, SUMMARY_THREADS, SUMMARY_ITEMS / sizeof(int4)>;
+    int4 words[SUMMARY_ITEMS / sizeof(int4)];
+    Summary items[SUMMARY_ITEMS];
+    Load().Load(xs + (size_t)blockIdx.x * SUMMARY_THREADS * SUMMARY_ITEMS / sizeof(int4), words);
+#pragma unroll
+    for (int i = 0; i < SUMMARY_ITEMS; i++) {
+        int x = ((const int8_t *)words)[i], gain = max(x, 0);
+        items[i] = {gain, gain, gain, x};
+    }
+    Summary tile = cub::BlockReduce<Summary, SUMMARY_THREADS>().Reduce(items, Join());
+    if (threadIdx.x == 0)
+        tiles[blockIdx.x] = tile;
+}
+
+/* The last of the tiles' prefixes is the total. */
+static double time_mss()
+{
+    int tiles = std::max(count / (SUMMARY_THREADS * SUMMARY_ITEMS), 1);
+    int *xs = random_array<int>((size_t)tiles * SUMMARY_THREADS * SUMMARY_ITEMS / sizeof(int));
+    Summary *summaries = allocate<Summary>(tiles);
+    return least_time_of_cub([=](void *scratch, size_t &bytes) {
+        if (scratch)
+            summarise<<<tiles, SUMMARY_THREADS>>>((const int4 *)xs, summaries);
+        return cub::DeviceScan::InclusiveScan(scratch, bytes, summaries, summaries, Join(), tiles);
+    });
+}
+
 /* The default mode of cuBLAS keeps all the bits of an f32, and so uses no TF32. */
 static double time_matmul()
 {
@@ -186,7 +230,7 @@ static const struct {
 } PEERS[] = {{"copy", time_copy},           {"dot", time_dot},
              {"scan", time_scan},           {"filter", time_filter},
              {"radixsort", time_radixsort}, {"histogram", time_histogram},
-             {"matmul", time_matmul}};
+             {"matmul", time_matmul},       {"mss", time_mss}};
 
 /* A workload that has no peer takes 0. */
 int main(int argc, char **argv)

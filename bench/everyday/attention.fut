@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [2][100][34]f32 [2][100][34]f32 [2][100][34]f32 } auto output
+-- "scaled" random input { [2][256][64]f32 [2][256][64]f32 [2][256][64]f32 }
 -- "cpu" random input { [4][2048][64]f32 [4][2048][64]f32 [4][2048][64]f32 } auto output
 -- "gpu" random input { [32][8192][64]f32 [32][8192][64]f32 [32][8192][64]f32 } auto output
 

@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [300][6][6]f64 } auto output
+-- "scaled" random input { [256][16][16]f64 }
 -- "cpu" random input { [20000][16][16]f64 } auto output
 -- "gpu" random input { [1000000][16][16]f64 } auto output
 

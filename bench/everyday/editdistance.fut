@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [300][12]u8 [300][12]u8 } auto output
+-- "scaled" random input { [256][100]u8 [256][100]u8 }
 -- "cpu" random input { [4096][100]u8 [4096][100]u8 } auto output
 -- "gpu" random input { [1048576][100]u8 [1048576][100]u8 } auto output
 

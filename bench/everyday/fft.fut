@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [5][64]f32 } auto output
+-- "scaled" random input { [256][1024]f32 }
 -- "cpu" random input { [1024][1024]f32 } auto output
 -- "gpu" random input { [65536][1024]f32 } auto output
 

@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [8][255]u8 [8][511]f32 [300][32]f32 } auto output
+-- "scaled" random input { [256][255]u8 [256][511]f32 [256][32]f32 }
 -- "cpu" random input { [64][255]u8 [64][511]f32 [50000][32]f32 } auto output
 -- "gpu" random input { [256][255]u8 [256][511]f32 [4000000][32]f32 } auto output
 

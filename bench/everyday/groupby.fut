@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [10004]u16 [10004]f64 [10004]f64 } auto output
+-- "scaled" random input { [131072]u16 [131072]f64 [131072]f64 }
 -- "cpu" random input { [8388608]u16 [8388608]f64 [8388608]f64 } auto output
 -- "gpu" random input { [268435456]u16 [268435456]f64 [268435456]f64 } auto output
 

@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [20016]u8 [4]u8 } auto output
+-- "scaled" random input { [262144]u8 [12]u8 }
 -- "cpu" random input { [33554432]u8 [12]u8 } auto output
 -- "gpu" random input { [1073741824]u8 [12]u8 } auto output
 

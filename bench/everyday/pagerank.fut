@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { 100i64 3 [10004]u32 [10004]u32 } auto output
+-- "scaled" random input { 4096i64 2i32 [65536]u32 [65536]u32 }
 -- "cpu" random input { 262144i64 8 [2097152]u32 [2097152]u32 } auto output
 -- "gpu" random input { 4194304i64 20 [67108864]u32 [67108864]u32 } auto output
 

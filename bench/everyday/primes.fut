@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" input { 5000i64 } auto output
+-- "scaled" input { 16384i64 }
 -- "cpu" input { 1000000i64 } auto output
 -- "gpu" input { 50000000i64 } auto output
 

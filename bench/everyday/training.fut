@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { [70][66]f32 [67][66]f32 [68][67]f32 } auto output
+-- "scaled" random input { [256][128]f32 [128][128]f32 [128][128]f32 }
 -- "cpu" random input { [1024][256]f32 [256][256]f32 [64][256]f32 } auto output
 -- "gpu" random input { [65536][1024]f32 [1024][1024]f32 [256][1024]f32 } auto output
 

@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" input { 2100i64 } auto output
+-- "scaled" input { 16384i64 }
 -- "cpu" input { 400000i64 } auto output
 -- "gpu" input { 40000000i64 } auto output
 

@@ -2,6 +2,7 @@
 -- ==
 -- tags { everyday }
 -- "tiled" random input { 4 [33][33][33]f32 } auto output
+-- "scaled" random input { 6i32 [64][64][64]f32 }
 -- "cpu" random input { 16 [192][192][192]f32 } auto output
 -- "gpu" random input { 100 [512][512][512]f32 } auto output
 

@@ -311,6 +311,7 @@ CUresult cuStreamSynchronize(CUstream stream)
     IN_CONTEXT();
     REQUIRE_STREAM(stream);
     finish_copy();
+    meter_wait();
     return CUDA_SUCCESS;
 }
 
@@ -366,6 +367,8 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
     REQUIRE_ON_DEVICE(to, bytes);
     REQUIRE_ON_DEVICE(from, bytes);
     REQUIRE(to + bytes <= from || from + bytes <= to, "the ranges overlap");
+    meter.moved_bytes += 2 * bytes;
+    meter_launch(NULL);
     return begin_copy((void *)to, (void *)from, bytes);
 }
 

@@ -219,6 +219,7 @@ void grid_run(const Grid *launched)
         if (blocks[i].living > 0)
             misuse("block %u in %s is deadlocked: its threads wait at different operations",
                    blocks[i].index, grid->name);
+    meter_launch(grid);
 }
 
 /* ---- What kernels call ---- */
@@ -297,12 +298,15 @@ static bool is_module_constant(const void *address)
 void grid_check_access(const void *address, size_t bytes, size_t alignment, bool writes)
 {
     const char *verb = writes ? "writes" : "reads";
+    meter.accesses++;
     if (within(address, bytes, running->fibre->stack, STACK_BYTES))
         return;
     if ((uintptr_t)address % alignment != 0)
         THREAD_MISUSE("%s %zu bytes at the misaligned address %p", verb, bytes, address);
-    if (within(address, bytes, running->block->shared, grid->shared_bytes) ||
-        memory_holds(address, bytes) || (!writes && is_module_constant(address)))
+    if (within(address, bytes, running->block->shared, grid->shared_bytes))
+        return;
+    meter.moved_bytes += bytes;
+    if (memory_holds(address, bytes) || (!writes && is_module_constant(address)))
         return;
     bool shared = within(address, 1, running->block->shared, MOST_SHARED_BYTES);
     THREAD_MISUSE("%s %zu bytes at %p, outside %s", verb, bytes, address,

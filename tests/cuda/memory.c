@@ -26,6 +26,7 @@ void *memory_allocate(size_t bytes)
     *allocation = (Allocation){start, bytes, allocations};
     allocations = allocation;
     bytes_in_use += bytes;
+    meter.peak_bytes = bytes_in_use > meter.peak_bytes ? bytes_in_use : meter.peak_bytes;
     return memset(start, GARBAGE, bytes);
 }
 

@@ -6,6 +6,7 @@ unsanitized = ['b_sanitize=none']
 stand_in_cuda = shared_library(
   'cuda',
   files('driver.c', 'grid.c', 'memory.c', 'ptx.c'),
+  files('driver.c', 'grid.c', 'memory.c', 'meter.c'),
   soversion: '1',
   include_directories: includes,
   dependencies: [cuda, dependency('threads'), dependency('dl'), cc.find_library('m')],
@@ -48,3 +49,6 @@ test('stand-in', find_program('tests'), args: [probe, compile_for_gpu], kwargs: 
      suite: 'cuda')
 test('kernels', find_program('kernels'), args: [meson.current_build_dir() / 'run'], kwargs: in_shell,
      suite: 'cuda')
+if python.found()
+  test('machine-code', find_program('machine-code'), kwargs: in_shell, suite: 'cuda')
+endif

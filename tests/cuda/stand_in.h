@@ -3,6 +3,7 @@
  *
  * It reads these variables:
  *   STAND_IN_SEED     chooses the interleaving of threads
+ *   STAND_IN_METER    a file for counts of what the program asks of the device
  *   STAND_IN_DEVICES  how many devices there are, each with its primary context; 1 if unset
  *   STAND_IN_CAPABILITY  their generation, such as 86 or 8; 90 if unset
  *   STAND_IN_MEMORY   their bytes of memory; 4 GiB if unset */
@@ -55,3 +56,17 @@ void **grid_thread_local(void);
 
 /* Holds the running thread to device memory, its block's shared memory and its own stack. */
 void grid_check_access(const void *address, size_t bytes, size_t alignment, bool writes);
+
+/* ---- Counting ---- */
+
+typedef struct {
+    size_t moved_bytes; /* in device memory, by kernels and by copies */
+    size_t peak_bytes;
+    size_t accesses; /* by the running kernel, in any memory */
+} Meter;
+
+extern Meter meter;
+
+/* After a grid has run, or with null for a copy on the device. */
+void meter_launch(const Grid *grid);
+void meter_wait(void);
