@@ -33,12 +33,16 @@ else
   add_project_arguments('-DKENAZ_NO_COLLECTOR', language: 'c')
 endif
 
-# The compiler needs neither. They are for checking the runtime, and for the tests.
+# The compiler needs none of these. They are for checking the runtime, and for the tests.
 opencl = dependency('OpenCL', required: false)
 toolkit = get_option('toolkit')
 cuda = dependency('', required: false)
 if import('fs').is_file(toolkit / 'include/nvrtc.h')
   cuda = declare_dependency(compile_args: ['-isystem', toolkit / 'include'])
+endif
+hip = dependency('', required: false)
+if cc.has_header('hip/hiprtc.h', args: '-D__HIP_PLATFORM_AMD__')
+  hip = declare_dependency(compile_args: '-D__HIP_PLATFORM_AMD__=')
 endif
 
 includes = include_directories('src')

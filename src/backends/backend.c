@@ -15,6 +15,8 @@ const BackendInfo BACKENDS[] = {
                       "CUdeviceptr", &dialect_cuda,
                       "device/cuda.h device/halves.h device/async.h device/matrix.h",
                       target_use_cuda},
+    [BACKEND_HIP] = {"hip", &machine_gpu_host, "launch.h", "kernels.c hip.c", "api/hip.h",
+                     "hipDeviceptr_t", &dialect_cuda, "device/hip.h device/cuda.h", target_use_hip},
 };
 
 const char *backend_name(Backend backend)

@@ -13,7 +13,7 @@
 
 #include <stdbool.h>
 
-typedef enum { BACKEND_C, BACKEND_MULTICORE, BACKEND_OPENCL, BACKEND_CUDA } Backend;
+typedef enum { BACKEND_C, BACKEND_MULTICORE, BACKEND_OPENCL, BACKEND_CUDA, BACKEND_HIP } Backend;
 
 /* Paths are relative to src/runtime. */
 typedef struct {

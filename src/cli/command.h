@@ -10,7 +10,7 @@ typedef struct {
     int (*run)(Strings operands); /* once the options are taken; gives the exit status */
 } Command;
 
-extern const Command command_c, command_multicore, command_opencl, command_cuda;
+extern const Command command_c, command_multicore, command_opencl, command_cuda, command_hip;
 extern const Command command_check, command_run, command_dev;
 extern const Command command_test, command_bench, command_autotune, command_profile;
 extern const Command command_dataset, command_datacmp, command_pkg;

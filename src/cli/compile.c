@@ -1,4 +1,4 @@
-/* `kenaz c`, `multicore`, `opencl` and `cuda`, which differ only in their backend. */
+/* `kenaz c`, `multicore`, `opencl`, `cuda` and `hip`, which differ only in their backend. */
 #include "backends/assemble.h"
 #include "backends/c/api_types.h"
 #include "cli/command.h"
@@ -205,6 +205,11 @@ static int compile_cuda(Strings operands)
     return compile(BACKEND_CUDA, operands);
 }
 
+static int compile_hip(Strings operands)
+{
+    return compile(BACKEND_HIP, operands);
+}
+
 static const KzOption *const TABLES[] = {OPTIONS, PASS_OPTIONS, LOWERING_OPTIONS, WARNING_OPTIONS,
                                          NULL};
 
@@ -234,4 +239,11 @@ const Command command_cuda = {
     {"kenaz cuda", "FILE", "Compile a program for NVIDIA GPUs",
      "kenaz cuda dot.fut && echo '[1, 2] [3, 4]' | ./dot", TABLES},
     compile_cuda,
+};
+
+const Command command_hip = {
+    "hip",
+    {"kenaz hip", "FILE", "Compile a program for AMD GPUs",
+     "kenaz hip dot.fut && echo '[1, 2] [3, 4]' | ./dot", TABLES},
+    compile_hip,
 };

@@ -6,9 +6,9 @@
 #include <string.h>
 
 static const Command *const COMMANDS[] = {
-    &command_c,       &command_multicore, &command_opencl, &command_cuda,     &command_check,
-    &command_run,     &command_test,      &command_bench,  &command_autotune, &command_profile,
-    &command_dataset, &command_datacmp,   &command_pkg,    &command_dev,
+    &command_c,       &command_multicore, &command_opencl,  &command_cuda,  &command_hip,
+    &command_check,   &command_run,       &command_test,    &command_bench, &command_autotune,
+    &command_profile, &command_dataset,   &command_datacmp, &command_pkg,   &command_dev,
 };
 
 static void print_commands(FILE *file)

@@ -51,10 +51,15 @@ int toolchain_vector_bytes(void)
     return PORTABLE_VECTOR_BYTES;
 }
 
-static const char *cuda_toolkit(void)
+/* The folder of the vendor's headers and libraries, if the back end has one. */
+static const char *toolkit_of(Backend backend)
 {
-    const char *usual = environment("CUDA_PATH", "/usr/local/cuda");
-    return environment("CUDA_HOME", environment("CUDA_ROOT", usual));
+    const char *cuda = environment("CUDA_PATH", "/usr/local/cuda");
+    if (backend == BACKEND_CUDA)
+        return environment("CUDA_HOME", environment("CUDA_ROOT", cuda));
+    if (backend == BACKEND_HIP)
+        return environment("HIP_PATH", environment("ROCM_PATH", "/opt/rocm"));
+    return NULL;
 }
 
 static const char *const ADVICE[] = {
@@ -63,22 +68,24 @@ static const char *const ADVICE[] = {
     [BACKEND_OPENCL] =
         "OpenCL programs need its headers and loader (ocl-icd-opencl-dev on Debian).",
     [BACKEND_CUDA] = "CUDA programs need the toolkit, version 12 or later; set CUDA_HOME to it.",
+    [BACKEND_HIP] = "HIP programs need ROCm 5.2 or later (libamdhip64-dev on Debian); if it is not "
+                    "in /opt/rocm or /usr, set HIP_PATH to it.",
 };
 
 static Strings header_flags(Backend backend)
 {
-    if (backend != BACKEND_CUDA)
-        return (Strings){0};
-    return LIST(Strings, format("-I%s/include", cuda_toolkit()));
+    const char *toolkit = toolkit_of(backend);
+    return toolkit ? LIST(Strings, format("-I%s/include", toolkit)) : (Strings){0};
 }
 
 /* NVIDIA's installer puts the toolkit's libraries in lib64, and its wheels and conda in lib. */
 static Strings link_flags(Backend backend)
 {
     Strings flags = words(backend == BACKEND_OPENCL ? "-lOpenCL -lm -pthread" : "-lm -pthread");
-    if (backend == BACKEND_CUDA)
+    const char *toolkit = toolkit_of(backend);
+    if (toolkit)
         APPEND(flags, LIST(Strings, "-ldl", "-Xlinker",
-                           format("-rpath=%s/lib64:%s/lib", cuda_toolkit(), cuda_toolkit())));
+                           format("-rpath=%s/lib64:%s/lib", toolkit, toolkit)));
     return flags;
 }
 

@@ -24,6 +24,13 @@ void target_use_cuda(void)
     current_target.capabilities = CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE;
 }
 
+void target_use_hip(void)
+{
+    current_target.shared_bytes = 48 << 10;
+    current_target.argument_bytes = 4096;
+    current_target.capabilities = CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE;
+}
+
 bool target_can(Capability capability)
 {
     return current_target.capabilities & capability;

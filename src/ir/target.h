@@ -34,5 +34,6 @@ extern Target current_target;
 
 void target_use_vectors(int vector_bytes);
 void target_use_cuda(void);
+void target_use_hip(void);
 
 bool target_can(Capability capability);

@@ -1,12 +1,12 @@
 /* The interface to whatever holds a program's arrays. A runtime has exactly one driver:
- * one_core.c, threads.c, opencl.c or cuda.c. A driver does its work in the order in which it is
- * asked. */
+ * one_core.c, threads.c, opencl.c, cuda.c or hip.c. A driver does its work in the order in which it
+ * is asked. */
 #ifndef KZ_DRIVER_H
 #define KZ_DRIVER_H
 
 #include "context.h"
 
-typedef enum { KZ_HOST, KZ_MULTICORE, KZ_OPENCL, KZ_CUDA } KzDriverKind;
+typedef enum { KZ_HOST, KZ_MULTICORE, KZ_OPENCL, KZ_CUDA, KZ_HIP } KzDriverKind;
 
 KZ_API KzDriverKind kz_driver_kind(void);
 

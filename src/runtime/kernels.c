@@ -1,4 +1,4 @@
-/* What OpenCL and CUDA have in common: their settings, and how kernels are built and launched. */
+/* What all devices have in common: their settings, and how kernels are built and launched. */
 #include "api/gpu.h"
 #include "driver.h"
 #include "profile.h"
@@ -253,7 +253,7 @@ static bool suits_usual_build(const KzKernel *kernel, int64_t reach, const KzArg
     for (int i = 0; i < count; i++) {
         const KzBlock *block = arguments[i].bytes ? NULL : arguments[i].value;
         if (block && (block->bytes / (size_t)kernel->narrowest > INT32_MAX ||
-                      (kz_driver_kind() == KZ_CUDA && (uintptr_t)block->address % 16 != 0)))
+                      (kz_driver_kind() != KZ_OPENCL && (uintptr_t)block->address % 16 != 0)))
             return false;
     }
     return reach < 1000000000;

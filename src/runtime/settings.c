@@ -137,7 +137,7 @@ static const KzOption GPU_OPTIONS[] = {
     {0, "default-grid-size", "INT", kz_take_count, &settings.config.sizes.blocks, NULL},
     {0, "default-tile-size", "INT", kz_take_count, &unused_size, NULL},
     {0, "unified-memory", "0|1|2", kz_take_count, &settings.config.unified_memory,
-     "On CUDA: use it never, always, or if possible"},
+     "On CUDA and HIP: use it never, always, or if possible"},
     {0},
 };
 
@@ -163,12 +163,24 @@ static const KzOption CUDA_OPTIONS[] = {
     {0},
 };
 
+static const KzOption HIP_OPTIONS[] = {
+    {0, "build-option", "OPTION", take_build_option, &settings.config, "Pass to hipRTC"},
+    {0, "dump-hip", "FILE", kz_take_text, &source_to_dump, "Write the kernels' source and stop"},
+    {0, "load-hip", "FILE", kz_take_text, &source_to_load, "Use this source for the kernels"},
+    {0, "dump-hip-binary", "FILE", kz_take_text, &settings.config.dump_image,
+     "Write the compiled kernels and stop"},
+    {0, "load-hip-binary", "FILE", kz_take_text, &settings.config.load_image,
+     "Use these compiled kernels"},
+    {0},
+};
+
 /* A server lacks the first table. */
 static const KzOption *const OPTIONS_OF_DRIVER[][5] = {
     [KZ_HOST] = {RUN_OPTIONS, COMMON_OPTIONS},
     [KZ_MULTICORE] = {RUN_OPTIONS, COMMON_OPTIONS, MULTICORE_OPTIONS},
     [KZ_OPENCL] = {RUN_OPTIONS, COMMON_OPTIONS, GPU_OPTIONS, OPENCL_OPTIONS},
     [KZ_CUDA] = {RUN_OPTIONS, COMMON_OPTIONS, GPU_OPTIONS, CUDA_OPTIONS},
+    [KZ_HIP] = {RUN_OPTIONS, COMMON_OPTIONS, GPU_OPTIONS, HIP_OPTIONS},
 };
 
 static void dump_source(const char *path)

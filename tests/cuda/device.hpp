@@ -2,6 +2,12 @@
 // CUDA gives it, so that what NVRTC would refuse does not compile here either.
 #include "machine.h"
 
+#ifdef __HIP__
+#undef __CUDA_ARCH__
+#else
+#define WARP_LANES 32
+#endif
+
 // nvrtc.c finds the kernels by this attribute.
 #define __global__ __attribute__((noinline, visibility("default")))
 #define __device__
@@ -20,7 +26,7 @@
 #define blockIdx (machine_block_index())
 #define blockDim (machine_block_size())
 #define gridDim (machine_grid_size())
-#define warpSize 32
+#define warpSize WARP_LANES
 #define __syncthreads() machine_barrier(__LINE__)
 #define __threadfence() machine_yield()
 #define __threadfence_block() machine_yield()
@@ -108,7 +114,7 @@ ATOMIC_SWAP(unsigned long long)
 // ---- Warps ----
 
 // A lane reads from `source` within its group of `width` lanes, or keeps its own value.
-template <class T> T shuffle(unsigned mask, T value, int source, int width, bool keeps_own)
+template <class T> T shuffle(Lanes mask, T value, int source, int width, bool keeps_own)
 {
     unsigned long long bits = 0, values[WARP_LANES];
     __builtin_memcpy(&bits, &value, sizeof value);
@@ -119,25 +125,43 @@ template <class T> T shuffle(unsigned mask, T value, int source, int width, bool
     return value;
 }
 
+inline Lanes ballot(Lanes mask, int predicate)
+{
+    unsigned long long values[WARP_LANES];
+    Lanes present = machine_exchange(mask, predicate != 0, values), votes = 0;
+    for (int lane = 0; lane < WARP_LANES; lane++)
+        votes |= (values[lane] & 1) << lane;
+    return votes & present;
+}
+
+// HIP's operations take no mask, and here the whole wavefront must come to them.
+#ifdef __HIP__
+#define SHUFFLE(name, ...) name(__VA_ARGS__, int width = WARP_LANES)
+#define MASK ~0ULL
+#else
+#define SHUFFLE(name, ...) name##_sync(unsigned mask, __VA_ARGS__, int width = WARP_LANES)
+#define MASK mask
+#endif
+
 #define SHUFFLES(T)                                                                         \
-    inline T __shfl_sync(unsigned mask, T value, int lane, int width = 32)                  \
+    inline T SHUFFLE(__shfl, T value, int lane)                                             \
     {                                                                                       \
-        return shuffle(mask, value, lane & (width - 1), width, false);                      \
+        return shuffle(MASK, value, lane & (width - 1), width, false);                      \
     }                                                                                       \
-    inline T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32)         \
+    inline T SHUFFLE(__shfl_up, T value, unsigned delta)                                    \
     {                                                                                       \
         int source = (int)(threadIdx.x % width) - (int)delta;                               \
-        return shuffle(mask, value, source, width, source < 0);                             \
+        return shuffle(MASK, value, source, width, source < 0);                             \
     }                                                                                       \
-    inline T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32)       \
+    inline T SHUFFLE(__shfl_down, T value, unsigned delta)                                  \
     {                                                                                       \
         int source = (int)(threadIdx.x % width) + (int)delta;                               \
-        return shuffle(mask, value, source, width, source >= width);                        \
+        return shuffle(MASK, value, source, width, source >= width);                        \
     }                                                                                       \
-    inline T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32)              \
+    inline T SHUFFLE(__shfl_xor, T value, int flip)                                         \
     {                                                                                       \
         int lane = threadIdx.x % WARP_LANES, source = (lane ^ flip) - lane / width * width; \
-        return shuffle(mask, value, source, width, source >= width);                        \
+        return shuffle(MASK, value, source, width, source >= width);                        \
     }
 
 SHUFFLES(int)
@@ -149,13 +173,15 @@ SHUFFLES(unsigned long long)
 SHUFFLES(float)
 SHUFFLES(double)
 
+#ifdef __HIP__
+inline unsigned long long __ballot(int predicate)
+{
+    return ballot(MASK, predicate);
+}
+#else
 inline unsigned __ballot_sync(unsigned mask, int predicate)
 {
-    unsigned long long values[WARP_LANES];
-    unsigned present = machine_exchange(mask, predicate != 0, values), ballot = 0;
-    for (int lane = 0; lane < WARP_LANES; lane++)
-        ballot |= (unsigned)(values[lane] & 1) << lane;
-    return ballot & present;
+    return ballot(mask, predicate);
 }
 
 inline int __any_sync(unsigned mask, int predicate)
@@ -172,6 +198,7 @@ inline void __syncwarp(unsigned mask = 0xffffffff)
 {
     __ballot_sync(mask, 0);
 }
+#endif
 
 // ---- Bits and mathematics ----
 

@@ -29,6 +29,11 @@ uint64_t setting(const char *variable, uint64_t otherwise)
     return getenv(variable) ? strtoull(getenv(variable), NULL, 0) : otherwise;
 }
 
+bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
 /* ---- The rules of every call ---- */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -180,7 +185,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 {
     const int attributes[][2] = {
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, MOST_BLOCK_THREADS},
-        {CU_DEVICE_ATTRIBUTE_WARP_SIZE, WARP_LANES},
+        {CU_DEVICE_ATTRIBUTE_WARP_SIZE, (int)warp_lanes},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, MODEST_SHARED_BYTES},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, most_shared_bytes()},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
@@ -400,7 +405,7 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     IN_CONTEXT();
-    if (strncmp(image, IMAGE_HEADER, strlen(IMAGE_HEADER)) != 0)
+    if (!starts_with(image, IMAGE_HEADER))
         return CUDA_ERROR_INVALID_IMAGE;
     char *end, path[32];
     ssize_t bytes = strtol((const char *)image + strlen(IMAGE_HEADER), &end, 10);

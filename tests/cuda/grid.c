@@ -28,7 +28,7 @@ typedef struct {
     State state;
     Fibre *fibre;
     void *local;
-    unsigned lanes; /* awaited at an exchange; afterwards, those that came */
+    Lanes lanes; /* awaited at an exchange; afterwards, those that came */
     unsigned long long value, *values;
 } Thread;
 
@@ -40,6 +40,7 @@ typedef struct Block {
     _Alignas(16) char shared[MOST_SHARED_BYTES];
 } Block;
 
+unsigned warp_lanes = 32;
 static const Grid *grid;
 static Block blocks[LIVE_BLOCKS];
 static Thread *running, *ready[LIVE_BLOCKS * MOST_BLOCK_THREADS];
@@ -129,27 +130,27 @@ static void open_barrier_if_full(Block *block)
 
 static Thread *warp_of(const Thread *thread)
 {
-    return &thread->block->threads[thread->index / WARP_LANES * WARP_LANES];
+    return &thread->block->threads[thread->index / warp_lanes * warp_lanes];
 }
 
 /* Lanes beyond the end of the block count as returned. */
 static void exchange_if_full(const Thread *waiter)
 {
     Thread *warp = warp_of(waiter);
-    unsigned long long values[WARP_LANES];
-    unsigned present = 0;
+    unsigned long long values[MOST_LANES];
+    Lanes present = 0;
     memset(values, GARBAGE, sizeof values);
-    for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+    for (unsigned lane = 0; lane < warp_lanes; lane++) {
         if (!(waiter->lanes >> lane & 1) || warp[lane].state == RETURNED)
             continue;
         if (warp[lane].state != AT_EXCHANGE || warp[lane].lanes != waiter->lanes)
             return;
         values[lane] = warp[lane].value;
-        present |= 1U << lane;
+        present |= (Lanes)1 << lane;
     }
-    for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+    for (unsigned lane = 0; lane < warp_lanes; lane++) {
         if (present >> lane & 1) {
-            memcpy(warp[lane].values, values, sizeof values);
+            memcpy(warp[lane].values, values, warp_lanes * sizeof *values);
             warp[lane].lanes = present;
             wake(&warp[lane]);
         }
@@ -164,7 +165,7 @@ static void retire(Thread *thread)
     free(thread->local);
     thread->block->living--;
     open_barrier_if_full(thread->block);
-    for (unsigned lane = 0; lane < WARP_LANES; lane++)
+    for (unsigned lane = 0; lane < warp_lanes; lane++)
         if (warp[lane].state == AT_EXCHANGE)
             exchange_if_full(&warp[lane]);
 }
@@ -176,7 +177,7 @@ static void start_block(Block *block, unsigned index)
     block->index = index;
     block->living = grid->block_threads;
     memset(block->shared, GARBAGE, grid->shared_bytes);
-    for (unsigned i = 0; i < grid->block_threads || i % WARP_LANES != 0; i++) {
+    for (unsigned i = 0; i < grid->block_threads || i % warp_lanes != 0; i++) {
         block->threads[i] = (Thread){block, i, RETURNED};
         if (i < grid->block_threads)
             wake(&block->threads[i]);
@@ -265,11 +266,10 @@ void machine_barrier(int line)
     suspend(AT_BARRIER);
 }
 
-unsigned machine_exchange(unsigned mask, unsigned long long value,
-                          unsigned long long values[WARP_LANES])
+Lanes machine_exchange(Lanes mask, unsigned long long value, unsigned long long *values)
 {
-    if (!(mask >> running->index % WARP_LANES & 1))
-        THREAD_MISUSE("is not in the mask 0x%08x of its own warp operation", mask);
+    if (!(mask >> running->index % warp_lanes & 1))
+        THREAD_MISUSE("is not in the mask 0x%08llx of its own warp operation", mask);
     running->lanes = mask;
     running->value = value;
     running->values = values;

@@ -6,7 +6,10 @@
 extern "C" {
 #endif
 
-enum { WARP_LANES = 32 };
+enum { MOST_LANES = 64 };
+
+/* A bit for each lane of a warp. */
+typedef unsigned long long Lanes;
 
 typedef struct {
     unsigned x, y, z;
@@ -27,8 +30,7 @@ void machine_barrier(int line);
 
 /* Waits for the lanes of `mask` that have not returned, and gives each of them everyone's value.
  * The other lanes' values are garbage. Returns the lanes that took part. */
-unsigned machine_exchange(unsigned mask, unsigned long long value,
-                          unsigned long long values[WARP_LANES]);
+Lanes machine_exchange(Lanes mask, unsigned long long value, unsigned long long *values);
 
 /* Runs an instruction of PTX, given the places of the operands that it numbers. */
 void machine_ptx(const char *text, void *const *operands);

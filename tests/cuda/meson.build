@@ -23,6 +23,7 @@ stand_in_nvrtc = shared_library(
   ],
   include_directories: includes,
   dependencies: cuda,
+  link_with: stand_in_cuda,
   override_options: unsanitized,
 )
 
@@ -51,4 +52,28 @@ test('kernels', find_program('kernels'), args: [meson.current_build_dir() / 'run
      suite: 'cuda')
 if python.found()
   test('machine-code', find_program('machine-code'), kwargs: in_shell, suite: 'cuda')
+endif
+
+# ROCm 6 gave hipRTC a library of its own, and changed some types that the stand-in would need.
+has_hip_stand_in = hip.found() and cc.get_define('HIP_VERSION_MAJOR', prefix: '#include <hip/hip_version.h>') == '5'
+if has_hip_stand_in
+  shared_library(
+    'amdhip64',
+    files('hip.c'),
+    soversion: '5',
+    dependencies: [cuda, hip],
+    link_with: [stand_in_cuda, stand_in_nvrtc],
+    override_options: unsanitized,
+  )
+
+  compile_for_amd = executable(
+    'compile-for-amd',
+    files('compile_for_amd.c') + buffer_source,
+    include_directories: includes,
+    dependencies: [hip, cc.find_library('amdhip64')],
+    override_options: unsanitized,
+  )
+
+  test('amd', find_program('amd'), args: [compile_for_amd, meson.current_build_dir() / 'run'],
+       kwargs: in_shell, suite: 'hip')
 endif

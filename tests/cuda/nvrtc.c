@@ -16,11 +16,6 @@ struct _nvrtcProgram {
     bool is_virtual; /* compiled for a compute_NN, and so without a cubin */
 };
 
-static bool starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
 /* ---- Running g++ ---- */
 
 /* Its standard streams are temporary files, so that even the linker can write to them. */

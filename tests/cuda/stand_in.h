@@ -1,11 +1,13 @@
-/* A stand-in for libcuda and NVRTC, which runs kernels on the CPU to test the CUDA back end. It is
- * stricter than a GPU: whatever CUDA forbids or leaves undefined, and it can see, ends the process.
+/* A stand-in for libcuda, NVRTC and HIP, which runs kernels on the CPU to test those back ends. It
+ * is stricter than a GPU: whatever CUDA forbids or leaves undefined, and it can see, ends the
+ * process.
  *
  * It reads these variables:
  *   STAND_IN_SEED     chooses the interleaving of threads
  *   STAND_IN_METER    a file for counts of what the program asks of the device
  *   STAND_IN_DEVICES  how many devices there are, each with its primary context; 1 if unset
  *   STAND_IN_CAPABILITY  their generation, such as 86 or 8; 90 if unset
+ *   STAND_IN_WARP     under HIP, the lanes of their wavefronts: 32 or 64; 64 if unset
  *   STAND_IN_MEMORY   their bytes of memory; 4 GiB if unset */
 #pragma once
 
@@ -21,6 +23,7 @@ enum { MISUSE_STATUS = 70 };
 _Noreturn void misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 uint64_t setting(const char *variable, uint64_t otherwise);
+bool starts_with(const char *string, const char *prefix);
 
 /* A compiled image is this line, with the length of the shared object that follows it. */
 #define IMAGE_HEADER "// CUDA stand-in "
@@ -41,6 +44,8 @@ bool memory_holds(const void *address, size_t bytes);
 /* ---- Grids ---- */
 
 enum { MOST_BLOCK_THREADS = 1024, MOST_SHARED_BYTES = 227 << 10 };
+
+extern unsigned warp_lanes;
 
 typedef struct {
     const char *name;

@@ -12,7 +12,7 @@ SuiteOptions suite = {.backend = "c", .runner = "", .tuning_extension = "tuning"
 static bool take_backend(void *target, const char *name)
 {
     return kz_take_text(target, name) &&
-           strings_include(LIST(Strings, "c", "multicore", "opencl", "cuda"), name);
+           strings_include(LIST(Strings, "c", "multicore", "opencl", "cuda", "hip"), name);
 }
 
 static bool take_extension(void *target, const char *extension)
@@ -41,7 +41,7 @@ static bool take_runs(void *target, const char *count)
 
 const KzOption SUITE_OPTIONS[] = {
     {0, "backend", "NAME", take_backend, &suite.backend,
-     "c, multicore, opencl or cuda; c if unset"},
+     "c, multicore, opencl, cuda or hip; c if unset"},
     {0, "entry-point", "NAME", kz_take_text, &suite.only_entry, "Run only this entry's cases"},
     {0, "dataset", "NAME", kz_take_text, &suite.only_dataset, "Run only the cases of this name"},
     {0, "exclude", "TAG", take_strings, &suite.excluded, "Skip what has this tag"},

@@ -1,4 +1,4 @@
-/* The part of Futhark's C API that OpenCL and CUDA share. */
+/* The part of Futhark's C API that OpenCL, CUDA and HIP share. */
 #ifndef FUTHARK_API_GPU
 #define FUTHARK_API_GPU
 
@@ -11,7 +11,7 @@ extern "C" {
 /* The first device whose name contains `s`, or with "#k" the k-th, counting from 0. */
 void futhark_context_config_set_device(struct futhark_context_config *cfg, const char *s);
 
-/* On CUDA: 0 for never, which is the default; 1 for always; 2 for wherever the device has it. */
+/* On CUDA and HIP: 0 for never, which is the default; 1 for always; 2 where the device has it. */
 void futhark_context_config_set_unified_memory(struct futhark_context_config *cfg, int flag);
 
 /* The block size is rounded down to a power of two that the device allows. */

@@ -1,4 +1,5 @@
-/* What kernels are written with, in CUDA C for NVRTC. scalar.h and common.h follow it. */
+/* What kernels are written with, in CUDA C or, after hip.h, in HIP. scalar.h and common.h follow
+ * it. */
 
 /* NVRTC has no <stdint.h>. */
 #define KZ_INTEGERS(bits, Base)        \
@@ -51,7 +52,9 @@ extern __shared__ __align__(16) long long kz_shared_memory[];
 
 /* ---- Warps. A row is a power of two of neighbouring lanes. ---- */
 
+#ifndef KZ_WARP
 #define KZ_WARP 32
+#endif
 #define KZ_BALLOT(condition) __ballot_sync(0xffffffff, condition)
 
 template <class T> KZ_INLINE T kz_from_below(T value, int distance, int row)
