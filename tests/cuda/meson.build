@@ -76,4 +76,8 @@ if has_hip_stand_in
 
   test('amd', find_program('amd'), args: [compile_for_amd, meson.current_build_dir() / 'run'],
        kwargs: in_shell, suite: 'hip')
+  # The rest of the driver is CUDA's too.
+  test('library-hip', find_program('env'), kwargs: in_shell, suite: 'hip',
+       args: ['ONLY=callers|device|header|manifest', files('../library/library'), 'hip',
+              meson.current_build_dir() / 'run'])
 endif

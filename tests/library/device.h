@@ -1,4 +1,4 @@
-/* The checks of host.c that only OpenCL and CUDA have. */
+/* The checks of host.c that only back ends with a device have. */
 #pragma once
 
 #include "check.h"
@@ -54,22 +54,51 @@ static void check_callers_queue(void)
 }
 #endif
 
-#ifdef FUTHARK_BACKEND_cuda
+#if defined FUTHARK_BACKEND_cuda || defined FUTHARK_BACKEND_hip
 /* As a slice of a tensor is. It is long enough for threads to take groups of elements. */
 static void check_unaligned_memory(void)
 {
     enum { COUNT = 1 << 14 };
     static int32_t numbers[COUNT + 1] = {100, 2, [COUNT] = 3};
     struct futhark_i32_1d *whole = futhark_new_i32_1d(ctx, numbers, COUNT + 1), *sums;
-    CUdeviceptr second = futhark_values_raw_i32_1d(ctx, whole) + sizeof *numbers;
-    struct futhark_i32_2d *rest = futhark_new_raw_i32_2d(ctx, second, 1, COUNT);
+    struct futhark_i32_2d *rest = futhark_new_raw_i32_2d(
+        ctx, futhark_values_raw_i32_1d(ctx, whole) + sizeof *numbers, 1, COUNT);
     int32_t sum = 0;
     OK(futhark_entry_row_sums(ctx, &sums, rest) || futhark_index_i32_1d(ctx, &sum, sums, 0));
     CHECK(sum == 2 * COUNT + 3);
     OK(futhark_free_i32_1d(ctx, sums) || futhark_free_i32_2d(ctx, rest));
     OK(futhark_free_i32_1d(ctx, whole));
 }
+#endif
 
+#ifdef FUTHARK_BACKEND_hip
+/* The stream decides the device, and the caller's current device stays as it was. */
+static void check_callers_queue(void)
+{
+    struct futhark_context_config *cfg = config_new();
+    struct futhark_context *usual = ctx;
+    int32_t numbers[] = {4, 9};
+    int count, current;
+    hipStream_t stream;
+    hipDeviceptr_t buffer;
+    OK(hipGetDeviceCount(&count) || hipSetDevice(count - 1));
+    OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking) ||
+       hipMalloc(&buffer, sizeof numbers));
+    OK(hipMemcpyHtoDAsync(buffer, numbers, sizeof numbers, stream) || hipSetDevice(0));
+    futhark_context_config_set_stream(cfg, stream);
+    start(cfg);
+    CHECK(futhark_context_get_stream(ctx) == stream);
+    BUMP_IN_PLACE(buffer);
+    finish(cfg);
+    ctx = usual;
+    OK(hipGetDevice(&current) || hipSetDevice(count - 1));
+    OK(hipMemcpyDtoHAsync(numbers, buffer, sizeof numbers, stream) || hipStreamSynchronize(stream));
+    OK(hipStreamDestroy(stream) || hipFree(buffer) || hipSetDevice(0));
+    CHECK(current == 0 && numbers[0] == 5 && numbers[1] == 9);
+}
+#endif
+
+#ifdef FUTHARK_BACKEND_cuda
 /* Given a stream, a context with its default stream, and then both but of different devices. */
 static void check_callers_queue(void)
 {

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#if defined FUTHARK_BACKEND_cuda || defined FUTHARK_BACKEND_opencl
+#if defined FUTHARK_BACKEND_cuda || defined FUTHARK_BACKEND_hip || defined FUTHARK_BACKEND_opencl
 #define HAS_DEVICE
 #include "device.h"
 #endif
@@ -423,7 +423,7 @@ static const struct {
     ROW(no_device),
     ROW(callers_queue),
 #endif
-#ifdef FUTHARK_BACKEND_cuda
+#if defined FUTHARK_BACKEND_cuda || defined FUTHARK_BACKEND_hip
     ROW(unaligned_memory),
 #endif
 };

@@ -194,7 +194,7 @@ static void try_backend(Trial *t, const char *backend)
         COMPILER_SECONDS, false);
     Strings command =
         CONCAT(string_split(t->examiners->runner, " "), LIST(Strings, executable, "-b"));
-    if (string_equal(backend, "cuda"))
+    if (string_equal(backend, "cuda") || string_equal(backend, "hip"))
         APPEND(command, LIST(Strings, "--cache-file", format("%s.kernels", executable)));
     for (Scale scale = 0; scale < SCALE_COUNT; scale++) {
         t->fault = (Fault){backend, .scale = scale};

@@ -1,7 +1,7 @@
 -- On a CPU, folding a filter or a concatenation in pieces counts the start once, even if it is not
 -- neutral. A GPU starts each thread from it.
 -- ==
--- tags { no_opencl no_cuda }
+-- tags { no_opencl no_cuda no_hip }
 -- entry: from_one joined_from_one
 -- random input { [301]i32 [77]i32 } auto output
 -- random input { [0]i32 [5]i32 } auto output

@@ -1,6 +1,6 @@
 -- Other weightings than online.fut's. They are folded alike for every back end, and slow to build.
 -- ==
--- tags { no_c no_opencl no_cuda }
+-- tags { no_c no_opencl no_cuda no_hip }
 -- entry: late masked signed padding fused centred
 -- input { 4i64 200i64 } output { [true, true, true, true, true, true, true, true, true] }
 -- input { 2i64 0i64 } output { [true, true, true, true, true, true, true, true, true] }
