@@ -113,7 +113,7 @@ static void wait_group(const Instruction *i)
 /* Each lane's instruction, which stays as it is until the warp meets again. */
 static void meet_warp(const Instruction *own, const Instruction *lanes[LANES])
 {
-    unsigned long long values[WARP_LANES];
+    unsigned long long values[MOST_LANES];
     if (machine_exchange(0xffffffff, (uintptr_t)own, values) != 0xffffffff)
         misuse("not all of a warp runs %s", own->name);
     memcpy((void *)lanes, values, LANES * sizeof *values);
@@ -124,7 +124,7 @@ static void meet_warp(const Instruction *own, const Instruction *lanes[LANES])
 
 static void give_words(const Instruction *i, const int32_t words[4])
 {
-    machine_exchange(0xffffffff, 0, (unsigned long long[WARP_LANES]){0});
+    machine_exchange(0xffffffff, 0, (unsigned long long[MOST_LANES]){0});
     for (int word = 0; word < 4; word++)
         OPERAND(int32_t, i, word) = words[word];
 }
