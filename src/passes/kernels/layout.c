@@ -7,16 +7,30 @@
  *
  * Only the layout changes. To go through a row once costs no more than the copy would, so such rows
  * are left. A device that is a CPU wants rows as they are, and skips the copy when the program
- * runs. */
+ * runs.
+ *
+ * A loop on the host makes the copy once, ahead of its first trip, if the array comes from outside.
+ * The kernel is usually one version of several, so the tests that choose it are repeated there:
+ *
+ *     loop { if c then segmap { a } }     =>  let b = if c then interleaved a else a
+ *                                             loop { if c then segmap { b } }
+ *
+ * Both arrays have the same elements, so a test that cannot be made ahead is just left out. */
 #include "ir/query.h"
 #include "ir/tables/access.h"
+#include "ir/tables/wise.h"
+#include "ir/tunable.h"
 #include "passes/kernels/forms.h"
 #include "passes/memory/place.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
+#include "passes/simplify/trips.h"
 #include "support/remarks.h"
 
 DEFINE_RULE(RULE_INTERLEAVE, "interleave-rows");
+DEFINE_RULE(RULE_HOIST, "hoist-interleaving");
+
+/* ---- Which rows ---- */
 
 typedef struct {
     const Nest *kernel;
@@ -75,6 +89,27 @@ static void search_body(RowSearch *s, const Body *body, const Around *around)
     }
 }
 
+/* Of an interleaved row, it would have to copy. */
+static bool is_reshape(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_RESHAPE;
+}
+
+static Vars arrays_to_interleave(const Stm *stm)
+{
+    RowSearch s = {exp_nest(&stm->exp)};
+    if (s.kernel && stm->exp.op.info != &op_serial && stm->exp.op.info != &op_segblock &&
+        !stm_contains(stm, is_reshape, NULL)) {
+        var_set_add_all(&s.outside, stm_free_vars(stm));
+        s.accesses = body_accesses(s.kernel->body, (Vars){0});
+        search_body(&s, s.kernel->body, NULL);
+    }
+    return s.chosen.vars;
+}
+
+/* ---- The copy ---- */
+
 /* The first `count` dimensions become the last. */
 static Operand emit_rotation(Builder *b, Operand array, int count)
 {
@@ -85,10 +120,11 @@ static Operand emit_rotation(Builder *b, Operand array, int count)
     return emit_value(b, (Exp){EXP_PERMUTE, .permute = {array, order}});
 }
 
-static Operand emit_interleaved(Builder *b, Operand array, int points)
+static Operand emit_interleaved(Builder *b, Operand array, int points, Operand wanted)
 {
-    Operand wanted =
+    Operand coalesces =
         emit_binary(b, SCALAR_LT, operand_size(0), emit_tunable(b, TUNABLE_COALESCING));
+    wanted = emit_binary(b, SCALAR_AND, wanted, coalesces);
     Stms outer = body_open(b);
     Operand copy = emit_copy(b, emit_rotation(b, array, points));
     copy = emit_value(b, (Exp){EXP_OPAQUE, .opaque = {copy}});
@@ -97,40 +133,148 @@ static Operand emit_interleaved(Builder *b, Operand array, int points)
     return emit_if(b, wanted, then, body_close(b, body_open(b), LIST(Operands, array))).at[0];
 }
 
-/* Of an interleaved row, it would have to copy. */
-static bool is_reshape(const Stm *stm, void *unused)
+/* ---- Ahead of a loop ---- */
+
+/* An array whose first `points` dimensions number the threads. */
+typedef struct {
+    Var *array;
+    int points;
+    Operand interleaved;
+} Interleaving;
+
+typedef VEC(Interleaving) Interleavings;
+
+typedef struct {
+    Copier copier;
+    Interleavings ahead; /* of the loops around the statement */
+} LayoutPass;
+
+static const Interleaving *find_interleaving(Interleavings all, const Var *array, int points)
 {
-    (void)unused;
-    return stm->exp.kind == EXP_RESHAPE;
+    EACH_SLOT (one, all)
+        if (one->array == array && one->points == points)
+            return one;
+    return NULL;
 }
+
+static bool gather_interleavings(const Stm *stm, void *found)
+{
+    Interleavings *all = found;
+    EACH (array, arrays_to_interleave(stm))
+        if (!find_interleaving(*all, array, exp_nest(&stm->exp)->space.count))
+            PUSH(*all, {array, exp_nest(&stm->exp)->space.count});
+    return false;
+}
+
+static Interleavings interleavings_within(const Stm *stm)
+{
+    Interleavings all = {0};
+    stm_contains(stm, gather_interleavings, &all);
+    return all;
+}
+
+static bool is_known_ahead(const Stm *stm, const VarSet *known)
+{
+    if (!stm_is_arithmetic(stm) && !exp_as_op(&stm->exp, &op_threshold))
+        return false;
+    EACH (var, stm_free_vars(stm))
+        if (!var_set_has(known, var))
+            return false;
+    return true;
+}
+
+static Operand emit_may_want(Copier *c, const Body *body, Interleaving rows, VarSet *known);
+
+static Operand emit_stm_may_want(Copier *c, const Stm *stm, Interleaving rows, VarSet *known)
+{
+    const Branch *branch = &stm->exp.branch;
+    Builder *b = c->builder;
+    if (exp_nest(&stm->exp))
+        return operand_bool(true);
+    if (stm->exp.kind == EXP_BRANCH && var_set_has(known, branch->selector.var)) {
+        Arms arms = CLONE(branch->arms);
+        EACH_SLOT (arm, arms) {
+            Stms outer = body_open(b);
+            Operand wanted = emit_may_want(c, arm->body, rows, known);
+            arm->body = body_close(b, outer, LIST(Operands, wanted));
+        }
+        return emit_branch(b, copy_operand(c, branch->selector), arms).at[0];
+    }
+    Operand wanted = operand_bool(false);
+    EACH (inner, exp_bodies(&stm->exp))
+        wanted = emit_binary(b, SCALAR_OR, wanted, emit_may_want(c, inner, rows, known));
+    return wanted;
+}
+
+/* Whether the body may come to a kernel that wants these rows, as far as `known` variables tell. */
+static Operand emit_may_want(Copier *c, const Body *body, Interleaving rows, VarSet *known)
+{
+    Operand wanted = operand_bool(false);
+    EACH (stm, body->stms) {
+        if (is_known_ahead(stm, known)) {
+            copy_stm(c, stm);
+            var_set_add_all(known, stm->pattern);
+        } else if (find_interleaving(interleavings_within(stm), rows.array, rows.points)) {
+            wanted =
+                emit_binary(c->builder, SCALAR_OR, wanted, emit_stm_may_want(c, stm, rows, known));
+        }
+    }
+    return wanted;
+}
+
+static void lay_out_loop(LayoutPass *p, const Stm *stm)
+{
+    Copier *c = &p->copier;
+    Builder *b = c->builder;
+    int outer = p->ahead.count;
+    EACH (rows, interleavings_within(stm)) {
+        VarSet known = {0};
+        var_set_add_all(&known, stm_free_vars(stm));
+        if (!var_set_has(&known, rows.array) ||
+            find_interleaving(p->ahead, rows.array, rows.points) || !rule_try(RULE_HOIST, stm))
+            continue;
+        remark(stm->location, "copy", "the rows of `%s` are interleaved once, ahead of this loop",
+               rows.array->name);
+        Operand runs = emit_all_positive(b, copy_operands(c, exp_trip_counts(&stm->exp)));
+        Operand wanted = emit_binary(b, SCALAR_AND, runs, emit_stm_may_want(c, stm, rows, &known));
+        rows.interleaved =
+            emit_interleaved(b, copy_operand(c, operand_of(rows.array)), rows.points, wanted);
+        PUSH(p->ahead, rows);
+    }
+    copy_stm(c, stm);
+    p->ahead.count = outer;
+}
+
+/* ---- The pass ---- */
 
 static void lay_out_stm(Copier *c, const Stm *stm)
 {
-    RowSearch s = {exp_nest(&stm->exp)};
-    if (s.kernel && stm->exp.op.info != &op_serial && stm->exp.op.info != &op_segblock &&
-        !stm_contains(stm, is_reshape, NULL)) {
-        var_set_add_all(&s.outside, stm_free_vars(stm));
-        s.accesses = body_accesses(s.kernel->body, (Vars){0});
-        search_body(&s, s.kernel->body, NULL);
-    }
-    if (s.chosen.vars.count == 0 || !rule_try(RULE_INTERLEAVE, stm))
+    LayoutPass *p = (LayoutPass *)c;
+    if (stm->exp.kind == EXP_LOOP)
+        return lay_out_loop(p, stm);
+    Vars arrays = arrays_to_interleave(stm);
+    if (arrays.count == 0 || !rule_try(RULE_INTERLEAVE, stm))
         return copy_stm(c, stm);
-    Operands plain = copy_operands(c, operands_of(s.chosen.vars));
+    int points = exp_nest(&stm->exp)->space.count;
+    Operands plain = copy_operands(c, operands_of(arrays));
     EACH_INDEX (i, plain) {
+        const Interleaving *made = find_interleaving(p->ahead, arrays.at[i], points);
         remark(stm->location, "copy",
                "rows that each thread reads many times are first interleaved");
-        copier_map(c, s.chosen.vars.at[i],
-                   emit_interleaved(c->builder, plain.at[i], s.kernel->space.count));
+        copier_map(c, arrays.at[i],
+                   made ? made->interleaved
+                        : emit_interleaved(c->builder, plain.at[i], points, operand_bool(true)));
     }
     copy_stm(c, stm);
-    copier_map_all(c, s.chosen.vars, plain);
+    copier_map_all(c, arrays, plain);
 }
 
 static const Program *lay_out(const Program *program)
 {
-    Copier *copier = copier_new(&(Builder){.lore = &lore_kernels});
-    copier->statement = lay_out_stm;
-    return copy_program(copier, program);
+    LayoutPass p = {0};
+    copier_init(&p.copier, &(Builder){.lore = &lore_kernels});
+    p.copier.statement = lay_out_stm;
+    return copy_program(&p.copier, program);
 }
 
 const Pass pass_lay_out = {"lay-out", "kernels", NULL, lay_out};
