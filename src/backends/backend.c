@@ -9,13 +9,13 @@ const BackendInfo BACKENDS[] = {
     [BACKEND_MULTICORE] = {"multicore", &machine_multicore, "threads.h",
                            "host.c race.c transpose.c quota.c waiter.c threads.c",
                            "api/multicore.h", "unsigned char *"},
-    [BACKEND_OPENCL] = {"opencl", &machine_gpu_host, "launch.h", "kernels.c opencl.c",
+    [BACKEND_OPENCL] = {"opencl", &machine_gpu_host, "launch.h", "kernels.c heap.c opencl.c",
                         "api/opencl.h", "cl_mem", &dialect_opencl, "device/opencl.h"},
-    [BACKEND_CUDA] = {"cuda", &machine_gpu_host, "launch.h", "kernels.c cuda.c", "api/cuda.h",
-                      "CUdeviceptr", &dialect_cuda,
+    [BACKEND_CUDA] = {"cuda", &machine_gpu_host, "launch.h", "kernels.c heap.c cuda.c",
+                      "api/cuda.h", "CUdeviceptr", &dialect_cuda,
                       "device/cuda.h device/halves.h device/async.h device/matrix.h",
                       target_use_cuda},
-    [BACKEND_HIP] = {"hip", &machine_gpu_host, "launch.h", "kernels.c hip.c", "api/hip.h",
+    [BACKEND_HIP] = {"hip", &machine_gpu_host, "launch.h", "kernels.c heap.c hip.c", "api/hip.h",
                      "hipDeviceptr_t", &dialect_cuda, "device/hip.h device/cuda.h", target_use_hip},
 };
 

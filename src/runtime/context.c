@@ -235,6 +235,7 @@ void futhark_context_free(KzContext *ctx)
     for (int i = 0; ctx->constants && i < ctx->program->constant_count; i++)
         kz_release(ctx, &ctx->constants[i].block);
     kz_release(ctx, &ctx->failure);
+    kz_release(ctx, &ctx->heap);
     kz_pool_drain(ctx);
     if (has_driver)
         kz_driver_close(ctx);

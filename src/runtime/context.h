@@ -76,6 +76,8 @@ struct futhark_context {
     size_t largest_block;  /* that the device promises, if it has a limit for one */
     KzBlock *failure;      /* where kernels record one; see kz_launch */
     int64_t *failure_copy; /* of the same size, on the host */
+    KzBlock *heap;         /* while a kernel's threads have one */
+    int64_t heap_lines;    /* that sufficed last time, or 0 */
     bool failure_unread;   /* a kernel may have written to it */
     bool is_built[KZ_BUILDS];
     bool stillborn; /* futhark_context_new has failed */

@@ -88,6 +88,7 @@ static void apply_settings(KzDeviceSizes *sizes, const KzDeviceSizes *settings)
     sizes->blocks = at_most(chosen(settings->blocks, sizes->blocks), MOST_BLOCKS);
     sizes->residency = at_most(chosen(settings->residency, sizes->residency), MOST_RESIDENCY);
     sizes->shared_bytes = at_most(chosen(settings->shared_bytes, INT64_MAX), sizes->shared_bytes);
+    sizes->heap_bytes = chosen(settings->heap_bytes, 1 << 30);
     if (settings->shared_bytes > 0)
         sizes->modest_bytes = sizes->shared_bytes;
 }

@@ -77,6 +77,7 @@ typedef struct {
     int64_t residency;     /* how many threads it is worth setting memory aside for */
     int64_t shared_bytes;  /* that a block may ask for */
     int64_t modest_bytes;  /* as many of those as leave room for other blocks beside it */
+    int64_t heap_bytes;    /* beyond which fewer threads run, sooner than have a larger heap */
     bool is_cpu;
 } KzDeviceSizes;
 
@@ -101,6 +102,13 @@ typedef struct {
 KZ_API int kz_launch(KzContext *context, int kernel, int64_t blocks, int64_t block_threads,
                      int64_t shared_bytes, int64_t reach, const KzArgument *arguments,
                      int argument_count);
+
+/* For a kernel whose threads allocate: open the heap, launch with it, and review. That waits for
+ * the device. If the heap has sufficed, it closes it and sets `threads` to 0. Otherwise there is a
+ * new heap, for another launch with at most that many threads. */
+KZ_API int kz_heap_open(KzContext *context);
+KZ_API KzBlock *kz_heap(KzContext *context);
+KZ_API int kz_heap_review(KzContext *context, int64_t *threads);
 
 typedef struct {
     const char *name;

@@ -23,8 +23,10 @@ static const char *const VERSIONS[] = {
     "--param default_threshold=999999999 --param default_row_width=999999999",
 };
 
-/* With these, a few hundred elements take several blocks, and several rounds of each. */
-static const char SMALL_GRID[] = "--default-thread-block-size=32 --default-num-thread-blocks=3";
+/* With these, a few hundred elements take several blocks, and several rounds of each. A kernel
+ * whose threads allocate is launched several times. */
+static const char SMALL_GRID[] =
+    "--default-thread-block-size=32 --default-num-thread-blocks=3 --param default_heap_size=4096";
 
 /* With this threshold, every nest that has two points forks. */
 static const char *const TEAMS[] = {

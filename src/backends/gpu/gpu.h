@@ -8,6 +8,7 @@
 #include "backends/c/elementary.h"
 #include "backends/c/print.h"
 #include "backends/imp/lower.h"
+#include "ir/tables/memory.h"
 #include "ir/target.h"
 
 typedef struct {
@@ -49,6 +50,7 @@ typedef struct KernelBuilder {
     Term failed;       /* if there is one, a flag that a failing thread raises for its block */
     Term shared_bytes; /* the host's */
     Term signals;      /* the context's table of locks and tickets; null until it is needed */
+    Term heap;         /* likewise */
     Terms own;         /* regions in which no two threads touch the same element */
     ArrayViews locked; /* the places that the thread last took a lock for */
     IdMap arguments;   /* the host's Terms for the nest's free variables */
@@ -112,6 +114,16 @@ Term host_plan(Imp *host, Term call);
 
 /* The most threads that the nest's kernels may have. */
 Term nest_most_threads(const Lowering *l, const Nest *nest);
+
+/* ---- heap.c ---- */
+
+void lower_heap_alloc(Lowering *l, const Var *region, const Alloc *alloc);
+
+/* As a test for stm_contains: a kernel that holds such a statement needs a heap. */
+bool stm_allocates_globally(const Stm *stm, void *unused);
+
+/* Launches a map or histogram until its heap suffices. */
+void lower_with_heap(Lowering *l, const Stm *stm, void (*lower_kernel)(Lowering *, const Stm *));
 
 /* ---- atomic.c, thread.c ---- */
 

@@ -57,7 +57,7 @@ static void lower_threshold(Lowering *l, const Var *var, const Threshold *thresh
     lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, test)});
 }
 
-static void host_op(Lowering *l, const Stm *stm)
+static void lower_kernel(Lowering *l, const Stm *stm)
 {
     const OpInfo *op = stm->exp.op.info;
     if (op == &op_segmap)
@@ -68,8 +68,17 @@ static void host_op(Lowering *l, const Stm *stm)
         lower_segscan(l, stm);
     else if (op == &op_seghist)
         lower_seghist(l, stm);
-    else if (op == &op_segblock)
+    else
         lower_segblock(l, stm);
+}
+
+static void host_op(Lowering *l, const Stm *stm)
+{
+    const OpInfo *op = stm->exp.op.info;
+    if (stm_contains(stm, stm_allocates_globally, NULL))
+        lower_with_heap(l, stm, lower_kernel);
+    else if (stm_is_kernel(stm))
+        lower_kernel(l, stm);
     else if (op == &op_threshold)
         lower_threshold(l, stm->pattern.at[0], stm->exp.op.data);
     else if (op == &op_tunable)

@@ -4,6 +4,7 @@ sources += files(
   'collective.c',
   'fold.c',
   'group.c',
+  'heap.c',
   'histogram.c',
   'host.c',
   'kernel.c',

@@ -74,12 +74,8 @@ Term team_plan_job(TeamPlan plan, Term segment, Term part)
 ArrayViews fold_scratch(Lowering *l, const Nest *nest, const char *hint, Term count)
 {
     ArrayViews views = {0};
-    Terms shape = LIST(Terms, count);
-    EACH (neutral, nest_neutral(nest)) {
-        Prim prim = operand_prim(neutral);
-        Storage region = prim == PRIM_UNIT ? (Storage){0} : storage_allocate(l, hint, prim, shape);
-        PUSH(views, view_dense(prim, region, term_size(0), shape));
-    }
+    EACH (neutral, nest_neutral(nest))
+        PUSH(views, view_allocate(l, hint, operand_prim(neutral), LIST(Terms, count)));
     return views;
 }
 

@@ -159,6 +159,8 @@ static void thread_op(Lowering *l, const Stm *stm)
         lower_inner_nest(l, stm);
     else if (stm->exp.op.info == &op_share)
         lower_share(l, stm->pattern.at[0], stm->exp.op.data);
+    else if (stm->exp.op.info == &op_alloc)
+        lower_heap_alloc(l, stm->pattern.at[0], stm->exp.op.data);
     else if (stm->exp.op.info == &op_element)
         lower_element(l, stm->pattern.at[0], stm->exp.op.data);
     else

@@ -11,7 +11,7 @@
     /* Sizes, addresses and hints: generated.h, scalar.h and device/common.h. */            \
     X(MIN_INDEX, "kz_min_index", ANYWHERE, SIZE, SIZE, SIZE)                                \
     X(MAX_INDEX, "kz_max_index", ANYWHERE, SIZE, SIZE, SIZE)                                \
-    X(TIMES, "kz_times", HOST, SIZE, SIZE, SIZE)                                            \
+    X(TIMES, "kz_times", ANYWHERE, SIZE, SIZE, SIZE)                                        \
     X(NARROW_F16, "kz_narrow_f16", ANYWHERE, T, T)                                          \
     X(UNLIKELY, "KZ_UNLIKELY", ANYWHERE, TRUTH, TRUTH)                                      \
     X(LIKELY, "KZ_LIKELY", HOST, TRUTH, TRUTH)                                              \
@@ -132,6 +132,9 @@
     X(INDEX_RECIPROCAL, "kz_index_reciprocal", HOST, SIZE, SIZE)                            \
     X(NEED_SIGNALS, "kz_need_signals", HOST, STATUS, KZ)                                    \
     X(SIGNALS, "kz_constants(kz)[0].block", HOST, HANDLE, NOT_CALLED)                       \
+    X(HEAP_OPEN, "kz_heap_open", HOST, STATUS, KZ)                                          \
+    X(HEAP, "kz_heap", HOST, HANDLE, KZ)                                                    \
+    X(HEAP_REVIEW, "kz_heap_review", HOST, STATUS, KZ, POINTER)                             \
     X(PASS_NUMBER, "KZ_PASS_NUMBER", HOST, WORD, NUMBER)                                    \
     X(PASS_BLOCK, "KZ_PASS_BLOCK", HOST, WORD, HANDLE)                                      \
     X(LAUNCH, "kz_launch", HOST, STATUS, KZ, INT, SIZE, SIZE, SIZE, SIZE, POINTER, INT)     \
@@ -169,6 +172,8 @@
     X(POKE, "kz_poke_{space}", KERNEL, VOID, PLACE, INT, SIZE)                              \
     X(TRY_LOCK, "kz_try_lock", KERNEL, INT, GLOBAL)                                         \
     X(TRY_UNLOCK, "kz_try_unlock", KERNEL, TRUTH, GLOBAL, INT)                              \
+    X(HEAP_RESERVE, "kz_heap_reserve", KERNEL, TRUTH, HANDLE, POINTER, POINTER, SIZE)       \
+    X(HEAP_PIECE, "kz_heap_piece", KERNEL, GLOBAL, HANDLE, SIZE)                            \
     /* What only some targets have. */                                                      \
     X(WARP, "KZ_WARP", KERNEL_IF(CAN_SHUFFLE), SIZE, NOT_CALLED)                            \
     X(WARP_BITS, "KZ_WARP_BITS", KERNEL_IF(CAN_SHUFFLE), SIZE, NOT_CALLED)                  \

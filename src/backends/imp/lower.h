@@ -199,6 +199,9 @@ ArrayViews views_at(ArrayViews views, Term index);
 Terms views_load(Lowering *l, ArrayViews views, Term index);
 void views_store(Lowering *l, ArrayViews views, Term index, Terms values);
 
+/* A dense array in a new block, unless it is of unit. */
+ArrayView view_allocate(Lowering *l, const char *hint, Prim prim, Terms shape);
+
 /* Releases the blocks that they lie in. */
 void views_release(Lowering *l, ArrayViews views);
 

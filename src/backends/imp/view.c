@@ -169,6 +169,12 @@ void views_store(Lowering *l, ArrayViews views, Term index, Terms values)
         view_store(l, places.at[i], values.at[i]);
 }
 
+ArrayView view_allocate(Lowering *l, const char *hint, Prim prim, Terms shape)
+{
+    Storage region = prim == PRIM_UNIT ? (Storage){0} : storage_allocate(l, hint, prim, shape);
+    return view_dense(prim, region, term_size(0), shape);
+}
+
 void views_release(Lowering *l, ArrayViews views)
 {
     EACH (view, views)

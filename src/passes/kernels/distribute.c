@@ -68,63 +68,13 @@ static void record_arrays(Level level, Vars vars, Operands arrays, bool fresh)
 
 /* ---- Branches on the host ---- */
 
-/* Cells pass through a branch or loop as its last values. */
-static Operands cell_values(Cells cells)
-{
-    Operands values = {0};
-    EACH (cell, cells)
-        PUSH(values, cell->whole);
-    return values;
-}
-
-/* Returns the other values. */
-static Operands set_cells(Cells cells, Operands values)
-{
-    int others = values.count - cells.count;
-    EACH_INDEX (i, cells)
-        cells.at[i]->whole = values.at[others + i];
-    return TAKE(values, others);
-}
-
-typedef struct {
-    Builder *builder;
-    Cells cells;
-    Operands before; /* the cells' values */
-    Stms outer;
-    Arms arms;
-} HostBranch;
-
-static HostBranch branch_open(Level level, const Stm *stm)
-{
-    Cells cells = level_cells(level, stm);
-    return (HostBranch){builder_of(level), cells, cell_values(cells), body_open(builder_of(level))};
-}
-
-/* Makes an arm of what has been emitted since the last. */
-static void branch_add_arm(HostBranch *branch, Scalar value, Operands results)
-{
-    results = CONCAT(results, cell_values(branch->cells));
-    PUSH(branch->arms, (Arm){value, body_close(branch->builder, (Stms){0}, results)});
-    set_cells(branch->cells, branch->before);
-}
-
-/* It is a shortcut if the last arm is right whatever the selector says. */
-static Operands branch_close(HostBranch *branch, Operand selector, bool is_shortcut)
-{
-    Builder *b = branch->builder;
-    Arms arms = branch->arms;
-    b->stms = branch->outer;
-    return set_cells(branch->cells,
-                     is_shortcut ? emit_shortcut(b, selector, arms.at[0].body, LAST(arms).body)
-                                 : emit_branch(b, selector, arms));
-}
-
 static Operands distribute_branch(Level level, const Stm *stm)
 {
-    HostBranch branch = branch_open(level, stm);
+    HostBranch branch = host_branch_open(level, level_cells(level, stm));
     EACH (arm, stm->exp.branch.arms)
-        branch_add_arm(&branch, arm.value, distribute_inner(level, arm.body, false));
-    return branch_close(&branch, copy_operand(copier_of(level), stm->exp.branch.selector), false);
+        host_branch_add_arm(&branch, arm.value, distribute_inner(level, arm.body, false));
+    return host_branch_close(&branch, copy_operand(copier_of(level), stm->exp.branch.selector),
+                             false);
 }
 
 /* ---- Loops on the host ---- */
@@ -165,7 +115,7 @@ static Vars host_params(Level level, const Loop *loop, Cells cells)
         PUSH(params, var_new(old->name, varies ? type_array(type, level_shape(level)) : type));
         record_arrays(level, LIST(Vars, old), operands_of(TAKE_LAST(params, 1)), false);
     }
-    return CONCAT(params, vars_like(cell_values(cells)));
+    return CONCAT(params, vars_like(cells_values(cells)));
 }
 
 static Operands distribute_loop(Level level, const Stm *stm)
@@ -176,9 +126,9 @@ static Operands distribute_loop(Level level, const Stm *stm)
     Operands arrays =
         level_store(level, (Stms){0}, varying_values(level, old->params, old->initial), false);
     Loop loop = {.initial = CONCAT(loop_state(level, old->params, old->initial, arrays),
-                                   cell_values(cells))};
+                                   cells_values(cells))};
     loop.params = host_params(level, old, cells);
-    set_cells(cells, operands_of(loop.params));
+    cells_set(cells, operands_of(loop.params));
 
     if (old->condition) {
         Stms outer = body_open(c->builder);
@@ -194,9 +144,9 @@ static Operands distribute_loop(Level level, const Stm *stm)
     Operands next = old->body->results;
     arrays = distribute_inner(
         level, &(Body){old->body->stms, varying_values(level, old->params, next)}, false);
-    next = CONCAT(loop_state(level, old->params, next, arrays), cell_values(cells));
+    next = CONCAT(loop_state(level, old->params, next, arrays), cells_values(cells));
     loop.body = body_close(c->builder, outer, next);
-    return set_cells(
+    return cells_set(
         cells, emit_certified(c->builder, level_host_guards(level), (Exp){EXP_LOOP, .loop = loop}));
 }
 
@@ -218,28 +168,11 @@ static Operands emit_inner_or_outer(Level level, const Stm *stm, const Plan *pla
                                     bool has_outer)
 {
     const Nest *map = exp_nest(&stm->exp);
-    HostBranch branch = branch_open(level, stm);
-    branch_add_arm(&branch, operand_bool(true).constant, distribute_body(level, plan, true));
-    branch_add_arm(&branch, (Scalar){0},
-                   has_outer ? level_emit_nest(level, map) : emit_blanks(level, map));
-    return branch_close(&branch, inwards, has_outer);
-}
-
-/* As in "main.outer_2". */
-static Operand emit_threshold(Level level, ThresholdKind kind, const char *stem, int number,
-                              Operand size)
-{
-    const char *name =
-        format("%s.%s_%d", activity.function ? activity.function : "constants", stem, number);
-    return emit_value(builder_of(level), exp_op(&op_threshold, &(Threshold){kind, name, size}));
-}
-
-static int next_version_number(Extractor *x)
-{
-    const char *function = activity.function ? activity.function : "";
-    const int *used = string_map_get(&x->versions, function);
-    string_map_put(&x->versions, function, NEW(int, used ? *used + 1 : 1));
-    return used ? *used : 0;
+    HostBranch branch = host_branch_open(level, level_cells(level, stm));
+    host_branch_add_arm(&branch, operand_bool(true).constant, distribute_body(level, plan, true));
+    host_branch_add_arm(&branch, (Scalar){0},
+                        has_outer ? level_emit_nest(level, map) : emit_blanks(level, map));
+    return host_branch_close(&branch, inwards, has_outer);
 }
 
 /* Whether the map's contractions are worth kernels of their own, which schedule/gpu.c will tile. */
@@ -250,7 +183,7 @@ static Operand emit_has_layers(Level level, int number, Operand points, Operand 
     Operand suits = emit_binary(b, SCALAR_LE, emit_tunable(b, TUNABLE_TILE_SIDE), shortest);
     Operand elements = emit_binary(b, SCALAR_MUL, points, width);
     return emit_binary(b, SCALAR_AND, suits,
-                       emit_threshold(level, THRESHOLD_POINTS, "layers", number, elements));
+                       level_threshold(level, THRESHOLD_POINTS, "layers", number, elements));
 }
 
 /* Rows that are long enough are shared among threads however many there are, since threads that
@@ -262,14 +195,14 @@ static Operands emit_versions(Level level, const Stm *stm, const Plan *plan, Ope
     Builder *b = builder_of(level);
     MapShape shape = map_shape(level, stm, plan);
     shape.suits_block = shape.suits_block && rule_try(RULE_BLOCKS, stm);
-    int number = next_version_number(level.extractor);
-    Operand many = emit_threshold(level, THRESHOLD_POINTS, "outer", number, points),
+    int number = level_next_version(level);
+    Operand many = level_threshold(level, THRESHOLD_POINTS, "outer", number, points),
             few = emit_unary(b, SCALAR_NOT, many);
     Operand width = operand_size(0), shares = few;
     EACH (own, copy_operands(copier_of(level), shape.widths))
         width = emit_binary(b, SCALAR_MAX, width, own);
     Operand wide = shape.has_rows || shape.suits_block
-                       ? emit_threshold(level, THRESHOLD_WIDTH, "row", number, width)
+                       ? level_threshold(level, THRESHOLD_WIDTH, "row", number, width)
                        : operand_bool(false);
     Operand tiled =
         shape.has_layers ? emit_has_layers(level, number, points, width) : operand_bool(false);
@@ -291,11 +224,12 @@ static Operands emit_versions(Level level, const Stm *stm, const Plan *plan, Ope
         emit_binary(b, SCALAR_AND, inwards, emit_binary(b, SCALAR_AND, wide, fills));
     if (stm->attributes & ATTRIBUTE_BY_BLOCKS) /* but not as a constant, so that the branch stays */
         by_blocks = emit_value(b, (Exp){EXP_OPAQUE, .opaque = {any}});
-    HostBranch branch = branch_open(level, stm);
-    branch_add_arm(&branch, operand_bool(true).constant,
-                   level_emit_block(level, exp_nest(&stm->exp)));
-    branch_add_arm(&branch, (Scalar){0}, emit_inner_or_outer(level, stm, plan, inwards, has_outer));
-    return branch_close(&branch, by_blocks, true);
+    HostBranch branch = host_branch_open(level, level_cells(level, stm));
+    host_branch_add_arm(&branch, operand_bool(true).constant,
+                        level_emit_block(level, exp_nest(&stm->exp)));
+    host_branch_add_arm(&branch, (Scalar){0},
+                        emit_inner_or_outer(level, stm, plan, inwards, has_outer));
+    return host_branch_close(&branch, by_blocks, true);
 }
 
 static Operands distribute_map(Level level, const Stm *stm, const Plan *plan, bool fits)
@@ -373,7 +307,7 @@ static Operands distribute_exp(Level level, const Stm *stm)
     case EXP_SCRATCH:
         return distribute_scratch(level, stm);
     case EXP_CLOSE:
-        return emit_each(builder_of(level), EXP_CLOSE, cell_values(level_cells(level, stm)));
+        return emit_each(builder_of(level), EXP_CLOSE, cells_values(level_cells(level, stm)));
     default:
         return distribute_nest(level, stm);
     }

@@ -28,11 +28,18 @@ const Program *program_normalise_nests(const Program *program, const StringMap *
 
 /* ---- thread.c ---- */
 
-/* Whether a GPU's thread can run the statements: the host must be able to work out the size of
- * every array that they make. `varying` holds the free variables that it does not know. */
-bool stms_fit_thread(const Extractor *extractor, const IdMap *varying, Stms stms);
+/* What a GPU's thread needs to run some code, from the least to the most. */
+typedef enum {
+    NEEDS_NOTHING,
+    NEEDS_HEAP, /* the host cannot work out the size of some array that it makes */
+    NEEDS_HOST, /* it recurses or traces, which no thread can */
+} ThreadNeed;
 
-/* Likewise for a thread at each of a nest's points, whose counters are among the varying. */
+/* `varying` holds the free variables that the host does not know. */
+ThreadNeed stms_need(const Extractor *extractor, const IdMap *varying, Stms stms);
+
+/* Whether a thread at each of a nest's points, whose counters are among the varying, needs nothing.
+ */
 bool nest_fits_threads(const Extractor *extractor, const IdMap *varying, const Nest *nest);
 
 /* Whether the nest's folds can be those of a kernel. */

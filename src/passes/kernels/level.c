@@ -12,6 +12,10 @@
 #include "ir/query.h"
 #include "ir/tables/aliases.h"
 #include "passes/kernels/forms.h"
+#include "passes/rules.h"
+#include "support/remarks.h"
+
+DEFINE_RULE(RULE_TURNS, "make-turns-version");
 
 Level level_enter(Level *level, Var *counter)
 {
@@ -47,13 +51,18 @@ static Cell *cell_of(Level level, Operand operand)
     return recipe ? recipe->cell : NULL;
 }
 
-Cells level_cells(Level level, const Stm *stm)
+static Cells cells_among(Level level, Vars vars)
 {
     Cells cells = {0};
-    EACH (used, operands_of(stm_free_vars(stm)))
+    EACH (used, operands_of(vars))
         if (cell_of(level, used))
             PUSH(cells, cell_of(level, used));
     return cells;
+}
+
+Cells level_cells(Level level, const Stm *stm)
+{
+    return cells_among(level, stm_free_vars(stm));
 }
 
 /* Where an accumulator cannot be traced, as through a call, they are taken to keep their order. */
@@ -296,17 +305,43 @@ static bool consumes_ragged(Level level, Stms stms)
     return false;
 }
 
-static Operands emit_map(Level level, Stms stms, Operands values)
+static Operands emit_points(Level level, Stms stms, Operands values, bool in_thread)
 {
-    bool fits =
-        stms_fit_thread(level.extractor, level.varying, stms) && !consumes_ragged(level, stms);
-    if (!fits)
-        warn(level.extractor->copier.builder->location,
-             "this runs as a loop on the host, as it recurses, traces, or makes arrays whose "
-             "size varies");
-    OpenKernel *k = kernel_open(level, fits);
+    OpenKernel *k = kernel_open(level, in_thread);
     k->nest.body = close_body(k, kernel_run(k, stms, values), 0);
     return kernel_emit(k);
+}
+
+/* Nothing shows how wide the nests inside a point are, and each may be enough for the device. So a
+ * handful of points take turns at it, and only more get a thread each. */
+static Operands emit_threads_or_turns(Level level, Stms stms, Operands values)
+{
+    enum { THREADS_WORTH_A_TURN = 1024 };
+    Builder *b = level.extractor->copier.builder;
+    remark(b->location, "kernel",
+           "the sizes choose among: a thread for each point, a few points in turn");
+    Operands work = CONCAT(level_shape(level), LIST(Operands, operand_size(THREADS_WORTH_A_TURN)));
+    Operand many = level_threshold(level, THRESHOLD_POINTS, "heap", level_next_version(level),
+                                   emit_product(b, work));
+    Cells cells = cells_among(level, body_free_vars(&(Body){stms, values}));
+    HostBranch branch = host_branch_open(level, cells);
+    host_branch_add_arm(&branch, operand_bool(true).constant,
+                        emit_points(level, stms, values, true));
+    host_branch_add_arm(&branch, (Scalar){0}, emit_points(level, stms, values, false));
+    return host_branch_close(&branch, many, true);
+}
+
+static Operands emit_map(Level level, Stms stms, Operands values)
+{
+    ThreadNeed need = stms_need(level.extractor, level.varying, stms);
+    if (need == NEEDS_HOST)
+        warn(level.extractor->copier.builder->location,
+             "this runs as a loop on the host, as it recurses or traces");
+    else if (need == NEEDS_HEAP || consumes_ragged(level, stms))
+        EACH (stm, stms)
+            if (stm_is_parallel(stm) && rule_try(RULE_TURNS, stm))
+                return emit_threads_or_turns(level, stms, values);
+    return emit_points(level, stms, values, need != NEEDS_HOST);
 }
 
 /* Copies an array with a thread for each element. */

@@ -65,7 +65,36 @@ Cells level_cells(Level level, const Stm *stm);
 /* The certificates that the host has. */
 Operands level_host_guards(Level level);
 
-/* In all that follows, accumulators travel in their cells, and have no place in lists of results.
+/* ---- choice.c ---- */
+
+/* Cells pass through a branch or loop as its last values. To set them returns the others. */
+Operands cells_values(Cells cells);
+Operands cells_set(Cells cells, Operands values);
+
+typedef struct {
+    Builder *builder;
+    Cells cells;
+    Operands before; /* the cells' values */
+    Stms outer;
+    Arms arms;
+} HostBranch;
+
+HostBranch host_branch_open(Level level, Cells cells);
+
+/* Makes an arm of what has been emitted since the last. */
+void host_branch_add_arm(HostBranch *branch, Scalar value, Operands results);
+
+/* It is a shortcut if the last arm is right whatever the selector says. */
+Operands host_branch_close(HostBranch *branch, Operand selector, bool is_shortcut);
+
+/* A number for the thresholds of a nest with versions, and one of those, as in "main.outer_2". */
+int level_next_version(Level level);
+Operand level_threshold(Level level, ThresholdKind kind, const char *stem, int number,
+                        Operand size);
+
+/* ---- Kernels ----
+ *
+ * In all that follows, accumulators travel in their cells, and have no place in lists of results.
  */
 
 /* Runs the statements at every point, and returns an array over the points for each value. Arrays

@@ -1,5 +1,6 @@
 sources += files(
   'blocks.c',
+  'choice.c',
   'distribute.c',
   'extract.c',
   'forms.c',

@@ -1,5 +1,5 @@
-/* What one thread of a GPU can do, and what it should. A thread cannot allocate, so the host must
- * be able to compute, or to bound, the size of every array that it makes.
+/* What one thread of a GPU can do, and what it should. It cannot recurse or trace. Unless the host
+ * can compute, or bound, the size of every array that it makes, it needs a heap.
  *
  * A sequential loop over the elements of arrays would make the host wait for the device at each
  * one. If a thread can run it, and it moves no large array, it becomes a kernel of one point:
@@ -24,7 +24,7 @@ typedef struct {
     const Extractor *extractor;
     const IdMap *varying;
     VarSet bound, computable; /* by the thread; of those, by the host too */
-    bool fits;
+    ThreadNeed need;
 } Fitting;
 
 static bool host_knows(const Fitting *f, Operands values)
@@ -34,19 +34,6 @@ static bool host_knows(const Fitting *f, Operands values)
                                               : value.var && id_map_get(f->varying, value.var->id))
             return false;
     return true;
-}
-
-/* Agrees with what `expand` can repeat on the host. That sizes a thread's arrays, so it must give
- * what the device gives, which the functions of two maths libraries need not. */
-static bool host_can_compute(const Fitting *f, const Exp *exp)
-{
-    if (exp->kind == EXP_APPLY)
-        return host_knows(f, exp->apply.arguments) &&
-               !(scalar_op_has(exp->apply.op, TRAIT_COSTLY) &&
-                 operands_have_float(exp->apply.arguments));
-    if (exp->kind == EXP_CONVERT)
-        return host_knows(f, LIST(Operands, exp->convert.value));
-    return exp->kind == EXP_USE && host_knows(f, LIST(Operands, exp->use.value));
 }
 
 /* A reshape, and a loop whose array moves, may have to copy. */
@@ -73,36 +60,36 @@ static void fit_body(Visitor *visitor, const Body **body)
         const Exp *exp = &stm->exp;
         visit_exp(visitor, (Exp *)exp);
         var_set_add_all(&f->bound, stm->pattern);
-        if (host_can_compute(f, exp))
+        if (exp_host_operands(exp).count > 0 && host_knows(f, exp_host_operands(exp)))
             var_set_add_all(&f->computable, stm->pattern);
         if (exp->kind == EXP_TRACE ||
             (exp->kind == EXP_CALL &&
              !string_map_get(&f->extractor->thread_functions, exp->call.function)))
-            f->fits = false;
-        EACH (var, stm->pattern)
+            f->need = NEEDS_HOST;
+        EACH (var, f->need == NEEDS_NOTHING ? stm->pattern : (Vars){0})
             EACH (extent, var->type.shape)
                 if (!host_knows(f, LIST(Operands, extent)) && !size_is_short(extent) &&
                     may_allocate(f->extractor, exp, var))
-                    f->fits = false;
+                    f->need = NEEDS_HEAP;
     }
 }
 
-static bool lambda_fits_thread(const Extractor *x, const IdMap *varying, Lambda lambda)
+static ThreadNeed lambda_need(const Extractor *x, const IdMap *varying, Lambda lambda)
 {
-    Fitting f = {{VISIT_READ, NULL, fit_binder, fit_body}, x, varying, .fits = true};
+    Fitting f = {{VISIT_READ, NULL, fit_binder, fit_body}, x, varying};
     visit_lambda(&f.visitor, &lambda);
-    return f.fits;
+    return f.need;
 }
 
-bool stms_fit_thread(const Extractor *x, const IdMap *varying, Stms stms)
+ThreadNeed stms_need(const Extractor *x, const IdMap *varying, Stms stms)
 {
-    return lambda_fits_thread(x, varying, (Lambda){.body = &(Body){stms}});
+    return lambda_need(x, varying, (Lambda){.body = &(Body){stms}});
 }
 
 bool nest_fits_threads(const Extractor *x, const IdMap *varying, const Nest *nest)
 {
-    return stms_fit_thread(x, varying, nest->body->stms) &&
-           (!nest->after.body || lambda_fits_thread(x, varying, nest->after));
+    return stms_need(x, varying, nest->body->stms) == NEEDS_NOTHING &&
+           (!nest->after.body || lambda_need(x, varying, nest->after) == NEEDS_NOTHING);
 }
 
 bool folds_fit_kernel(const Extractor *x, const IdMap *varying, const Nest *nest)
@@ -111,7 +98,8 @@ bool folds_fit_kernel(const Extractor *x, const IdMap *varying, const Nest *nest
         EACH (used, CONCAT(fold.neutral, operands_of(lambda_free_vars(fold.op))))
             if (used.var && id_map_get(varying, used.var->id))
                 return false;
-        if (!lambda_fits_thread(x, varying, fold.op))
+        if (lambda_need(x, varying, fold.op) >
+            (nest_is_histogram(nest) ? NEEDS_HEAP : NEEDS_NOTHING))
             return false;
     }
     return !nest_folds_arrays(nest);
@@ -225,9 +213,9 @@ static bool plan_exits(const Stm *stm, Exits *exits)
 /* The loop's own results need no memory, however their sizes vary: plan_exits sees to that. */
 static bool loop_fits_thread(const Extractor *x, const Stm *stm)
 {
-    Fitting f = {{VISIT_READ, NULL, fit_binder, fit_body}, x, &(IdMap){0}, .fits = true};
+    Fitting f = {{VISIT_READ, NULL, fit_binder, fit_body}, x, &(IdMap){0}};
     visit_exp(&f.visitor, (Exp *)&stm->exp);
-    return f.fits;
+    return f.need == NEEDS_NOTHING;
 }
 
 static Operand emit_as_kind(Builder *b, Operand value, Kind kind)

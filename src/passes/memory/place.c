@@ -1,5 +1,6 @@
 #include "passes/memory/place.h"
 
+#include "ir/nest.h"
 #include "ir/origin.h"
 #include "ir/query.h"
 #include "support/remarks.h"
@@ -54,6 +55,16 @@ Lmad emit_lmad_permute(Builder *b, Lmad lmad, Operands shape, Ints order)
     EACH (dimension, order)
         PUSH(lmad.strides, strides.at[dimension]);
     return lmad;
+}
+
+Operands exp_host_operands(const Exp *exp)
+{
+    if (exp->kind == EXP_APPLY &&
+        !(scalar_op_has(exp->apply.op, TRAIT_COSTLY) && operands_have_float(exp->apply.arguments)))
+        return exp->apply.arguments;
+    if (exp->kind == EXP_CONVERT)
+        return LIST(Operands, exp->convert.value);
+    return exp->kind == EXP_USE ? LIST(Operands, exp->use.value) : (Operands){0};
 }
 
 bool size_is_short(Operand size)

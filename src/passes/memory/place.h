@@ -17,6 +17,10 @@ Operands emit_strides(Builder *builder, Lmad lmad, Operands shape);
 Lmad emit_lmad_slice(Builder *builder, Lmad lmad, Operands shape, Slice slice);
 Lmad emit_lmad_permute(Builder *builder, Lmad lmad, Operands shape, Ints order);
 
+/* The operands from which the host can work out what a thread gets for the expression; none if it
+ * cannot. The functions of two maths libraries need not agree. */
+Operands exp_host_operands(const Exp *exp);
+
 /* Has a constant bound so low that every thread may be given that much. */
 bool size_is_short(Operand size);
 
