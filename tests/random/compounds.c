@@ -152,7 +152,21 @@ static const Production COMPOUND_ROWS[] = {
     {1, "T", "let Y = loop Z = {[N]U} for {W<2} < 2 do filter (\\{G:U in N} -> {bool};) Z\n"
              "let [{V<=N}] {X:[V]U} = Y\nin {T}"},
 
-    /* Irregular nests. */
+    /* Irregular nests that cannot be flattened, whose threads need a heap. */
+    {4, "[N]I", "map (\\{X:i64 in N} -> let Y = loop G = {[M]U} for W < X % 4 do\n"
+                "if W == 1 then G ++ G else filter (\\{H:U in M} -> {bool};) G\n"
+                "let [{V<=M+M}] {Z:[V]U} = Y in I.i64 ({digest [V]T} {[V]T});) {[N]i64}"},
+    {4, "[N]I", "map (\\{X:i64 in N} -> let Y = X % (M + 1) let {V<=M} = Y\n"
+                "let G = loop {Z=[V]U} for {W<2} < X % 3 do\n{[V]U}\n"
+                "in I.i64 ({digest [V]U} G);) {[N]i64}"},
+    {3, "[N]T", "map (\\{X:i64 in N} -> let Y = X % (M + 1) let {V<=M} = Y\n"
+                "let G = opaque {[2][V]U} let {Z:[2][V]U} = G let {W:i64} = {digest [2][V]U} G\n"
+                "in {T};) {[N]i64}"},
+    {2, "[N]I", "let V (G: [N]f64) = map (\\X -> loop Z = 0 for W in\n"
+                "(loop Y = [X] for H < X % 4 do Y ++ map (+ H) Y) do Z + G[W % N]) {+[N]i64}\n"
+                "in map (\\X -> I.i64 (i64.f64 X)) (vjp V (replicate N 1) (replicate N 1))"},
+
+    /* Other irregular nests. */
     {2, "[N]T", "map (\\{X:i64 in N} -> let Y = X % 6 let {V<=5} = Y let {Z=[V]U}\n"
                 "in {T};) {[N]i64}"},
     {2, "[N]S", "map (\\{X:i64 in N} -> let Y = X % (M + 1) let {V<=M} = Y\n"

@@ -23,7 +23,7 @@ typedef struct {
     bool is_scheduled;
     bool is_for_policy; /* rather than for random steps */
     Scope top;          /* the parameters of `main` */
-    Productions compounds;
+    Productions compounds, favoured;
     int theme; /* the first of its rows among them */
     int names;
     Strings declarations;
@@ -266,6 +266,8 @@ static void write_expression(Generator *g, const Scope *scope, const char *type,
     }
     if (!text && !risk && g->is_scheduled && choose(g->choices, 6) > 0)
         text = choose_text(g, scope, compound ? NESTS : LOADS, type);
+    if (!text && compound && !risk && g->favoured.count > 0 && choose(g->choices, 2) > 0)
+        text = choose_text(g, scope, g->favoured, type);
     if (!text && compound && !risk)
         text = choose_text(g, scope, g->compounds, type);
     fuel = text && fuel > 0 ? fuel - 1 : 0;
@@ -391,6 +393,15 @@ static Productions all_compounds(void)
     return (Productions){rows.at, rows.count};
 }
 
+static Productions rows_holding(Productions all, const char *part)
+{
+    VEC(Production) rows = {0};
+    EACH_INDEX (i, all)
+        if (part && strstr(all.at[i].text, part))
+            PUSH(rows, all.at[i]);
+    return (Productions){rows.at, rows.count};
+}
+
 Sample sample_generate(Choices *choices, const char *suffix, SampleOptions options)
 {
     Flavour flavour = options.flavour;
@@ -409,6 +420,7 @@ Sample sample_generate(Choices *choices, const char *suffix, SampleOptions optio
     g.compounds = COMPOUNDS;
     if (flavour != FLAVOUR_PORTABLE)
         g.compounds = all_compounds();
+    g.favoured = rows_holding(g.compounds, options.favoured);
     g.theme = choose(choices, g.compounds.count);
     const char *type = choose_result_type(&g);
     Sample sample = {.results = LIST(Strings, format("first%s", suffix)), .flavour = flavour};

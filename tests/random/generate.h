@@ -25,8 +25,9 @@ typedef VEC(Sample) Samples;
 
 typedef struct {
     Flavour flavour;
-    int fuel;          /* a program's size grows with it */
-    bool is_scheduled; /* it is mostly nests, and has random schedules (schedules.h) */
+    int fuel;             /* a program's size grows with it */
+    bool is_scheduled;    /* it is mostly nests, and has random schedules (schedules.h) */
+    const char *favoured; /* rows that hold this text are tried first half the time; or null */
 } SampleOptions;
 
 /* The names of its parameters and results end in `suffix`. */

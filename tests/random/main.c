@@ -18,6 +18,7 @@
 
 static int64_t first_seed = 1, seed_count = 100, batch_size = 10, shrink_seconds = 30;
 static int64_t vector_bits = 128, fuel = 32;
+static const char *favoured;
 static const char *failures_directory = ".";
 static bool only_print, smooth;
 static Examiners examiners = {.runner = "", .seconds = 600};
@@ -36,6 +37,7 @@ static const KzOption OPTIONS[] = {
     {0, "peer", "COMMAND", kz_take_text, &examiners.peer, "Compare with `COMMAND FILE < INPUT`"},
     {0, "risky", NULL, kz_take_flag, &examiners.risky, "Let programs fail; one to a batch"},
     {0, "smooth", NULL, kz_take_flag, &smooth, "Check derivatives in both modes, and numerically"},
+    {0, "favour", "TEXT", kz_take_text, &favoured, "Prefer the grammar's rows that hold this"},
     {0, "schedules", NULL, kz_take_flag, &examiners.schedules, "Give nests random schedules"},
     {0, "shrink", "SECONDS", kz_take_count, &shrink_seconds, "Spend this long on each failure"},
     {0, "failures", "DIR", kz_take_text, &failures_directory, "Save them here"},
@@ -56,7 +58,7 @@ static Flavour flavour(void)
 
 static SampleOptions sample_options(void)
 {
-    return (SampleOptions){flavour(), (int)fuel, examiners.schedules};
+    return (SampleOptions){flavour(), (int)fuel, examiners.schedules, favoured};
 }
 
 static Samples samples_of(int64_t seed, int64_t count)

@@ -139,7 +139,7 @@ entry scratch_in_one_thread (n: i64) : []i32 =
     let sums[i] = sums[i - 1] + i32.i64 i in (sums, out with [i] = sums[i])
   in (loop state = (replicate n 0, replicate n 0) for i in 1..<n do advance state i).1
 
--- The filter runs as a loop on the host, in which each point writes to its own row.
+-- The filter's few points take turns in a loop on the host, and each writes to its own row.
 -- ==
 -- entry: filter_on_the_host
 -- input { [1i64, 2i64, 3i64] [1i64, 2i64, 3i64, 4i64] } output { [2i64, 4i64, 4i64] }
