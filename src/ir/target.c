@@ -21,14 +21,16 @@ void target_use_cuda(void)
 {
     current_target.shared_bytes = 48 << 10;
     current_target.argument_bytes = 4096;
-    current_target.capabilities = CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE;
+    current_target.capabilities =
+        CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE | CAN_SWAP_64_BITS;
 }
 
 void target_use_hip(void)
 {
     current_target.shared_bytes = 48 << 10;
     current_target.argument_bytes = 4096;
-    current_target.capabilities = CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE;
+    current_target.capabilities =
+        CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE | CAN_SWAP_64_BITS;
 }
 
 bool target_can(Capability capability)

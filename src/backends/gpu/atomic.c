@@ -1,6 +1,11 @@
 /* Combining into places that other threads may be combining into: with the device's own atomic
- * operation if there is one, else by compare-and-swap if there is one word, else under a lock. */
+ * operation if there is one, else by compare-and-swap if there is one number, else under a lock. An
+ * operator over tuples is first split, if each component goes its own way:
+ *
+ *     \(n, m) (k, l) -> (n + k, max m l)    =>    atomic_add(&ns[bin], k); atomic_max(&ms[bin], l)
+ */
 #include "backends/gpu/gpu.h"
+#include "ir/slice.h"
 
 static Space space_of(ArrayView place)
 {
@@ -24,15 +29,14 @@ static Intrinsic native_atomic(Lambda op, Prim prim)
         [SCALAR_OR] = INTRINSIC_ATOMIC_OR,     [SCALAR_XOR] = INTRINSIC_ATOMIC_XOR};
     ScalarOp scalar;
     bool is_listed = lambda_is_scalar_op(op, &scalar) && (int)scalar < COUNT_OF(ATOMICS);
-    return is_listed && (scalar == SCALAR_ADD || prim == PRIM_I32) ? ATOMICS[scalar]
-                                                                   : INTRINSIC_NONE;
+    return is_listed && prim_bytes(prim) >= 4 ? ATOMICS[scalar] : INTRINSIC_NONE;
 }
 
 /* The first swap changes nothing: it is the atomic way to read. */
 static void combine_by_swapping(Lowering *l, Combination c)
 {
     ArrayView place = c.places.at[0];
-    Prim word = prim_bytes(place.prim) == 8 ? PRIM_I64 : PRIM_I32;
+    Prim word = prim_of_bits(place.prim);
     Term zero = term_constant(scalar_of_integer(word, 0));
     Term held = imp_let(&l->imp, "held",
                         atomic_call(l, INTRINSIC_SWAP, word, place, LIST(Terms, zero, zero)));
@@ -40,9 +44,10 @@ static void combine_by_swapping(Lowering *l, Combination c)
         Term guess = imp_let(&l->imp, "guess", held);
         Term old = imp_let(&l->imp, "old", term_convert(CONVERT_BITS, place.prim, guess));
         Term next = lower_operator(l, c.op, LIST(Terms, old), c.values).at[0];
+        next = imp_let(&l->imp, "next", term_convert(CONVERT_BITS, word, next));
+        imp_break_if(&l->imp, term_equal(next, guess));
         imp_assign(&l->imp, held,
-                   atomic_call(l, INTRINSIC_SWAP, word, place,
-                               LIST(Terms, guess, term_convert(CONVERT_BITS, word, next))));
+                   atomic_call(l, INTRINSIC_SWAP, word, place, LIST(Terms, guess, next)));
         imp_break_if(&l->imp, term_equal(held, guess));
     }
 }
@@ -116,7 +121,7 @@ static void combine_under_lock(Lowering *l, Combination c, ArrayView first)
 static void combine_atomically(Lowering *l, Combination c, ArrayView first)
 {
     Intrinsic native = native_atomic(c.op, first.prim);
-    if (c.places.count > 1 || first.shape.count > 0 || prim_bytes(first.prim) < 4)
+    if (c.places.count > 1 || first.shape.count > 0)
         combine_under_lock(l, c, first);
     else if (native)
         imp_do(&l->imp, atomic_call(l, native, first.prim, first, c.values));
@@ -134,7 +139,31 @@ static bool is_contended(const KernelBuilder *k, ArrayView place)
     return true;
 }
 
-void thread_combine(Lowering *l, Combination c)
+typedef VEC(Combination) Combinations;
+
+/* One for each component, or none unless each needs only its own operands. A lock asks no wide
+ * atomics of a device that may lack them. */
+static Combinations split_components(Combination c)
+{
+    Combinations parts = {0};
+    VarSet params = {0};
+    var_set_add_all(&params, c.op.params);
+    EACH_INDEX (i, c.places) {
+        if (prim_bytes(c.places.at[i].prim) == 8 && !target_can(CAN_SWAP_64_BITS))
+            return (Combinations){0};
+        Vars own = LIST(Vars, c.op.params.at[i], c.op.params.at[c.places.count + i]);
+        Body *body = NEW(Body, .results = SLICE(c.op.body->results, i, i + 1));
+        body_slice(c.op.body, body_free_vars(body), &body->stms);
+        EACH (var, body_free_vars(body))
+            if (var_set_has(&params, var) && vars_find(own, var) < 0)
+                return (Combinations){0};
+        PUSH(parts,
+             (Combination){{own, body}, SLICE(c.places, i, i + 1), SLICE(c.values, i, i + 1)});
+    }
+    return parts;
+}
+
+static void combine_whole(Lowering *l, Combination c)
 {
     EACH (place, c.places) {
         if (!is_contended(l->kernel, place))
@@ -148,4 +177,11 @@ void thread_combine(Lowering *l, Combination c)
         return;
     }
     lower_combination(l, c);
+}
+
+void thread_combine(Lowering *l, Combination c)
+{
+    Combinations parts = operator_is_straight(c.op) ? split_components(c) : (Combinations){0};
+    EACH (part, parts.count > 0 ? parts : LIST(Combinations, c))
+        combine_whole(l, part);
 }

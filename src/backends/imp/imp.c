@@ -142,7 +142,7 @@ Term term_from_stored(Prim prim, Term stored)
     return term_convert(CONVERT_BITS, prim, stored);
 }
 
-static Prim prim_of_bits(Prim prim)
+Prim prim_of_bits(Prim prim)
 {
     return prim == PRIM_F64 ? PRIM_I64 : prim == PRIM_F32 ? PRIM_I32 : prim_stored(prim);
 }

@@ -84,6 +84,9 @@ const char *vector_type_name(ImpType type);
 /* The type in which arrays hold a number: an f16 is its bits, and a bool is a byte. */
 Prim prim_stored(Prim prim);
 
+/* The integer type that is as wide. */
+Prim prim_of_bits(Prim prim);
+
 Term term_variable(const char *hint, ImpType type);
 Term term_output(const char *hint, ImpType type);
 Term term_counter(const char *hint);

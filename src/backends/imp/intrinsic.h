@@ -160,13 +160,13 @@
     X(BARRIER, "kz_barrier", KERNEL, VOID, VOID)                                            \
     X(FENCE, "kz_fence", KERNEL, VOID, VOID)                                                \
     X(ATOMIC_ADD, "kz_atomic_add_{type}_{space}", KERNEL, VOID, PLACE, T)                   \
-    X(ATOMIC_MIN, "kz_atomic_min_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
-    X(ATOMIC_MAX, "kz_atomic_max_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
-    X(ATOMIC_UMIN, "kz_atomic_umin_i32_{space}", KERNEL, VOID, PLACE, INT)                  \
-    X(ATOMIC_UMAX, "kz_atomic_umax_i32_{space}", KERNEL, VOID, PLACE, INT)                  \
-    X(ATOMIC_AND, "kz_atomic_and_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
-    X(ATOMIC_OR, "kz_atomic_or_i32_{space}", KERNEL, VOID, PLACE, INT)                      \
-    X(ATOMIC_XOR, "kz_atomic_xor_i32_{space}", KERNEL, VOID, PLACE, INT)                    \
+    X(ATOMIC_MIN, "kz_atomic_min_{type}_{space}", KERNEL, VOID, PLACE, T)                   \
+    X(ATOMIC_MAX, "kz_atomic_max_{type}_{space}", KERNEL, VOID, PLACE, T)                   \
+    X(ATOMIC_UMIN, "kz_atomic_umin_{type}_{space}", KERNEL, VOID, PLACE, T)                 \
+    X(ATOMIC_UMAX, "kz_atomic_umax_{type}_{space}", KERNEL, VOID, PLACE, T)                 \
+    X(ATOMIC_AND, "kz_atomic_and_{type}_{space}", KERNEL, VOID, PLACE, T)                   \
+    X(ATOMIC_OR, "kz_atomic_or_{type}_{space}", KERNEL, VOID, PLACE, T)                     \
+    X(ATOMIC_XOR, "kz_atomic_xor_{type}_{space}", KERNEL, VOID, PLACE, T)                   \
     X(SWAP, "kz_swap_{type}_{space}", KERNEL, T, PLACE, T, T)                               \
     X(PEEK, "kz_peek_{space}", KERNEL, SIZE, PLACE, INT)                                    \
     X(POKE, "kz_poke_{space}", KERNEL, VOID, PLACE, INT, SIZE)                              \

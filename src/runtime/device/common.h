@@ -86,52 +86,110 @@ KZ_INLINE int kz_last_lane_with(bool condition)
 }
 #endif
 
-/* ---- Atomics. Each is named for its scalar operation, its type and its space. ---- */
+/* ---- Atomics. Each is named for its scalar operation, its type and its space, and gives what the
+ * place held. ---- */
 
 /* clang-format off */
 #define KZ_ATOMIC(name, T, As, native, space) \
-    KZ_INLINE void name##space(KZ_SPACE##space T *place, T value) \
+    KZ_INLINE T kz_atomic_##name##space(KZ_SPACE##space void *place, T value) \
     { \
-        native((KZ_SPACE##space As *)place, (As)value); \
+        return (T)native((KZ_SPACE##space As *)place, (As)value); \
     }
 
-/* Puts `value` in the place if that holds `expected`, and gives what it held. */
-#define KZ_SWAP(name, T, As, native, space) \
-    KZ_INLINE T name##space(KZ_SPACE##space void *place, T expected, T value) \
+/* Puts `value` in the place if that holds `expected`. */
+#define KZ_SWAP(N, T, As, native, space) \
+    KZ_INLINE T kz_swap_##N##space(KZ_SPACE##space void *place, T expected, T value) \
     { \
         return (T)native((KZ_SPACE##space As *)place, (As)expected, (As)value); \
     }
 
-/* The first guess is zero, since to read the place plainly would be a race. */
-#if KZ_HAS_FLOAT_ATOMICS
-#define KZ_FLOAT_ADD(N, T, I, swap, space) KZ_ATOMIC(kz_atomic_add_##N, T, T, KZ_ATOMIC_ADD, space)
-#else
-#define KZ_FLOAT_ADD(N, T, I, swap, space) \
-    KZ_INLINE void kz_atomic_add_##N##space(KZ_SPACE##space T *place, T value) \
+/* Likewise, within the word that holds it. */
+#define KZ_NARROW_SWAP(N, T, U, space) \
+    KZ_INLINE T kz_swap_##N##space(KZ_SPACE##space void *place, T expected, T value) \
     { \
-        I guess, held = 0; \
-        do { \
+        int skipped = (size_t)place % 4; \
+        KZ_SPACE##space char *word = (KZ_SPACE##space char *)place - skipped; \
+        uint32_t change = (uint32_t)(U)(expected ^ value) << 8 * skipped; \
+        uint32_t guess = (uint32_t)(U)expected << 8 * skipped; \
+        for (;;) { \
+            uint32_t held = kz_swap_i32##space(word, guess, guess ^ change); \
+            if (held == guess || (U)(held >> 8 * skipped) != (U)expected) \
+                return (T)(held >> 8 * skipped); \
             guess = held; \
-            held = swap##space(place, guess, kz_to_bits_##N(kz_from_bits_##N(guess) + value)); \
-        } while (held != guess); \
+        } \
     }
+
+/* For a device that lacks the operation. The first guess is zero, since to read the place plainly
+ * would be a race. */
+#define KZ_BY_SWAPPING(name, T, word, I, space) \
+    KZ_INLINE T kz_atomic_##name##space(KZ_SPACE##space void *place, T value) \
+    { \
+        union { T number; I bits; } guess = {0}, next; \
+        for (;;) { \
+            next.number = kz_##name(guess.number, value); \
+            I held = kz_swap_##word##space(place, guess.bits, next.bits); \
+            if (held == guess.bits) \
+                return guess.number; \
+            guess.bits = held; \
+        } \
+    }
+
+#if KZ_HAS_FLOAT_ATOMICS
+#define KZ_FLOAT_ADD(N, T, word, I, space) KZ_ATOMIC(add_##N, T, T, KZ_ATOMIC_ADD, space)
+#else
+#define KZ_FLOAT_ADD(N, T, word, I, space) KZ_BY_SWAPPING(add_##N, T, word, I, space)
 #endif
 
+#ifdef KZ_ATOMIC_WIDE_MIN
+#define KZ_WIDE(name, As, native, space) KZ_ATOMIC(name, int64_t, As, native, space)
+#else
+#define KZ_WIDE(name, As, native, space) KZ_BY_SWAPPING(name, int64_t, i64, int64_t, space)
+#endif
+
+/* Positive floats lie in the order of their bits, and negative ones in the opposite order. A NaN
+ * gives way to any number, so one that is found in the place is swapped out. */
+#define KZ_FLOAT_EXTREME(operation, opposite, N, T, word, I, space) \
+    KZ_INLINE void kz_atomic_##operation##_##N##space(KZ_SPACE##space void *place, T value) \
+    { \
+        I bits = kz_to_bits_##N(value); \
+        while (value == value) { \
+            I held = bits >= 0 ? kz_atomic_##operation##_##word##space(place, bits) \
+                               : kz_atomic_##opposite##_##word##space(place, bits); \
+            if (kz_from_bits_##N(held) == kz_from_bits_##N(held)) \
+                return; \
+            kz_swap_##word##space(place, held, bits); \
+        } \
+    }
+
+#define KZ_FLOAT_ATOMICS(N, T, word, I, space) \
+    KZ_FLOAT_ADD(N, T, word, I, space) \
+    KZ_FLOAT_EXTREME(min, umax, N, T, word, I, space) \
+    KZ_FLOAT_EXTREME(max, umin, N, T, word, I, space)
+
 #define KZ_ATOMICS(space) \
-    KZ_ATOMIC(kz_atomic_add_i32, int32_t, int32_t, KZ_ATOMIC_ADD, space) \
-    KZ_ATOMIC(kz_atomic_min_i32, int32_t, int32_t, KZ_ATOMIC_MIN, space) \
-    KZ_ATOMIC(kz_atomic_max_i32, int32_t, int32_t, KZ_ATOMIC_MAX, space) \
-    KZ_ATOMIC(kz_atomic_umin_i32, int32_t, uint32_t, KZ_ATOMIC_MIN, space) \
-    KZ_ATOMIC(kz_atomic_umax_i32, int32_t, uint32_t, KZ_ATOMIC_MAX, space) \
-    KZ_ATOMIC(kz_atomic_and_i32, int32_t, int32_t, KZ_ATOMIC_AND, space) \
-    KZ_ATOMIC(kz_atomic_or_i32, int32_t, int32_t, KZ_ATOMIC_OR, space) \
-    KZ_ATOMIC(kz_atomic_xor_i32, int32_t, int32_t, KZ_ATOMIC_XOR, space) \
-    KZ_SWAP(kz_swap_i32, int32_t, int32_t, KZ_ATOMIC_SWAP, space) \
-    KZ_FLOAT_ADD(f32, float, int32_t, kz_swap_i32, space)
+    KZ_SWAP(i32, int32_t, int32_t, KZ_ATOMIC_SWAP, space) \
+    KZ_NARROW_SWAP(i8, int8_t, uint8_t, space) \
+    KZ_NARROW_SWAP(i16, int16_t, uint16_t, space) \
+    KZ_ATOMIC(add_i32, int32_t, int32_t, KZ_ATOMIC_ADD, space) \
+    KZ_ATOMIC(min_i32, int32_t, int32_t, KZ_ATOMIC_MIN, space) \
+    KZ_ATOMIC(max_i32, int32_t, int32_t, KZ_ATOMIC_MAX, space) \
+    KZ_ATOMIC(umin_i32, int32_t, uint32_t, KZ_ATOMIC_MIN, space) \
+    KZ_ATOMIC(umax_i32, int32_t, uint32_t, KZ_ATOMIC_MAX, space) \
+    KZ_ATOMIC(and_i32, int32_t, int32_t, KZ_ATOMIC_AND, space) \
+    KZ_ATOMIC(or_i32, int32_t, int32_t, KZ_ATOMIC_OR, space) \
+    KZ_ATOMIC(xor_i32, int32_t, int32_t, KZ_ATOMIC_XOR, space) \
+    KZ_FLOAT_ATOMICS(f32, float, i32, int32_t, space)
 
 #define KZ_WIDE_ATOMICS(space) \
-    KZ_ATOMIC(kz_atomic_add_i64, int64_t, uint64_t, KZ_ATOMIC_WIDE_ADD, space) \
-    KZ_SWAP(kz_swap_i64, int64_t, uint64_t, KZ_ATOMIC_WIDE_SWAP, space)
+    KZ_SWAP(i64, int64_t, uint64_t, KZ_ATOMIC_WIDE_SWAP, space) \
+    KZ_ATOMIC(add_i64, int64_t, uint64_t, KZ_ATOMIC_WIDE_ADD, space) \
+    KZ_WIDE(min_i64, int64_t, KZ_ATOMIC_WIDE_MIN, space) \
+    KZ_WIDE(max_i64, int64_t, KZ_ATOMIC_WIDE_MAX, space) \
+    KZ_WIDE(umin_i64, uint64_t, KZ_ATOMIC_WIDE_MIN, space) \
+    KZ_WIDE(umax_i64, uint64_t, KZ_ATOMIC_WIDE_MAX, space) \
+    KZ_WIDE(and_i64, uint64_t, KZ_ATOMIC_WIDE_AND, space) \
+    KZ_WIDE(or_i64, uint64_t, KZ_ATOMIC_WIDE_OR, space) \
+    KZ_WIDE(xor_i64, uint64_t, KZ_ATOMIC_WIDE_XOR, space)
 
 KZ_ATOMICS(_global)
 KZ_ATOMICS(_shared)
@@ -139,8 +197,8 @@ KZ_ATOMICS(_shared)
 KZ_WIDE_ATOMICS(_global)
 KZ_WIDE_ATOMICS(_shared)
 #if KZ_HAS_F64
-KZ_FLOAT_ADD(f64, double, int64_t, kz_swap_i64, _global)
-KZ_FLOAT_ADD(f64, double, int64_t, kz_swap_i64, _shared)
+KZ_FLOAT_ATOMICS(f64, double, i64, int64_t, _global)
+KZ_FLOAT_ATOMICS(f64, double, i64, int64_t, _shared)
 #endif
 #endif
 /* clang-format on */

@@ -50,6 +50,14 @@ extern __shared__ __align__(16) long long kz_shared_memory[];
 #define KZ_ATOMIC_WIDE_SWAP atomicCAS
 #define KZ_HAS_FLOAT_ATOMICS 1
 
+#ifndef __HIP__ /* ROCm 5 has no signed ones */
+#define KZ_ATOMIC_WIDE_MIN atomicMin
+#define KZ_ATOMIC_WIDE_MAX atomicMax
+#define KZ_ATOMIC_WIDE_AND atomicAnd
+#define KZ_ATOMIC_WIDE_OR atomicOr
+#define KZ_ATOMIC_WIDE_XOR atomicXor
+#endif
+
 /* ---- Warps. A row is a power of two of neighbouring lanes. ---- */
 
 #ifndef KZ_WARP

@@ -100,3 +100,12 @@ KZ_INTEGERS(64, long);
 #define KZ_ATOMIC_WIDE_ADD atom_add
 #define KZ_ATOMIC_WIDE_SWAP atom_cmpxchg
 #define KZ_HAS_FLOAT_ATOMICS 0
+
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#define KZ_ATOMIC_WIDE_MIN atom_min
+#define KZ_ATOMIC_WIDE_MAX atom_max
+#define KZ_ATOMIC_WIDE_AND atom_and
+#define KZ_ATOMIC_WIDE_OR atom_or
+#define KZ_ATOMIC_WIDE_XOR atom_xor
+#endif
