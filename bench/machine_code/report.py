@@ -103,7 +103,7 @@ def run(program: Path, scratch: Path) -> Run:
         return Run(busiest)
     floor = len(given) + len(results)
     scale = array_bytes(data_set(program, "gpu")) / array_bytes(arguments)
-    return Run(busiest, int(totals[-1]) / floor, floor * scale)
+    return Run(busiest, int(totals[3]) / floor, floor * scale)
 
 
 # ---- Their peers ----

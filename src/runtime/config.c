@@ -92,6 +92,7 @@ static const struct {
     {"default_residency", "residency", offsetof(KzDeviceSizes, residency)},
     {"default_shared_memory", "shared_memory", offsetof(KzDeviceSizes, shared_bytes)},
     {"default_heap_size", "heap_size", offsetof(KzDeviceSizes, heap_bytes)},
+    {"default_graph_size", "graph_size", offsetof(KzDeviceSizes, graph_size)},
     /* The last two are OpenCL's words for the first two, and are not listed. */
     {"default_group_size", NULL, offsetof(KzDeviceSizes, block_threads)},
     {"default_num_groups", NULL, offsetof(KzDeviceSizes, blocks)},

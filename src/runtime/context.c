@@ -15,10 +15,9 @@ KZ_API void kz_enter(KzContext *context)
 
 KZ_API int kz_leave(KzContext *context, int status)
 {
-    if (!kz_has_lost_device(context))
-        kz_driver_leave(context);
+    int left = kz_has_lost_device(context) ? 0 : kz_driver_leave(context);
     pthread_mutex_unlock(&context->lock);
-    return status;
+    return status ? status : left;
 }
 
 /* ---- Child processes ---- */

@@ -23,7 +23,11 @@
     X(copy_on_device, cuMemcpyDtoDAsync) \
     X(load_module, cuModuleLoadData) X(unload_module, cuModuleUnload) \
     X(find_kernel, cuModuleGetFunction) X(set_attribute, cuFuncSetAttribute) \
-    X(launch, cuLaunchKernel)
+    X(launch, cuLaunchKernel) \
+    X(create_graph, cuGraphCreate) X(destroy_graph, cuGraphDestroy) \
+    X(add_node, cuGraphAddKernelNode) X(update_node, cuGraphExecKernelNodeSetParams) \
+    X(instantiate, cuGraphInstantiate) X(destroy_executable, cuGraphExecDestroy) \
+    X(launch_graph, cuGraphLaunch)
 
 #define KZ_COMPILER_FUNCTIONS(X) \
     X(get_compiler_version, nvrtcVersion) X(name_compiler_error, nvrtcGetErrorString) \
@@ -37,6 +41,7 @@
 #define KZ_VENDOR_FIELDS \
     CUcontext context; /* null until it has been made current */ \
     bool retains_context; \
+    struct KzReplay *replay; \
     int architecture; /* 90 for sm_90 */
 /* clang-format on */
 
@@ -49,6 +54,7 @@
 #define KZ_OUT_OF_MEMORY CUDA_ERROR_OUT_OF_MEMORY
 #define KZ_INVALID_VALUE CUDA_ERROR_INVALID_VALUE
 
+#include "graphs.h"
 #include "stream.h"
 
 static bool load_api(struct KzDriver *driver)
@@ -147,7 +153,8 @@ KZ_API int kz_driver_open(KzContext *context)
         (status = choose_stream(context)))
         return status;
     survey_device(context);
-    return kz_kernels_prepare(context);
+    context->driver->replay = calloc(1, sizeof(struct KzReplay));
+    return context->driver->replay ? kz_kernels_prepare(context) : kz_out_of_memory(context);
 }
 
 KZ_API void kz_driver_close(KzContext *context)
@@ -155,6 +162,7 @@ KZ_API void kz_driver_close(KzContext *context)
     struct KzDriver *driver = context->driver;
     if (!driver)
         return;
+    release_graphs(driver);
     release_stream_and_modules(driver);
     kz_driver_leave(context);
     if (driver->retains_context)
@@ -168,11 +176,14 @@ KZ_API void kz_driver_enter(KzContext *context)
         context->driver->push_context(context->driver->context);
 }
 
-KZ_API void kz_driver_leave(KzContext *context)
+KZ_API int kz_driver_leave(KzContext *context)
 {
     CUcontext left;
-    if (context->driver && context->driver->context)
-        context->driver->pop_context(&left);
+    if (!context->driver || !context->driver->context)
+        return 0;
+    int status = finish_launches(context);
+    context->driver->pop_context(&left);
+    return status;
 }
 
 KZ_API KzDriverKind kz_driver_kind(void)
@@ -239,10 +250,8 @@ static int compile_image(KzContext *context, KzBuild build, const char *source, 
 }
 
 /* A kernel gets more than a modest amount only by asking. */
-static int allow_shared_bytes(KzContext *context, const KzLaunch *launch)
+static int allow_shared_bytes(KzContext *context, struct KzLoadedKernel *kernel, int64_t bytes)
 {
-    struct KzLoadedKernel *kernel = &context->driver->kernels[launch->kernel][launch->build];
-    int64_t bytes = launch->shared_bytes;
     if (bytes <= context->default_sizes.modest_bytes || bytes <= kernel->shared_bytes)
         return 0;
     int status = KZ_CALL(set_attribute, kernel->function,
@@ -252,18 +261,13 @@ static int allow_shared_bytes(KzContext *context, const KzLaunch *launch)
     return status;
 }
 
-static int submit_launches(KzContext *context)
-{
-    (void)context;
-    return 0;
-}
-
 KZ_API int kz_driver_launch(KzContext *context, const KzLaunch *launch)
 {
+    struct KzLoadedKernel *kernel = &context->driver->kernels[launch->kernel][launch->build];
     int status = require_blocks(context, launch, INT32_MAX);
-    if (status || (status = allow_shared_bytes(context, launch)))
+    if (status || (status = allow_shared_bytes(context, kernel, launch->shared_bytes)))
         return status;
-    return launch_now(context, launch);
+    return hold_launch(context, kernel->function, launch);
 }
 
 /* ---- The C API ---- */

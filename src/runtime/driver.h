@@ -20,9 +20,10 @@ KZ_API void kz_driver_list(FILE *file);
 KZ_API int kz_driver_open(KzContext *context);
 KZ_API void kz_driver_close(KzContext *context);
 
-/* Bracket a thread's use of the context. Opening the driver also enters, and closing it leaves. */
+/* Bracket a thread's use of the context. Opening the driver also enters, and closing it leaves.
+ * A driver may hold launches back until then, so leaving can fail. */
 KZ_API void kz_driver_enter(KzContext *context);
-KZ_API void kz_driver_leave(KzContext *context);
+KZ_API int kz_driver_leave(KzContext *context);
 
 /* Gives FUTHARK_OUT_OF_MEMORY without a message, as the caller may yet recover. */
 KZ_API int kz_driver_allocate(KzContext *context, void **address, size_t bytes);

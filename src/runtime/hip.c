@@ -129,10 +129,11 @@ KZ_API void kz_driver_enter(KzContext *context)
     }
 }
 
-KZ_API void kz_driver_leave(KzContext *context)
+KZ_API int kz_driver_leave(KzContext *context)
 {
     if (context->driver && context->driver->has_device)
         context->driver->set_current_device(context->driver->callers_device);
+    return 0;
 }
 
 KZ_API KzDriverKind kz_driver_kind(void)
@@ -170,8 +171,18 @@ static int submit_launches(KzContext *context)
 /* A grid's threads are counted in 32 bits. */
 KZ_API int kz_driver_launch(KzContext *context, const KzLaunch *launch)
 {
+    struct KzDriver *driver = context->driver;
     int status = require_blocks(context, launch, UINT32_MAX / launch->block_threads);
-    return status ? status : launch_now(context, launch);
+    if (status)
+        return status;
+    void *values[launch->argument_count];
+    for (int i = 0; i < launch->argument_count; i++)
+        values[i] = (void *)launch->arguments[i].value;
+    return checked(context, context->program->kernels[launch->kernel].name,
+                   driver->launch(driver->kernels[launch->kernel][launch->build].function,
+                                  (unsigned)launch->blocks, 1, 1, (unsigned)launch->block_threads,
+                                  1, 1, (unsigned)launch->shared_bytes, driver->stream, values,
+                                  NULL));
 }
 
 /* ---- The C API ---- */

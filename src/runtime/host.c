@@ -15,9 +15,10 @@ KZ_API void kz_driver_enter(KzContext *context)
     (void)context;
 }
 
-KZ_API void kz_driver_leave(KzContext *context)
+KZ_API int kz_driver_leave(KzContext *context)
 {
     (void)context;
+    return 0;
 }
 
 /* Huge pages make a large block several times cheaper to touch first, and spare the TLB. Blocks

@@ -68,6 +68,7 @@ embedded += shared_with_compiler + runtime_sources + files(
   'elementary/wide.h',
   'entry.h',
   'generated.h',
+  'graphs.h',
   'hip.c',
   'launch.h',
   'leaf.h',

@@ -296,9 +296,10 @@ KZ_API void kz_driver_enter(KzContext *context)
     (void)context;
 }
 
-KZ_API void kz_driver_leave(KzContext *context)
+KZ_API int kz_driver_leave(KzContext *context)
 {
     (void)context;
+    return 0;
 }
 
 KZ_API KzDriverKind kz_driver_kind(void)

@@ -345,18 +345,6 @@ KZ_API int kz_driver_load(KzContext *context, KzBuild build, const char *image, 
     return status;
 }
 
-static int launch_now(KzContext *context, const KzLaunch *launch)
-{
-    struct KzDriver *driver = context->driver;
-    void *values[launch->argument_count];
-    for (int i = 0; i < launch->argument_count; i++)
-        values[i] = (void *)launch->arguments[i].value;
-    int error = driver->launch(driver->kernels[launch->kernel][launch->build].function,
-                               (unsigned)launch->blocks, 1, 1, (unsigned)launch->block_threads, 1,
-                               1, (unsigned)launch->shared_bytes, driver->stream, values, NULL);
-    return checked(context, context->program->kernels[launch->kernel].name, error);
-}
-
 static int require_blocks(KzContext *context, const KzLaunch *launch, int64_t most)
 {
     if (launch->blocks <= most)

@@ -57,6 +57,13 @@ template <class... Params> void start_kernel(void (*kernel)(Params...), void **a
     start_with(kernel, arguments, Sequence<__integer_pack(sizeof...(Params))...>());
 }
 
+template <class... Params> constexpr unsigned char SIZES[] = {sizeof(Params)..., 0};
+
+template <class... Params> constexpr const unsigned char *sizes_of(void (*)(Params...))
+{
+    return SIZES<Params...>;
+}
+
 // ---- Inline PTX, which assembly.c has turned into calls of this ----
 
 template <class... Operands>

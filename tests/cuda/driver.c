@@ -47,9 +47,6 @@ static _Thread_local int pushes;
 #define CURRENT_DEVICE pushed[pushes - 1]
 #define CONTEXT_OF(device) ((CUcontext)&retains[device])
 
-#define REQUIRE(condition, complaint) \
-    ((condition) ? (void)0 : misuse("%s: %s", __func__, complaint))
-
 static void unlock(const int *held)
 {
     (void)held;
@@ -73,7 +70,8 @@ typedef struct Handle {
     void *code;            /* a module's library, or a function's KernelStart */
     struct Handle *module; /* of a function */
     char *name;
-    unsigned shared_bytes; /* that a function may be launched with */
+    unsigned shared_bytes;      /* that a function may be launched with */
+    const unsigned char *sizes; /* of its parameters, and then a zero */
     CUdevice device;
     struct Handle *next;
 } Handle;
@@ -228,6 +226,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device)
     for (int other = 0; other < MOST_DEVICES; other++)
         if (retains[other] > 0)
             return CUDA_SUCCESS;
+    REQUIRE(graphs_alive() == 0, "a graph has leaked");
     REQUIRE(memory_in_use() == 0, "device memory has leaked");
     return CUDA_SUCCESS;
 }
@@ -436,8 +435,11 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     /* A kernel that is not extern "C" has a mangled name, as on a GPU. */
     if (!dlsym(owner->code, symbol) || !dlsym(owner->code, name))
         return CUDA_ERROR_NOT_FOUND;
-    *function = handle_new(
-        (Handle){FUNCTION, dlsym(owner->code, symbol), owner, strdup(name), MODEST_SHARED_BYTES});
+    void *start = dlsym(owner->code, symbol);
+    sprintf(symbol, "machine_sizes_%s", name);
+    const unsigned char *const *sizes = dlsym(owner->code, symbol);
+    *function =
+        handle_new((Handle){FUNCTION, start, owner, strdup(name), MODEST_SHARED_BYTES, *sizes});
     return CUDA_SUCCESS;
 }
 
@@ -452,21 +454,41 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
     return CUDA_SUCCESS;
 }
 
+const unsigned char *launch_check(const CUDA_KERNEL_NODE_PARAMS *launch)
+{
+    IN_CONTEXT();
+    const Handle *kernel = handle_of(launch->func, FUNCTION);
+    REQUIRE(kernel && kernel->module->kind == MODULE, "no such function");
+    REQUIRE(launch->gridDimY == 1 && launch->gridDimZ == 1 && launch->blockDimY == 1 &&
+                launch->blockDimZ == 1 && !launch->extra,
+            "only one dimension and plain arguments are modelled");
+    REQUIRE(launch->gridDimX >= 1 && launch->gridDimX <= INT32_MAX,
+            "the number of blocks is out of range");
+    REQUIRE(launch->blockDimX >= 1 && launch->blockDimX <= MOST_BLOCK_THREADS,
+            "the block size is out of range");
+    REQUIRE(launch->sharedMemBytes <= kernel->shared_bytes,
+            "more shared memory than has been asked for");
+    return kernel->sizes;
+}
+
+void launch_run(const CUDA_KERNEL_NODE_PARAMS *launch, CUstream stream)
+{
+    launch_check(launch);
+    IN_CONTEXT();
+    REQUIRE_STREAM(stream);
+    const Handle *kernel = (const Handle *)launch->func;
+    finish_copy();
+    grid_run(&(Grid){kernel->name, (KernelStart *)kernel->code, launch->kernelParams,
+                     launch->gridDimX, launch->blockDimX, launch->sharedMemBytes});
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra)
 {
-    IN_CONTEXT();
-    const Handle *kernel = handle_of(function, FUNCTION);
-    REQUIRE(kernel && kernel->module->kind == MODULE, "no such function");
-    REQUIRE_STREAM(stream);
-    REQUIRE(grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && !extra,
-            "only one dimension and plain arguments are modelled");
-    REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX, "the number of blocks is out of range");
-    REQUIRE(block_x >= 1 && block_x <= MOST_BLOCK_THREADS, "the block size is out of range");
-    REQUIRE(shared_bytes <= kernel->shared_bytes, "more shared memory than has been asked for");
-    finish_copy();
-    grid_run(&(Grid){kernel->name, (KernelStart *)kernel->code, arguments, grid_x, block_x,
-                     shared_bytes});
+    launch_run(&(CUDA_KERNEL_NODE_PARAMS){function, grid_x, grid_y, grid_z, block_x, block_y,
+                                          block_z, shared_bytes, arguments, extra},
+               stream);
+    meter.calls++;
     return CUDA_SUCCESS;
 }

@@ -35,7 +35,8 @@ Lanes machine_exchange(Lanes mask, unsigned long long value, unsigned long long 
 /* Runs an instruction of PTX, given the places of the operands that it numbers. */
 void machine_ptx(const char *text, void *const *operands);
 
-/* A module has one of these, called machine_start_NAME, for each kernel. */
+/* A module has one of these, called machine_start_NAME, for each kernel. Its
+ * machine_sizes_NAME points to the size of each parameter, and then a zero. */
 typedef void KernelStart(void **arguments);
 
 #ifdef __cplusplus

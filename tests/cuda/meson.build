@@ -5,7 +5,7 @@ unsanitized = ['b_sanitize=none']
 
 stand_in_cuda = shared_library(
   'cuda',
-  files('driver.c', 'grid.c', 'memory.c', 'meter.c', 'ptx.c'),
+  files('driver.c', 'graph.c', 'grid.c', 'memory.c', 'meter.c', 'ptx.c'),
   soversion: '1',
   include_directories: includes,
   dependencies: [cuda, dependency('threads'), dependency('dl'), cc.find_library('m')],

@@ -1,6 +1,6 @@
 /* Counts for bench/traffic and bench/machine-code, as bench/meter.cpp does under Oclgrind. The file
  * that STAND_IN_METER names gets "NAME BLOCK-THREADS SHARED-BYTES ACCESSES" for each kernel that
- * runs, and on exit "LAUNCHES WAITS PEAK MOVED". */
+ * runs, and on exit "LAUNCHES WAITS PEAK MOVED CALLS". */
 #include "stand_in.h"
 
 #include <stdio.h>
@@ -22,7 +22,8 @@ __attribute__((destructor)) static void close_file(void)
 {
     if (!file)
         return;
-    fprintf(file, "%zu %zu %zu %zu\n", launches, waits, meter.peak_bytes, meter.moved_bytes);
+    fprintf(file, "%zu %zu %zu %zu %zu\n", launches, waits, meter.peak_bytes, meter.moved_bytes,
+            (size_t)meter.calls);
     fclose(file);
 }
 

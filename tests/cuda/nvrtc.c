@@ -46,7 +46,7 @@ static bool run_compiler(const char *const *arguments, const KzBuffer *input, Kz
     return complete && status == 0;
 }
 
-/* Gives each kernel of the preprocessed source its KernelStart. */
+/* Gives each kernel of the preprocessed source its KernelStart and its sizes. */
 static void add_starts(KzBuffer *source)
 {
     static const char MARK[] = "visibility(\"default\")))";
@@ -60,7 +60,8 @@ static void add_starts(KzBuffer *source)
             name--;
         kz_buffer_format(&starts,
                          "extern \"C\" void machine_start_%1$.*2$s(void **arguments)"
-                         "{ start_kernel(%1$.*2$s, arguments); }\n",
+                         "{ start_kernel(%1$.*2$s, arguments); }\n"
+                         "extern \"C\" auto *const machine_sizes_%1$.*2$s = sizes_of(%1$.*2$s);\n",
                          name, (int)(end - name));
     }
     kz_buffer_format(source, "%s", starts.bytes ? starts.bytes : "");

@@ -8,11 +8,13 @@
  *   STAND_IN_DEVICES  how many devices there are, each with its primary context; 1 if unset
  *   STAND_IN_CAPABILITY  their generation, such as 86 or 8; 90 if unset
  *   STAND_IN_WARP     under HIP, the lanes of their wavefronts: 32 or 64; 64 if unset
+ *   STAND_IN_GRAPHS   if 0, there is no memory to instantiate a graph
  *   STAND_IN_MEMORY   their bytes of memory; 4 GiB if unset */
 #pragma once
 
 #include "machine.h"
 
+#include <cuda.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -21,6 +23,9 @@
 enum { MISUSE_STATUS = 70 };
 
 _Noreturn void misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#define REQUIRE(condition, complaint) \
+    ((condition) ? (void)0 : misuse("%s: %s", __func__, complaint))
 
 uint64_t setting(const char *variable, uint64_t otherwise);
 bool starts_with(const char *string, const char *prefix);
@@ -40,6 +45,14 @@ size_t memory_in_use(void);
 
 /* Whether the bytes lie within one allocation. */
 bool memory_holds(const void *address, size_t bytes);
+
+/* ---- Launches, by themselves or in graphs ---- */
+
+/* Gives the size of each of the kernel's parameters, and then a zero. */
+const unsigned char *launch_check(const CUDA_KERNEL_NODE_PARAMS *launch);
+void launch_run(const CUDA_KERNEL_NODE_PARAMS *launch, CUstream stream);
+
+int graphs_alive(void);
 
 /* ---- Grids ---- */
 
@@ -67,7 +80,8 @@ void grid_check_access(const void *address, size_t bytes, size_t alignment, bool
 typedef struct {
     size_t moved_bytes; /* in device memory, by kernels and by copies */
     size_t peak_bytes;
-    size_t accesses; /* by the running kernel, in any memory */
+    size_t accesses;      /* by the running kernel, in any memory */
+    _Atomic size_t calls; /* that launch a kernel or a graph, or add or change a node */
 } Meter;
 
 extern Meter meter;
