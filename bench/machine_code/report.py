@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from sass import WARP, Kernel, Trace, inner_loop, read_kernels
-from workloads import OPERATIONS, Operation, multiply_adds, reads
+from sass import WARP, Kernel, Trace, bytes_loaded, inner_loop, read_kernels
+from workloads import OPERATIONS, Operation, multiply_adds, passes, reads
 
 BENCH = Path(__file__).resolve().parent.parent
 KENAZ = Path(os.environ.get("KENAZ", BENCH.parent / "build/kenaz")).resolve()
@@ -193,8 +193,8 @@ def describe(program: Path, label: str, kernel: Kernel, measured: Run, listing: 
             kernel.registers,
             kernel.spilled_bytes,
             f"{occupancy(kernel):.0%}" if kernel.threads else "-",
-            widths([i.loaded for i in inner_loop(kernel, reads(1).work)]),
-            widths([i.stored for i in inner_loop(kernel, lambda it: sum(i.stored for i in it))]),
+            widths([i.loaded for i in inner_loop(kernel, bytes_loaded)]),
+            widths([i.stored for i in inner_loop(kernel, passes(1).work)]),
             *((f"{len(path) / work:#.3g}".rstrip("."), operation.name) if work else "--"),
             *mathematics(path),
             f"{measured.traffic:.2f}" if is_ours and is_main and measured.traffic else "-",

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -57,6 +57,20 @@ class Instruction:
 
 Trace = list[Instruction]
 Work = Callable[[Trace], float]
+
+
+def in_widest(accesses: Iterable[int]) -> int:
+    """The bytes that the widest of them move. Narrow ones beside those are mostly a fallback."""
+    widths = sorted(accesses)
+    return widths[-1] * widths.count(widths[-1]) if widths else 0
+
+
+def bytes_loaded(path: Trace) -> int:
+    return in_widest(i.loaded for i in path)
+
+
+def bytes_stored(path: Trace) -> int:
+    return in_widest(i.stored for i in path)
 
 
 @dataclass(eq=False)
@@ -160,13 +174,16 @@ def back_edges(entry: Block) -> list[Edge]:
     return edges
 
 
-def usual_path(first: Block, last: Block, loops: set[Edge], work: Work) -> Trace:
+def usual_path(
+    first: Block, last: Block, loops: set[Edge], work: Work, shunned: Container[Block] = ()
+) -> Trace:
     """Goes once round each loop on its way. It takes no branch that only skips code, unless that
     code is rare. Among true alternatives it takes the one with the most work that needs no guard,
     and in the end the shortest."""
 
     def onward(block: Block) -> list[Block]:
-        return [to for to in block.successors if block != last and (block, to) not in loops]
+        ways = [] if block == last else block.successors
+        return [to for to in ways if (block, to) not in loops and to not in shunned]
 
     @cache
     def reached(block: Block) -> frozenset[Block]:
@@ -175,11 +192,11 @@ def usual_path(first: Block, last: Block, loops: set[Edge], work: Work) -> Trace
 
     def merit(path: Trace) -> tuple[float, ...]:
         unguarded = [i for i in path if not i.is_conditional]
-        return work(unguarded), work(path), sum(i.stored for i in path), -len(path)
+        return work(unguarded), work(path), bytes_stored(path), -len(path)
 
     @cache
     def best(block: Block) -> Trace | None:
-        ways = onward(block)
+        ways = [to for to in onward(block) if best(to) is not None]
         ways = [to for to in ways if not any(to in reached(by) for by in ways if by != to)]
         paths = [path for path in map(best, ways) if path is not None]
         return (
@@ -191,15 +208,22 @@ def usual_path(first: Block, last: Block, loops: set[Edge], work: Work) -> Trace
     return best(first) or []
 
 
+def widest_load(path: Trace) -> int:
+    return max((i.loaded for i in path), default=0)
+
+
 def inner_loop(kernel: Kernel, work: Work) -> Trace:
     """The trip with the most work for each instruction: through the whole kernel, or round one of
-    the loops on that way."""
+    the loops on that way. Where loads are the work, a loop with narrow ones is for a remainder."""
     loops = back_edges(kernel.entry)
-    whole = usual_path(kernel.entry, END, set(loops), work)
-    met = set(whole)
-    trips = [
-        usual_path(header, latch, set(loops), work)
-        for latch, header in loops
-        if met.intersection(latch.instructions)
-    ]
-    return max([whole, *trips], key=lambda path: work(path) / max(len(path), 1))
+    trips = {head: usual_path(head, latch, set(loops), work) for latch, head in loops}
+    anyhow = usual_path(kernel.entry, END, set(loops), work)
+    remainders = {
+        head
+        for head, trip in trips.items()
+        if 0 < widest_load(trip) < widest_load(anyhow)
+        and not work([i for i in trip if not i.loaded])
+    }
+    whole = usual_path(kernel.entry, END, set(loops), work, remainders) or anyhow
+    met = [trip for head, trip in trips.items() if head not in remainders and trip[-1] in whole]
+    return max([whole, *met], key=lambda path: work(path) / max(len(path), 1))

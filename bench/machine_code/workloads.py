@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 
-from sass import Trace, Work
+from sass import Trace, Work, bytes_loaded, bytes_stored
 
 
 @dataclass
@@ -23,14 +23,14 @@ def multiply_adds(count: Callable[..., float] | None = None) -> Operation:
 def reads(size: int, count: Callable[..., float] | None = None) -> Operation:
     """Elements, for each of which so many bytes are loaded."""
     name = "element" if size > 1 else "byte"
-    return Operation(name, lambda path: sum(i.loaded for i in path) / size, count)
+    return Operation(name, lambda path: bytes_loaded(path) / size, count)
 
 
-def passes(size: int, count: Callable[..., float]) -> Operation:
+def passes(size: int, count: Callable[..., float] | None = None) -> Operation:
     """Likewise, but only on a path that also stores results."""
 
     def work(path: Trace) -> float:
-        return reads(size).work(path) if any(i.stored for i in path) else 0
+        return reads(size).work(path) if bytes_stored(path) else 0
 
     return Operation("element", work, count)
 
@@ -71,7 +71,7 @@ OPERATIONS = {
     "radixsort": passes(4, lambda n: 16 * n),
     "scan": scanned(4, lambda n: n),
     "softmax": passes(4, lambda n, m: n * m),
-    "spmv": scanned(12, lambda n, *_: n),
+    "spmv": scanned(8, lambda n, *_: n),
     "training": multiply_adds(lambda n, m, h, _, p, __: n * h * (2 * m + 3 * p)),
     "transpose": passes(8, lambda n, m: n * m),
     "wave3d": marked("point", "FMUL", 2, lambda steps, n, *_: steps * n**3),

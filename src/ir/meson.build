@@ -5,6 +5,7 @@ sources += files(
   'derivative.c',
   'evaluate.c',
   'evaluate_nest.c',
+  'filter.c',
   'fold.c',
   'interior.c',
   'ir.c',

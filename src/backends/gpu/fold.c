@@ -185,7 +185,7 @@ static void scan_points(Lowering *l, Folding f)
 
 void lower_segscan(Lowering *l, const Stm *stm)
 {
-    if (lower_scan_by_looking_back(l, stm))
+    if (lower_scan_in_one_pass(l, stm))
         return;
     Folding f = folding_open(l, stm);
     Launch launch = team_plan_launch(f.plan);

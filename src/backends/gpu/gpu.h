@@ -248,10 +248,8 @@ typedef struct {
     Term length;
 } TeamScan;
 
-/* Every thread of the block must come to these two. The second takes values that are scanned. */
+/* Every thread of the block must come to this. */
 TeamScan team_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms values);
-TeamScan team_share_rows(Lowering *l, const Nest *nest, ThreadPosition position, Terms values,
-                         Term length);
 
 /* The fold of the values of the team's first `count` threads. */
 Terms team_prefix(Lowering *l, TeamScan scanned, Term count);
@@ -262,10 +260,51 @@ Term warp_row(Lowering *l, ThreadPosition position);
 Terms warp_shuffle(Lowering *l, Intrinsic shuffle, Terms values, Term lane, Term row);
 void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms running, Term row);
 
-/* ---- lookback.c, fold.c, histogram.c, block.c ---- */
+/* ---- lookback.c ---- */
+
+/* Where the parts of a scan tell each other their totals. */
+typedef struct {
+    TeamPlan plan;
+    Term is_used; /* segments have several parts, and so each of those has a whole block */
+    int words_each;
+    ArrayView words; /* for each job, and then the next ticket */
+} Board;
+
+/* On the host, which releases `words` after the kernel. */
+Board board_open(Lowering *l, TeamPlan plan);
+
+/* As team_position, but blocks get their jobs in the order in which they come. */
+ThreadPosition board_take_job(Lowering *l, const Board *board);
+
+/* For a block's first row of threads: publishes its part's total, and gives the fold of all earlier
+ * parts. That has the same bits on every run. */
+Terms board_exchange(Lowering *l, const Board *board, ThreadPosition position, Terms total);
+
+/* ---- compaction.c ---- */
+
+/* How a block of a filter (ir/filter.h) writes what it keeps. */
+typedef struct {
+    const Stm *rest; /* the scan without those writes */
+    Operands values; /* that `after` writes; none if the scan is no filter */
+    ArrayViews results;
+    int alignment; /* so many elements fill whole accesses, in each result */
+    /* Once it is open: */
+    ArrayViews staged;
+    Term base, skew; /* where `staged` begins in the results, and its first element in it */
+} Compaction;
+
+Compaction compaction_find(const Lowering *l, const Stm *stm);
+
+/* For up to so many points, after `earlier` elements that other blocks keep. A count is the scan's:
+ * at a point that is kept, or at the block's end. A barrier must come before the close. */
+void compaction_open(Lowering *l, Compaction *c, Term points, Term earlier);
+void compaction_keep(Lowering *l, const Compaction *c, Term count);
+void compaction_close(Lowering *l, const Compaction *c, ThreadPosition position, Term count);
+
+/* ---- scan.c, fold.c, histogram.c, block.c ---- */
 
 /* Gives false if the target or the nest does not suit it. */
-bool lower_scan_by_looking_back(Lowering *l, const Stm *stm);
+bool lower_scan_in_one_pass(Lowering *l, const Stm *stm);
 void lower_segred(Lowering *l, const Stm *stm);
 void lower_segscan(Lowering *l, const Stm *stm);
 void lower_seghist(Lowering *l, const Stm *stm);

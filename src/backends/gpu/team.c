@@ -129,6 +129,20 @@ void team_bind_segment(Lowering *l, const Nest *nest, ThreadPosition position)
         kernel_unflatten(l, position.segment, lower_operands(l, space_shape(outer)), true));
 }
 
+/* Runs the whole groups with which a GPU thread's range begins, and moves its start past them. */
+static void run_whole_groups(Lowering *l, TeamPlan plan, StridedRange range, FoldState state)
+{
+    Term run = term_counter("run"), size = term_size(plan.grouping.size);
+    IMP_IF (&l->imp, term_and(term_not(ON_CPU), term_equal(plan.run, size))) {
+        Term first = imp_let(&l->imp, "first", range.first);
+        Term end = imp_let(&l->imp, "end", term_min(range.end, term_div(plan.width, size)));
+        IMP_FOR (&l->imp, run, first, end, range.stride) {
+            group_run(l, plan.grouping, term_mul(run, size), state);
+            imp_assign(&l->imp, range.first, term_add(run, range.stride));
+        }
+    }
+}
+
 /* On a CPU the loop over runs goes round once, and the loop inside it does the work. */
 void team_run(Lowering *l, TeamPlan plan, ThreadPosition position, FoldState state)
 {
@@ -136,6 +150,8 @@ void team_run(Lowering *l, TeamPlan plan, ThreadPosition position, FoldState sta
          one = term_size(1);
     StridedRange range = range_of_member(l, term_div_up(plan.width, plan.run), member,
                                          term_mul(plan.parts, position.team), plan.ordered);
+    if (plan.grouping.size > 1)
+        run_whole_groups(l, plan, range, state);
     Term run = term_counter("run"), all = term_sub(range.end, range.first);
     IMP_FOR (&l->imp, run, range.first, range.end, term_select(ON_CPU, all, range.stride)) {
         Term first = imp_name(&l->imp, "first", term_mul(run, plan.run));
@@ -144,12 +160,6 @@ void team_run(Lowering *l, TeamPlan plan, ThreadPosition position, FoldState sta
         end =
             imp_let(&l->imp, "end",
                     term_select(ON_CPU, term_min(term_mul(range.end, plan.run), plan.width), end));
-        if (plan.grouping.size > 1) {
-            IMP_IF (&l->imp, term_and(term_not(ON_CPU), term_equal(term_sub(end, first),
-                                                                   term_size(plan.grouping.size))))
-                group_run(l, plan.grouping, first, state);
-            imp_open_else(&l->imp);
-        }
         lower_run(l, plan.stm, (Interior){0}, first, end, state);
     }
 }

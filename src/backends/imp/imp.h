@@ -259,6 +259,8 @@ ImpStm *imp_close(Imp *imp, ImpStm *stm);
 #define IMP_UNROLLED(imp, counter, count)                                                  \
     IMP_WITHIN (imp, for_, STM_FOR, counter, term_size(0), term_size(count), term_size(1), \
                 .hint = HINT_UNROLLED)
+#define IMP_ROLLED(imp, counter, first, end, by) \
+    IMP_WITHIN (imp, for_, STM_FOR, counter, first, end, by, .hint = HINT_SHORT_ON_GPU)
 #define IMP_FOREVER(imp) IMP_WITHIN (imp, forever_, STM_FOREVER)
 
 /* ---- Routines ---- */

@@ -301,7 +301,8 @@ ArrayViews lower_outputs(const Lowering *l, const Stm *stm);
 void lower_point(Lowering *l, const Stm *stm, FoldState state);
 void lower_point_end(Lowering *l, const Stm *stm, Storages results, FoldState state);
 
-/* The same nest with another body. */
+/* The same statement with another nest, or with another body in its nest. */
+const Stm *stm_with_nest(const Stm *stm, Nest nest);
 const Stm *stm_with_body(const Stm *stm, const Body *body);
 
 /* ---- run.c ---- */

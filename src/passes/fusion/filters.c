@@ -6,11 +6,11 @@
  * A point that is dropped feeds a histogram a bin out of bounds. The filter must be plain, since it
  * runs again here for anything else that needs its length. Heavy work is left to go over the packed
  * elements. */
+#include "ir/filter.h"
 #include "ir/slice.h"
 #include "ir/tables/wise.h"
 #include "passes/fusion/fusion.h"
 
-/* A scan that counts flags, and writes what it carries at `if flag then count - 1 else -1`. */
 typedef struct {
     const Stm *stm;
     const Nest *scan;
@@ -24,36 +24,9 @@ static bool find_filter(Operand length, Filter *filter)
     const Nest *scan = exp ? exp_as_op(exp, &op_screma) : NULL;
     if (!scan || !scan->after.body || !body_is_plain(scan->body))
         return false;
-    int count = var_position(length.var) - nest_layout(scan).folded, first = 0;
-    EACH (fold, scan->folds) {
-        ScalarOp op;
-        if (first == count && fold.neutral.count == 1 && operand_is(fold.neutral.at[0], 0) &&
-            lambda_is_scalar_op(fold.op, &op) && op == SCALAR_ADD) {
-            const Exp *fed = operand_definition(scan->body->results.at[count], EXP_CONVERT);
-            if (!fed || operand_prim(fed->convert.value) != PRIM_BOOL)
-                return false;
-            *filter = (Filter){length.var->definition, scan, count, fed->convert.value};
-            return true;
-        }
-        first += fold.neutral.count;
-    }
-    return false;
-}
-
-/* What the scan's body gives for a value that its `after` takes unchanged; or else unit. */
-static Operand carried_value(const Nest *scan, Operand value)
-{
-    int position = value.var ? vars_find(scan->after.params, value.var) : -1;
-    return position >= nest_fed_count(scan) ? scan->body->results.at[position] : (Operand){0};
-}
-
-static bool is_packed_place(const Filter *f, Operand index)
-{
-    const Operand *choice = operand_arguments(index, SCALAR_SELECT);
-    const Operand *sum = choice ? operand_arguments(choice[1], SCALAR_ADD) : NULL;
-    return sum && operand_is(choice[2], -1) && operand_is(sum[1], -1) &&
-           sum[0].var == f->scan->after.params.at[f->count] &&
-           operand_equal(carried_value(f->scan, choice[0]), f->flag);
+    int count = var_position(length.var) - nest_layout(scan).folded;
+    *filter = (Filter){length.var->definition, scan, count, scan_counted_flag(scan, count)};
+    return filter->flag.var;
 }
 
 /* The element that a point of the filter puts in the array; unit if it is no array of the filter's.
@@ -62,18 +35,10 @@ static Operand kept_element(const Filter *f, Operand array)
 {
     const Exp *close = operand_definition(array, EXP_CLOSE);
     const Var *done = close ? close->close.value.var : NULL;
-    if (!done || done->definition != f->stm)
+    if (!done || done->definition != f->stm ||
+        !operand_equal(operand_shape(array).at[0], f->scan->space.at[0]->limit))
         return (Operand){0};
-    int position = var_position(done);
-    Operand successor = nest_successors(f->scan).at[position];
-    const Exp *exp = operand_definition(successor, EXP_ACCUMULATE);
-    if (!exp || exp->accumulate.op.body || exp->accumulate.indices.count > 1 ||
-        !is_packed_place(f, exp->accumulate.indices.at[0]) ||
-        !operand_equal(operand_shape(array).at[0], f->scan->space.at[0]->limit) ||
-        !operand_equal(exp->accumulate.accumulators.at[var_position(successor.var)],
-                       f->scan->accumulators.at[position]))
-        return (Operand){0};
-    return carried_value(f->scan, exp->accumulate.values.at[var_position(successor.var)]);
+    return scan_carried_value(f->scan, scan_kept_value(f->scan, f->count, var_position(done)));
 }
 
 /* ---- The consumer ---- */
