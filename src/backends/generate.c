@@ -13,7 +13,7 @@ static const char *device_source(const Device *device)
     Text text = {0};
     Strings dialects = string_split(device->headers, " ");
     EACH (file, CONCAT(dialects, LIST(Strings, "scalar.h", "device/common.h", "device/heap.h",
-                                      "device/wide.h")))
+                                      "device/quick.h", "device/wide.h")))
         text_format(&text, "%s\n", embedded_file(format("src/runtime/%s", file)));
     instances_print(&text, device->instances);
     text_put(&text, text_string(&device->source));

@@ -18,6 +18,7 @@ sources += files(
   'scalar.c',
   'slice.c',
   'target.c',
+  'team.c',
   'tile.c',
   'tunable.c',
   'typing.c',

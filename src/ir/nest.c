@@ -5,6 +5,7 @@
 #include "ir/evaluate.h"
 #include "ir/interior.h"
 #include "ir/query.h"
+#include "ir/team.h"
 #include "ir/tile.h"
 #include "ir/vector.h"
 #include "ir/visit.h"
@@ -330,12 +331,15 @@ static void check_nest(Checker *checker, const Stm *stm)
         check_that(checker, var_is_counter(counter), "a space is made of counters");
     check_sizes(checker, CONCAT(space_shape(nest->space), nest->small));
     EACH (size, nest->group)
-        check_that(checker, __builtin_popcount(size) == 1 && nest->group.count <= nest->space.count,
-                   "a group's sizes are powers of two, along some of the counters");
+        check_that(checker, __builtin_popcount(size) == 1, "a group's sizes are powers of two");
+    if (info == &op_segteam)
+        check_that(checker, nest->group.count == 2 && team_can_run(nest), "no team can run this");
+    else
+        check_that(checker, nest->group.count <= nest->space.count, "a group has too many sizes");
     if (info == &op_tile)
         check_tile(checker, nest);
     check_that(checker,
-               info == &op_serial || info == &op_tile ||
+               info == &op_serial || info == &op_tile || info == &op_segteam ||
                    (info == &op_segblock && nest_is_map(nest)) ||
                    info == (soac ? exp_soac : exp_kernel)(*nest).op.info,
                "the nest's parts are those of another Op");
@@ -369,6 +373,7 @@ const OpInfo op_segred = NEST_OP("segred");
 const OpInfo op_segscan = NEST_OP("segscan");
 const OpInfo op_seghist = NEST_OP("seghist");
 const OpInfo op_segblock = NEST_OP("segblock");
+const OpInfo op_segteam = NEST_OP("segteam");
 const OpInfo op_serial = NEST_OP("serial");
 
 /* It is distinct so that it stays in its block, and at the place that a schedule has given it. */
@@ -398,6 +403,11 @@ bool stm_is_kernel(const Stm *stm)
     return info && info != &op_screma && info != &op_hist && info != &op_serial && info != &op_tile;
 }
 
+bool stm_shares_points(const Stm *stm)
+{
+    return exp_as_op(&stm->exp, &op_segblock) || exp_as_op(&stm->exp, &op_segteam);
+}
+
 Exp exp_soac(Nest nest)
 {
     return exp_op(nest_is_histogram(&nest) ? &op_hist : &op_screma, &nest);
@@ -415,7 +425,7 @@ Exp exp_kernel(Nest nest)
 Exp exp_like_nest(const Exp *model, Nest nest)
 {
     const OpInfo *info = model->op.info;
-    if (info == &op_serial || info == &op_segblock || info == &op_tile)
+    if (info == &op_serial || info == &op_segblock || info == &op_segteam || info == &op_tile)
         return exp_op(info, &nest);
     return info == &op_screma || info == &op_hist ? exp_soac(nest) : exp_kernel(nest);
 }
@@ -445,6 +455,7 @@ const Lore lore_in_kernel = {
 const Lore lore_kernels = {
     .name = "kernels",
     .ops = (const OpInfo *const[]){&op_segmap, &op_segred, &op_segscan, &op_seghist, &op_segblock,
-                                   &op_tunable, &op_threshold, &op_tile_size, &op_setting, NULL},
+                                   &op_segteam, &op_tunable, &op_threshold, &op_tile_size,
+                                   &op_setting, NULL},
     .inner = &lore_in_kernel,
 };

@@ -67,6 +67,9 @@ extern const OpInfo op_segmap, op_segred, op_segscan, op_seghist;
  * nests in its body. Those have one counter, or are maps. */
 extern const OpInfo op_segblock;
 
+/* `kernels`: likewise with a team of threads, which hold its arrays in registers (team.h). */
+extern const OpInfo op_segteam;
+
 /* `in-kernel`: a nest within a kernel. One thread runs it in order, unless a block shares it. */
 extern const OpInfo op_serial;
 
@@ -83,6 +86,9 @@ bool stm_is_nest(const Stm *stm, void *unused);
 
 /* Whether it is a nest of the `kernels` lore. */
 bool stm_is_kernel(const Stm *stm);
+
+/* Whether it is a kernel in which several threads share each point. */
+bool stm_shares_points(const Stm *stm);
 
 /* The nest as the `soacs` Op, or the kernel, that suits its parts. */
 Exp exp_soac(Nest nest);

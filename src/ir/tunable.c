@@ -11,8 +11,8 @@ Operand emit_tunable(Builder *b, Tunable tunable)
 
 static void visit_tunable(Visitor *v, void *data)
 {
-    static const char *const NAMES[] = {"residency", "shared_bytes", "coalescing",
-                                        "tile_side", "modest_bytes", NULL};
+    static const char *const NAMES[] = {"residency",    "shared_bytes", "coalescing", "tile_side",
+                                        "modest_bytes", "row_threads",  NULL};
     visit_word(v, " ");
     visit_choice(v, data, NAMES);
 }
@@ -26,7 +26,7 @@ static Vars tunable_signature(const void *data)
 /* The evaluator's device is tiny, so that small inputs reach every version. */
 static void evaluate_tunable(Evaluator *e, const Stm *stm, Value *results)
 {
-    static const int SIZES[] = {4, 49152, 1, 4, 49152};
+    static const int SIZES[] = {4, 49152, 1, 4, 49152, 4};
     (void)e;
     results[0] =
         value_scalar(scalar_of_integer(PRIM_I64, SIZES[*(const Tunable *)stm->exp.op.data]));
@@ -38,6 +38,17 @@ const OpInfo op_tunable = {.name = "tunable",
                            .visit = visit_tunable,
                            .signature = tunable_signature,
                            .evaluate = evaluate_tunable};
+
+Operand emit_numbered_threshold(Builder *b, StringMap *counts, ThresholdKind kind, const char *stem,
+                                Operand size)
+{
+    const char *prefix = format("%s.%s", activity.function ?: "constants", stem);
+    const int *used = string_map_get(counts, prefix);
+    int number = used ? *used : 0;
+    string_map_put(counts, prefix, NEW(int, number + 1));
+    Threshold threshold = {kind, format("%s_%d", prefix, number), size};
+    return emit_value(b, exp_op(&op_threshold, &threshold));
+}
 
 static const char *const THRESHOLD_KIND_NAMES[] = {"points", "width", NULL};
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/build.h"
+#include "support/map.h"
 
 /* `soacs` and `kernels`: an i64. Like a threshold, it has no bearing on the program's results. */
 typedef enum {
@@ -10,6 +11,7 @@ typedef enum {
     TUNABLE_COALESCING,   /* 1 if neighbouring threads should touch neighbouring memory, else 0 */
     TUNABLE_TILE_SIDE, /* the shortest side that is worth tiles; huge if a block cannot have any */
     TUNABLE_MODEST_BYTES, /* of shared memory, that leave room for other blocks beside it */
+    TUNABLE_ROW_THREADS,  /* the most that can share a row */
 } Tunable;
 
 Operand emit_tunable(Builder *builder, Tunable tunable);
@@ -25,6 +27,10 @@ typedef struct {
     const char *name;
     Operand size;
 } Threshold;
+
+/* One that is named FUNCTION.STEM_N. `counts` says how many have been named, by their stems. */
+Operand emit_numbered_threshold(Builder *builder, StringMap *counts, ThresholdKind kind,
+                                const char *stem, Operand size);
 
 /* `soacs` and `kernels`: an i64 from 1 to INT32_MAX, which users can set by its name. It has no
  * bearing on the program's results. */

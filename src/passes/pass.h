@@ -20,8 +20,8 @@ extern const Pass pass_form_multiply_adds, pass_find_summands;
 extern const Pass pass_interchange_folds, pass_accumulate_rows, pass_extract_cpu, pass_extract_gpu;
 extern const Pass pass_scalarise_folds, pass_scalarise, pass_tabulate_invariants;
 extern const Pass pass_order_repeatable, pass_split_scans, pass_guard_neutral;
-extern const Pass pass_split_edges, pass_lay_out, pass_keep_on_device, pass_stage_blocks,
-    pass_fit_blocks;
+extern const Pass pass_split_edges, pass_lay_out, pass_keep_on_device, pass_hold_rows,
+    pass_stage_blocks, pass_fit_blocks;
 extern const Pass pass_time_tile, pass_collapse, pass_unflatten, pass_sink_folds, pass_online_fold,
     pass_schedule_cpu, pass_vectorise, pass_divide_by_invariants;
 extern const Pass pass_perfect_stencils, pass_time_tile_gpu, pass_expose_transposes,

@@ -28,7 +28,8 @@ static const Pass *const GPU_PIPELINE[] = {
     &pass_perfect_stencils, &pass_extract_gpu, &pass_simplify, &pass_keep_on_device,
     &pass_split_edges, &pass_time_tile_gpu, &pass_schedule_gpu,
     &pass_lay_out, &pass_expose_transposes, &pass_stage_reads, &pass_simplify,
-    &pass_stage_blocks, &pass_allocate_device, &pass_double_buffer, &pass_privatise,
+    &pass_hold_rows, &pass_stage_blocks,
+    &pass_allocate_device, &pass_double_buffer, &pass_privatise,
     &pass_fit_blocks, &pass_expand, &pass_simplify, &pass_group_accesses, &pass_narrow,
     NULL,
 };

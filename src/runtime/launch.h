@@ -82,12 +82,28 @@ KZ_INLINE int64_t kz_tile_side(KzContext *context)
     return sizes->is_cpu || sizes->tile_threads >= TILE_THREADS ? SIDE : (int64_t)1 << 56;
 }
 
+/* The most threads that share a row. */
+KZ_INLINE int64_t kz_plan_row_threads(KzContext *context)
+{
+    return kz_min_i64(kz_plan_block(context, 0), 256);
+}
+
 /* The size of a block that has a point to itself, and work for this many threads. */
 KZ_INLINE int64_t kz_plan_row_block(KzContext *context, int64_t threads)
 {
-    enum { MOST = 256 };
     return kz_power_covering(kz_max_i64(threads, kz_device_sizes(context)->warp_threads),
-                             kz_min_i64(kz_plan_block(context, 0), MOST));
+                             kz_plan_row_threads(context));
+}
+
+/* How many threads hold a row of some groups in their registers, at most `rounds` groups each. Few
+ * combine their values soonest, but they should read whole lines, and keep the device busy. */
+KZ_INLINE int64_t kz_plan_row_team(KzContext *context, int64_t block, int64_t rows, int64_t groups,
+                                   int64_t rounds)
+{
+    enum { GROUPS_IN_LINE = 8 };
+    int64_t busy = kz_device_sizes(context)->saturation / kz_max_i64(rows, 1);
+    int64_t wanted = kz_min_i64(kz_max_i64(busy, GROUPS_IN_LINE), groups);
+    return kz_power_covering(kz_max_i64(wanted, kz_divide_up(groups, rounds)), block);
 }
 
 /* ---- Maps ---- */

@@ -54,6 +54,7 @@ embedded += shared_with_compiler + runtime_sources + files(
   'device/hip.h',
   'device/matrix.h',
   'device/opencl.h',
+  'device/quick.h',
   'device/wide.h',
   'driver.h',
   'elementary/arc.h',

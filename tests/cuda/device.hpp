@@ -238,8 +238,11 @@ MATH_1(log) MATH_1(log2) MATH_1(log10) MATH_1(log1p)
 MATH_1(sin) MATH_1(cos) MATH_1(tan) MATH_1(asin) MATH_1(acos) MATH_1(atan)
 MATH_1(sinh) MATH_1(cosh) MATH_1(tanh) MATH_1(asinh) MATH_1(acosh) MATH_1(atanh)
 MATH_1(tgamma) MATH_1(lgamma) MATH_1(erf) MATH_1(erfc)
-MATH_2(pow) MATH_2(fmod) MATH_2(fmin) MATH_2(fmax) MATH_2(atan2) MATH_2(hypot)
+MATH_2(pow) MATH_2(fmod) MATH_2(atan2) MATH_2(hypot)
 MATH_2(nextafter) MATH_2(copysign)
+// Unlike the C library's, these pass over a signalling NaN too.
+inline float fminf(float a, float b) { return a < b || b != b ? a : b; }
+inline float fmaxf(float a, float b) { return a > b || b != b ? a : b; }
 extern "C" double ldexp(double, int), fma(double, double, double);
 extern "C" float ldexpf(float, int), fmaf(float, float, float);
 inline float ldexp(float a, int b) { return ldexpf(a, b); }

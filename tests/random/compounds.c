@@ -152,6 +152,18 @@ static const Production COMPOUND_ROWS[] = {
     {1, "T", "let Y = loop Z = {[N]U} for {W<2} < 2 do filter (\\{G:U in N} -> {bool};) Z\n"
              "let [{V<=N}] {X:[V]U} = Y\nin {T}"},
 
+    /* Rows that go through several nests in step, which a GPU holds in registers. */
+    {2, "[N]I", "map (\\H -> let (G, W) = {monoid S} let {X:S in N} = reduce G W H\n"
+                "in I.sum (map2 (\\{Y:S in 40} {Z:B} -> {I};) H {+[40]B});) {+[N][40]S}"},
+    {2, "[N]I", "map (\\H -> let (G, W) = {monoid S} let {X:J in N} = J.maximum H\n"
+                "let V = scan G W (map (\\{Y:J in 72} -> {S};) H) let Z = reduce G W V\n"
+                "in I.i64 (i64.sum (map2 (\\G W -> {digest (S,S,J)} (G, Z, W)) V H));) {+[N][72]J}"},
+    {2, "[N]I", "map (\\H -> let Y = f32.from_bits (u32.sum (map (\\{X:f32 in 40} -> {u32};) H))\n"
+                "let V = map (/ Y) H let W = i64.sum (map {digest f32} V)\n"
+                "in I.i64 (i64.sum (map (\\G -> {digest f32} G * W) V))) {+[N][40]f32}"},
+    {2, "[N][M]T", "map (\\H -> let (G, W) = {monoid S} let {X:S in N} = reduce G W H\n"
+                   "in map (\\{Y:S in M} -> {T};) H;) {[N][M]S}"},
+
     /* Irregular nests that cannot be flattened, whose threads need a heap. */
     {4, "[N]I", "map (\\{X:i64 in N} -> let Y = loop G = {[M]U} for W < X % 4 do\n"
                 "if W == 1 then G ++ G else filter (\\{H:U in M} -> {bool};) G\n"

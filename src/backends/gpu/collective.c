@@ -41,8 +41,8 @@ void warp_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms run
 
 /* ---- Teams ---- */
 
-static TeamScan team_share_rows(Lowering *l, const Nest *nest, ThreadPosition position,
-                                Terms values, Term length)
+TeamScan team_share_rows(Lowering *l, const Nest *nest, ThreadPosition position, Terms values,
+                         Term length)
 {
     TeamScan scanned = {nest, kernel_shared_like(l, nest_neutral(nest), l->kernel->launch.block),
                         length};

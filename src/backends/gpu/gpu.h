@@ -248,8 +248,10 @@ typedef struct {
     Term length;
 } TeamScan;
 
-/* Every thread of the block must come to this. */
+/* Every thread of the block must come to these two. The second takes values that are scanned. */
 TeamScan team_scan(Lowering *l, const Nest *nest, ThreadPosition position, Terms values);
+TeamScan team_share_rows(Lowering *l, const Nest *nest, ThreadPosition position, Terms values,
+                         Term length);
 
 /* The fold of the values of the team's first `count` threads. */
 Terms team_prefix(Lowering *l, TeamScan scanned, Term count);
@@ -301,7 +303,7 @@ void compaction_open(Lowering *l, Compaction *c, Term points, Term earlier);
 void compaction_keep(Lowering *l, const Compaction *c, Term count);
 void compaction_close(Lowering *l, const Compaction *c, ThreadPosition position, Term count);
 
-/* ---- scan.c, fold.c, histogram.c, block.c ---- */
+/* ---- scan.c, fold.c, histogram.c, block.c, rows.c ---- */
 
 /* Gives false if the target or the nest does not suit it. */
 bool lower_scan_in_one_pass(Lowering *l, const Stm *stm);
@@ -309,6 +311,7 @@ void lower_segred(Lowering *l, const Stm *stm);
 void lower_segscan(Lowering *l, const Stm *stm);
 void lower_seghist(Lowering *l, const Stm *stm);
 void lower_segblock(Lowering *l, const Stm *stm);
+void lower_segteam(Lowering *l, const Stm *stm);
 
 /* ---- host.c ---- */
 

@@ -42,9 +42,9 @@ static bool host_copy(Lowering *l, ArrayView to, ArrayView from)
 
 static void lower_tunable(Lowering *l, const Var *var, Tunable tunable)
 {
-    static const Intrinsic SIZES[] = {INTRINSIC_RESIDENCY, INTRINSIC_SHARED_BYTES,
-                                      INTRINSIC_HAS_GPU, INTRINSIC_TILE_SIDE,
-                                      INTRINSIC_MODEST_BYTES};
+    static const Intrinsic SIZES[] = {INTRINSIC_RESIDENCY,    INTRINSIC_SHARED_BYTES,
+                                      INTRINSIC_HAS_GPU,      INTRINSIC_TILE_SIDE,
+                                      INTRINSIC_MODEST_BYTES, INTRINSIC_PLAN_ROW_THREADS};
     Term size = term_intrinsic(SIZES[tunable], (ImpType){0}, (Terms){0});
     lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, size)});
 }
@@ -68,6 +68,8 @@ static void lower_kernel(Lowering *l, const Stm *stm)
         lower_segscan(l, stm);
     else if (op == &op_seghist)
         lower_seghist(l, stm);
+    else if (op == &op_segteam)
+        lower_segteam(l, stm);
     else
         lower_segblock(l, stm);
 }

@@ -11,6 +11,7 @@ sources += files(
   'kernel.c',
   'lookback.c',
   'map.c',
+  'rows.c',
   'scan.c',
   'team.c',
   'thread.c',

@@ -46,6 +46,17 @@ static Term apply_narrowly(ScalarOp op, Term a, Term b)
     return op == SCALAR_LT ? term_less(a, b) : op == SCALAR_LE ? term_not(term_less(b, a)) : NULL;
 }
 
+/* Whether it is all that the operator of one of the nest's commutative folds does. */
+static bool commutes_by(const Stm *stm, void *operation)
+{
+    const Nest *nest = exp_nest(&stm->exp);
+    EACH (fold, nest && !nest->after.body ? nest->folds : (Folds){0})
+        if (fold.commutative && fold.op.body->stms.count == 1 &&
+            fold.op.body->stms.at[0] == operation)
+            return true;
+    return false;
+}
+
 Term thread_apply(Lowering *l, const Stm *stm)
 {
     ScalarOp op = stm->exp.apply.op;
@@ -54,6 +65,11 @@ Term thread_apply(Lowering *l, const Stm *stm)
     Term divisor = divides && x[1].var ? id_map_get(&l->kernel->arguments, x[1].var->id) : NULL;
     if (divisor && operand_prim(x[1]) == PRIM_I64)
         return divide_by_argument(l, stm, divisor);
+    const Stm *kernel = l->kernel->launch.stm;
+    if ((op == SCALAR_MIN || op == SCALAR_MAX) && operand_prim(x[0]) == PRIM_F32 && kernel &&
+        stm_contains(kernel, commutes_by, (void *)stm))
+        return term_intrinsic(op == SCALAR_MIN ? INTRINSIC_UNORDERED_MIN : INTRINSIC_UNORDERED_MAX,
+                              (ImpType){0}, lower_operands(l, stm->exp.apply.arguments));
     Term narrow = stm->attributes & ATTRIBUTE_NARROW
                       ? apply_narrowly(op, lower_operand(l, x[0]), lower_operand(l, x[1]))
                       : NULL;

@@ -119,6 +119,8 @@
     X(TILE_SIDE, "kz_tile_side", HOST, SIZE, KZ)                                            \
     X(PLAN_BLOCK, "kz_plan_block", HOST, SIZE, KZ, SIZE)                                    \
     X(PLAN_ROW_BLOCK, "kz_plan_row_block", HOST, SIZE, KZ, SIZE)                            \
+    X(PLAN_ROW_THREADS, "kz_plan_row_threads", HOST, SIZE, KZ)                              \
+    X(PLAN_ROW_TEAM, "kz_plan_row_team", HOST, SIZE, KZ, SIZE, SIZE, SIZE, SIZE)            \
     X(PLAN_GROUP, "kz_plan_group", HOST, SIZE, KZ, SIZE, SIZE, SIZE)                        \
     X(PLAN_RUN, "kz_plan_run", HOST, SIZE, KZ, SIZE, SIZE, SIZE)                            \
     X(PLAN_THREADS, "kz_plan_threads", HOST, SIZE, KZ, SIZE, SIZE)                          \
@@ -157,6 +159,12 @@
     X(QUOTIENT, "kz_quotient", DEVICE, SIZE, SIZE, SIZE, SIZE)                              \
     X(DIV_BY, "kz_div_by", DEVICE, SIZE, SIZE, SIZE, SIZE, SIZE)                            \
     X(UDIV_BY, "kz_udiv_by", DEVICE, SIZE, SIZE, SIZE, SIZE)                                \
+    X(UNORDERED_MIN, "kz_unordered_min", KERNEL, SINGLE, SINGLE, SINGLE)                    \
+    X(UNORDERED_MAX, "kz_unordered_max", KERNEL, SINGLE, SINGLE, SINGLE)                    \
+    X(QUICK_QUOTIENT, "kz_quick_quotient", KERNEL, SINGLE, SINGLE, SINGLE, SINGLE)          \
+    X(LEAST_QUOTIENT, "kz_least_quotient", KERNEL, SINGLE, SINGLE)                          \
+    X(RARE_QUOTIENT, "kz_rare_quotient", KERNEL, SINGLE, SINGLE, SINGLE)                    \
+    X(IS_SURE, "kz_is_sure", KERNEL, TRUTH, SINGLE, SINGLE)                                 \
     X(BARRIER, "kz_barrier", KERNEL, VOID, VOID)                                            \
     X(FENCE, "kz_fence", KERNEL, VOID, VOID)                                                \
     X(ATOMIC_ADD, "kz_atomic_add_{type}_{space}", KERNEL, VOID, PLACE, T)                   \

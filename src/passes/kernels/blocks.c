@@ -104,8 +104,7 @@ typedef struct {
     Vars arrays;
 } Rereading;
 
-/* Of a two-dimensional array, if the kernel has one counter: a[i, _]. */
-static bool reads_own_row(const Nest *kernel, const Stm *load)
+bool block_reads_own_row(const Nest *kernel, const Stm *load)
 {
     const Index *index = &load->exp.index;
     Operands shape = operand_shape(index->array);
@@ -127,7 +126,7 @@ static void count_readings(Rereading *r, const Body *body, int times)
                 count_readings(r, inner, stm->exp.kind == EXP_LOOP ? 2 : times);
         VarSet read = {0};
         EACH (load, nest ? body_loads(nest->body) : (Stms){0})
-            if (reads_own_row(r->kernel, load) &&
+            if (block_reads_own_row(r->kernel, load) &&
                 operand_equal(LAST(operand_shape(load->exp.index.array)), LAST(nest->space)->limit))
                 var_set_add(&read, load->exp.index.array.var);
         EACH (array, read.vars) {
@@ -140,6 +139,26 @@ static void count_readings(Rereading *r, const Body *body, int times)
     }
 }
 
+Vars block_reread_arrays(const Stm *kernel)
+{
+    Rereading r = {exp_nest(&kernel->exp)};
+    count_readings(&r, r.kernel->body, 1);
+    Vars free = stm_free_vars(kernel), arrays = {0};
+    EACH (array, r.arrays)
+        if (vars_find(free, array) >= 0)
+            PUSH(arrays, array);
+    return arrays;
+}
+
+Operand emit_row_copy(Builder *b, Operand array, Operands point)
+{
+    Nest map = {LIST(Vars, var_counter("j", LAST(operand_shape(array))))};
+    Stms outer = body_open(b);
+    Operand element = emit_index(b, array, CONCAT(point, operands_of(map.space)));
+    map.body = body_close(b, outer, LIST(Operands, element));
+    return emit_value(b, exp_op(&op_serial, &map));
+}
+
 /* ---- Rewriting ---- */
 
 typedef struct {
@@ -149,19 +168,6 @@ typedef struct {
     IdMap rows;         /* from an array to the Var for the point's row of it */
     bool in_thread;
 } Stager;
-
-static Operand stage_row(Stager *s, Var *array)
-{
-    Copier *c = &s->copier;
-    Operand whole = copy_operand(c, operand_of(array));
-    Nest map = {LIST(Vars, var_counter("j", LAST(operand_shape(whole))))};
-    Operands point =
-        CONCAT(copy_operands(c, operands_of(s->kernel->space)), operands_of(map.space));
-    Stms outer = body_open(c->builder);
-    Operand element = emit_index(c->builder, whole, point);
-    map.body = body_close(c->builder, outer, LIST(Operands, element));
-    return emit_value(c->builder, exp_op(&op_serial, &map));
-}
 
 static Operand in_shared_memory(Stager *s, Operand value)
 {
@@ -188,19 +194,18 @@ static const Body *stage_body(Copier *c, const Body *body)
 static void stage_kernel(Stager *s, const Stm *stm)
 {
     Copier *c = &s->copier;
-    Rereading rereading = {s->kernel = exp_nest(&stm->exp)};
-    count_readings(&rereading, s->kernel->body, 1);
-    VarSet free = {0};
-    var_set_add_all(&free, stm_free_vars(stm));
-    EACH (used, copy_operands(c, operands_of(free.vars)))
+    s->kernel = exp_nest(&stm->exp);
+    EACH (used, copy_operands(c, operands_of(stm_free_vars(stm))))
         if (used.var)
             var_set_add(&s->outside, used.var);
     Nest nest = {copy_binders(c, s->kernel->space, POINT_LAMBDA_PARAM),
                  .accumulators = copy_operands(c, s->kernel->accumulators)};
     Stms outer = body_open(c->builder);
-    EACH (array, rereading.arrays)
-        if (var_set_has(&free, array))
-            id_map_put(&s->rows, array->id, stage_row(s, array).var);
+    EACH (array, block_reread_arrays(stm)) {
+        Operand whole = copy_operand(c, operand_of(array));
+        id_map_put(&s->rows, array->id,
+                   emit_row_copy(c->builder, whole, operands_of(nest.space)).var);
+    }
     Operands results = copy_inline(c, s->kernel->body);
     nest.body = body_close(c->builder, outer, results);
     copy_stm_as(c, stm, exp_op(&op_segblock, &nest));
@@ -211,7 +216,7 @@ static void stage_in_block(Stager *s, const Stm *stm)
 {
     Copier *c = &s->copier;
     Exp exp = stm->exp;
-    Var *row = stm_is_load(stm) && reads_own_row(s->kernel, stm)
+    Var *row = stm_is_load(stm) && block_reads_own_row(s->kernel, stm)
                    ? id_map_get(&s->rows, exp.index.array.var->id)
                    : NULL;
     if (row)

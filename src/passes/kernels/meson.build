@@ -4,6 +4,7 @@ sources += files(
   'distribute.c',
   'extract.c',
   'forms.c',
+  'hold_rows.c',
   'layout.c',
   'level.c',
   'neutral.c',

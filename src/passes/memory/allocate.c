@@ -394,9 +394,9 @@ static void allocate_nest(Allocator *a, const Stm *stm)
     const Nest *old = exp_nest(&stm->exp);
     Lmads places = place_results(a, stm), mapped = DROP(places, nest_layout(old).mapped);
     Space outer = a->space;
-    a->space = stm->exp.op.info == &op_segblock ? SPACE_SHARED : a->main_space;
+    a->space = stm_shares_points(stm) ? SPACE_SHARED : a->main_space;
     Nest nest = {copy_binders(c, old->space, POINT_LAMBDA_PARAM), copy_folds(c, old->folds),
-                 copy_operands(c, old->accumulators), .step = old->step};
+                 copy_operands(c, old->accumulators), .step = old->step, .group = old->group};
     if (old->step > 0)
         nest.count = copy_binder(c, old->count, POINT_LAMBDA_PARAM);
     if (old->after.body) {

@@ -39,12 +39,8 @@ static void require_side(Schedule *s, Operand extent, int halves)
 /* As in "main.large_tiles_0": a choice that users and `autotune` can change. */
 static void require_threshold(Schedule *s, const PlainKernel *k, const char *stem, Operand points)
 {
-    const char *prefix = format("%s.%s", activity.function ?: "constants", stem);
-    const int *used = string_map_get(k->thresholds, prefix);
-    int number = used ? *used : 0;
-    string_map_put(k->thresholds, prefix, NEW(int, number + 1));
-    Threshold threshold = {THRESHOLD_POINTS, format("%s_%d", prefix, number), points};
-    Operand enough = emit_value(&s->sizes, exp_op(&op_threshold, &threshold));
+    Operand enough =
+        emit_numbered_threshold(&s->sizes, k->thresholds, THRESHOLD_POINTS, stem, points);
     s->suits = emit_binary(&s->sizes, SCALAR_AND, s->suits, enough);
 }
 

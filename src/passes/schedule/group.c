@@ -107,7 +107,7 @@ static void group_stm(Copier *c, const Stm *stm)
     Stm marked = *stm;
     if (stm_is_load(stm) && var_set_has(&g->grouped, stm->pattern.at[0]))
         marked.attributes |= ATTRIBUTE_GROUPED;
-    if (!nest || stm->exp.op.info == &op_segblock)
+    if (!nest || stm_shares_points(stm))
         return copy_stm(c, &marked);
     bool is_dealt =
         stm->exp.op.info != &op_tile && (stm->exp.op.info != &op_serial || nest->space.count == 1);

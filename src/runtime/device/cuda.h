@@ -23,6 +23,7 @@ extern __shared__ __align__(16) long long kz_shared_memory[];
 #define KZ_HAS_F64 1
 #define KZ_HAS_WIDE_ATOMICS 1
 #define KZ_MATH_f32(function) function##f
+#define KZ_UNORDERED(extreme, a, b) f##extreme##f(a, b)
 #define KZ_POPCOUNT(x) __popcll(x)
 #define KZ_LEADING_ZEROS(x) __clzll(x)
 #define KZ_SPACE_global
