@@ -153,14 +153,15 @@ static const Production COMPOUND_ROWS[] = {
              "let [{V<=N}] {X:[V]U} = Y\nin {T}"},
 
     /* Rows that go through several nests in step, which a GPU holds in registers. */
-    {2, "[N]I", "map (\\H -> let (G, W) = {monoid S} let {X:S in N} = reduce G W H\n"
-                "in I.sum (map2 (\\{Y:S in 40} {Z:B} -> {I};) H {+[40]B});) {+[N][40]S}"},
-    {2, "[N]I", "map (\\H -> let (G, W) = {monoid S} let {X:J in N} = J.maximum H\n"
-                "let V = scan G W (map (\\{Y:J in 72} -> {S};) H) let Z = reduce G W V\n"
-                "in I.i64 (i64.sum (map2 (\\G W -> {digest (S,S,J)} (G, Z, W)) V H));) {+[N][72]J}"},
-    {2, "[N]I", "map (\\H -> let Y = f32.from_bits (u32.sum (map (\\{X:f32 in 40} -> {u32};) H))\n"
-                "let V = map (/ Y) H let W = i64.sum (map {digest f32} V)\n"
-                "in I.i64 (i64.sum (map (\\G -> {digest f32} G * W) V))) {+[N][40]f32}"},
+    {2, "I", "let V = map (\\H -> let (G, W) = {monoid S} let {X:S in N} = reduce G W H\n"
+             "in map2 (\\{Y:S in 40} {Z:B} -> {U};) H {+[40]B};) {+[N][40]S}\n"
+             "in I.i64 ({digest [N][40]U} (opaque V))"},
+    {2, "I", "let V = map (\\H -> let (G, W) = {monoid S} let {X:J in N} = J.maximum H\n"
+             "let V = scan G W (map (\\{Y:J in 72} -> {S};) H) let Z = reduce G W V\n"
+             "in zip (map (\\G -> (G, Z)) V) H;) {+[N][72]J}\n"
+             "in I.i64 ({digest [N][72]((S,S),J)} (opaque V))"},
+    {2, "I", "let V = map (\\H -> let Y = f32.from_bits (u32.sum (map (\\{X:f32 in 40} -> {u32};) H))\n"
+             "in map (/ Y) H) {+[N][40]f32} in I.i64 ({digest [N][40]f32} (opaque V))"},
     {2, "[N][M]T", "map (\\H -> let (G, W) = {monoid S} let {X:S in N} = reduce G W H\n"
                    "in map (\\{Y:S in M} -> {T};) H;) {[N][M]S}"},
 
