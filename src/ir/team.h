@@ -20,5 +20,5 @@
 /* Whether the map is of that form. */
 bool team_can_run(const Nest *map);
 
-/* The width of the first nest in its body, or the unit constant. */
+/* The width of the first nest in its body, or the unit constant if it has none. */
 Operand team_width(const Nest *map);

@@ -1,8 +1,8 @@
 /* A `segteam` (ir/team.h): maps whose rows lie in the registers of a team of threads. In each round
  * the team takes a stretch of the row, and each thread one group of it:
  *
- *     element = (round * team + lane) * size + member      is held in the slot round * size +
- * member
+ *     element = (round * team + lane) * size + member
+ *     slot = round * size + member
  *
  * All of a team run the scalar code between the nests, and get the same totals from each fold. A
  * team that has no point repeats the last one, and stores nothing. */
@@ -222,7 +222,6 @@ static void run_group(Lowering *l, const SharedNest *n, Term round, FoldState st
     Vars written = DROP(n->grouping.stm->pattern, stm_totals(n->stm).count);
     Term start = round_start(m, round, m->position.lane);
     IMP_IF (&l->imp, term_less(start, n->end)) {
-
         ArrayViews stored = kernel_private_like(l, operands_of(written), size);
         if (m->divisors.count > 0) {
             is_sure = m->is_sure = imp_let(&l->imp, "is_sure", term_truth(true));
@@ -301,12 +300,12 @@ static void member_op(Lowering *l, const Stm *stm)
 
 /* ---- The kernel ---- */
 
-/* Clearing bits that are clear lets the device's compiler see that rows are aligned. */
 static void run_point(Lowering *l, TeamMember *m, const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
     Operand extent = team_width(nest);
     Term plain = lower_operand(l, extent);
+    /* Clearing bits that are clear lets the device's compiler see that rows are aligned. */
     m->width =
         imp_let(&l->imp, "width", term_apply(SCALAR_AND, LIST(Terms, plain, term_size(-m->size))));
     m->own_width = imp_let(&l->imp, "own_width", term_select(m->has_point, m->width, term_size(0)));
@@ -314,6 +313,9 @@ static void run_point(Lowering *l, TeamMember *m, const Stm *stm)
         lower_bind(l, extent.var, (Storage){m->width});
     l->machine = &m->machine;
     lower_stms(l, nest->body->stms);
+    EACH (result, nest->body->results)
+        if (operand_is_array(result) && is_row(result))
+            internal_error("a team's result is left in its registers");
     IMP_IF (&l->imp, term_and(m->has_point, term_equal(m->position.lane, term_size(0))))
         lower_point_end(l, stm, lower_storages(l, nest->body->results), (FoldState){0});
     if (extent.var)

@@ -55,7 +55,8 @@ static Nest team_like(const Stm *kernel)
     EACH (stm, b.stms)
         var_set_add_all(&taken, stm_free_vars(stm));
     EACH_SLOT (result, results)
-        if (operand_shape(*result).count == 1 && !var_set_add(&taken, result->var))
+        if (operand_is_array(*result) && operand_shape(*result).count == 1 &&
+            !var_set_add(&taken, result->var))
             *result = emit_row_copy(&b, *result, (Operands){0});
     return (Nest){h.block->space, .accumulators = h.block->accumulators,
                   .body = body_close(&b, (Stms){0}, results)};
