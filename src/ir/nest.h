@@ -51,7 +51,9 @@ typedef struct {
     int step;   /* or 0 */
     Var *count; /* if it has a step */
     /* Of a GPU's kernel: */
-    Ints group; /* how many points a thread takes together, along the last one or two counters */
+    /* How many points a thread takes together, along the last one or two counters; but see team.h.
+     */
+    Ints group;
     Operands small; /* its statements are narrow only while these are within SMALL_SIZE of zero */
 } Nest;
 

@@ -10,7 +10,7 @@
 typedef struct {
     uint64_t asked, room;
     uint32_t largest_refused;
-} KzHeapHeader;
+} KzDeviceHeap;
 
 /* As in generated.h. */
 KZ_INLINE int64_t kz_times(int64_t size, int64_t extent)
@@ -21,7 +21,7 @@ KZ_INLINE int64_t kz_times(int64_t size, int64_t extent)
 
 /* Gives what had been asked for before. The count must not wrap round, so a narrow one sticks at
  * its top. */
-KZ_INLINE uint64_t kz_heap_advance(KZ_SPACE_global KzHeapHeader *header, uint32_t lines)
+KZ_INLINE uint64_t kz_heap_advance(KZ_SPACE_global KzDeviceHeap *header, uint32_t lines)
 {
 #if KZ_HAS_WIDE_ATOMICS
     return KZ_ATOMIC_WIDE_ADD(&header->asked, (uint64_t)lines);
@@ -39,7 +39,7 @@ KZ_INLINE uint64_t kz_heap_advance(KZ_SPACE_global KzHeapHeader *header, uint32_
 KZ_INLINE bool kz_heap_reserve(KZ_SPACE_global char *heap, int64_t *start, int64_t *held,
                                int64_t bytes)
 {
-    KZ_SPACE_global KzHeapHeader *header = (KZ_SPACE_global KzHeapHeader *)heap;
+    KZ_SPACE_global KzDeviceHeap *header = (KZ_SPACE_global KzDeviceHeap *)heap;
     int64_t needed = (uint64_t)bytes / KZ_HEAP_LINE + (bytes % KZ_HEAP_LINE != 0);
     if (needed <= *held)
         return true;
