@@ -192,8 +192,10 @@ static void fetch(Lowering *l, const SharedNest *n, Term round)
 {
     Term size = term_size(n->member->size);
     Term start = round_start(n->member, round, n->member->position.lane);
-    IMP_IF (&l->imp, term_less(start, n->end))
-        group_fetch(l, n->grouping, start, term_add(start, size), n->loaded, term_mul(round, size));
+    if (n->loaded.count > 0)
+        IMP_IF (&l->imp, term_less(start, n->end))
+            group_fetch(l, n->grouping, start, term_add(start, size), n->loaded,
+                        term_mul(round, size));
 }
 
 /* `stored` stands in for the arrays that the grouping writes to memory. */
@@ -218,19 +220,19 @@ static void run_members(Lowering *l, const SharedNest *n, Term round, ArrayViews
 static void run_group(Lowering *l, const SharedNest *n, Term round, FoldState state)
 {
     TeamMember *m = n->member;
-    Term size = term_size(m->size), is_sure = term_truth(false);
+    Term size = term_size(m->size);
     Vars written = DROP(n->grouping.stm->pattern, stm_totals(n->stm).count);
     Term start = round_start(m, round, m->position.lane);
     IMP_IF (&l->imp, term_less(start, n->end)) {
         ArrayViews stored = kernel_private_like(l, operands_of(written), size);
-        if (m->divisors.count > 0) {
-            is_sure = m->is_sure = imp_let(&l->imp, "is_sure", term_truth(true));
-            run_members(l, n, round, stored, state);
-            m->is_sure = NULL;
-        }
-        IMP_IF (&l->imp, term_not(is_sure))
-            run_members(l, n, round, stored, state);
-        if (!state.only_folds)
+        Term is_sure = m->is_sure =
+            m->divisors.count > 0 ? imp_let(&l->imp, "is_sure", term_truth(true)) : NULL;
+        run_members(l, n, round, stored, state);
+        m->is_sure = NULL;
+        if (is_sure)
+            IMP_IF (&l->imp, term_not(is_sure))
+                run_members(l, n, round, stored, state);
+        if (stored.count > 0 && !state.only_folds)
             IMP_IF (&l->imp, n->end == m->own_width ? term_truth(true) : m->has_point)
                 group_flush(l, n->grouping, start, term_add(start, size), stored);
     }
