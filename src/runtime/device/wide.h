@@ -23,6 +23,14 @@
 #define KZ_WHOLE_16 uint4
 #endif
 
+/* Oclgrind would make a store of a vector, and then one of each of its elements. */
+#ifdef KZ_OCLGRIND
+#define KZ_PUT_WHOLE(space, T, count, bytes, whole, place) vstore##count(whole, 0, place)
+#else
+#define KZ_PUT_WHOLE(space, T, count, bytes, whole, place) \
+    *(KZ_SPACE_##space KZ_WHOLE(T, count, bytes) *)(place) = (whole)
+#endif
+
 #define KZ_LOAD_WIDE(space, T, count, bytes, own, place) \
     do { \
         union { KZ_WHOLE(T, count, bytes) whole; T at[count]; } kz_wide; \
@@ -36,7 +44,7 @@
         union { KZ_WHOLE(T, count, bytes) whole; T at[count]; } kz_wide; \
         KZ_UNROLLED for (int kz_i = 0; kz_i < (count); kz_i++) \
             kz_wide.at[kz_i] = ((T *)(own))[kz_i]; \
-        *(KZ_SPACE_##space KZ_WHOLE(T, count, bytes) *)(place) = kz_wide.whole; \
+        KZ_PUT_WHOLE(space, T, count, bytes, kz_wide.whole, place); \
     } while (0)
 
 /* clang-format on */
