@@ -207,9 +207,8 @@ def describe(program: Path, label: str, kernel: Kernel, measured: Run, listing: 
 
 
 def main() -> None:
-    known = {
-        it.stem: it for folder in (BENCH, BENCH / "everyday") for it in sorted(folder.glob("*.fut"))
-    }
+    folders = BENCH, BENCH / "everyday", BENCH / "tensor"
+    known = {it.stem: it for folder in folders for it in sorted(folder.glob("*.fut"))}
     parser = argparse.ArgumentParser("bench/machine-code")
     parser.add_argument("--all", action="store_true", help="every kernel that runs")
     parser.add_argument("--no-peers", action="store_true", help="only Kenaz's kernels")

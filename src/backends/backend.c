@@ -24,6 +24,14 @@ const char *backend_name(Backend backend)
     return BACKENDS[backend].name;
 }
 
+bool backend_find(const char *name, Backend *backend)
+{
+    for (*backend = 0; (int)*backend < COUNT_OF(BACKENDS); ++*backend)
+        if (string_equal(name, BACKENDS[*backend].name))
+            return true;
+    return false;
+}
+
 bool backend_is_gpu(Backend backend)
 {
     return BACKENDS[backend].dialect;

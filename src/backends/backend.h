@@ -32,6 +32,9 @@ typedef struct {
 extern const BackendInfo BACKENDS[];
 
 const char *backend_name(Backend backend);
+
+/* Gives false if there is none of that name. */
+bool backend_find(const char *name, Backend *backend);
 bool backend_is_gpu(Backend backend);
 
 /* Describes its machine in `current_target`. To be called before the passes run. */

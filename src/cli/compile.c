@@ -175,6 +175,8 @@ static int compile(Backend chosen, Strings operands)
     compilation.finish = as_library ? write_library : write_executable;
     compilation.finish_command =
         CONCAT(LIST(Strings, "kenaz", backend_name(backend)), compilation.pass_arguments);
+    if (BACKENDS[backend].use_target)
+        PUSH(compilation.pass_arguments, format("--target=%s", backend_name(backend)));
     if (check_ir)
         PUSH(compilation.finish_command, "--check-ir");
     if (product != PRODUCT_EXECUTABLE)

@@ -12,13 +12,20 @@
 
 static const char *pipeline_name, *pass_names, *dump_dir, *html_path, *graph_path, *input_path;
 static const char *entry_name = "main";
+static Backend target = BACKEND_OPENCL;
 static Strings annotations, dumps_before, dumps_after;
 static DumpOptions view;
 static bool list_passes, differences, trace_rules;
 
+static bool take_gpu_backend(void *backend, const char *name)
+{
+    return backend_find(name, backend) && backend_is_gpu(*(Backend *)backend);
+}
+
 static const KzOption OPTIONS[] = {
     {0, "pipeline", "seq|gpu", kz_take_text, &pipeline_name,
      "Run the passes of `kenaz c`, or of `kenaz opencl`"},
+    {0, "target", "BACKEND", take_gpu_backend, &target, "Run them for `opencl`, `cuda` or `hip`"},
     {0, "passes", "A,B,C", kz_take_text, &pass_names, "Run these passes, after any pipeline"},
     {0, "list-passes", NULL, kz_take_flag, &list_passes, "List the pipelines and rewrite rules"},
     {0, "annotate", "A,B", take_list, &annotations,
@@ -147,11 +154,11 @@ static void write_page(const Program *program)
 {
     if (pipeline_name && !pass_names) {
         bool on_cpu = string_equal(pipeline_name, "seq");
-        GeneratedCode code = backend_generated_code(program, on_cpu ? BACKEND_C : BACKEND_OPENCL);
-        if (code.kernels) {
-            page_add_code(page, "OpenCL", code.kernels);
+        GeneratedCode code = backend_generated_code(program, on_cpu ? BACKEND_C : target);
+        if (code.kernels)
+            page_add_code(page, target == BACKEND_OPENCL ? "OpenCL" : "Kernels", code.kernels);
+        if (code.kernels && target == BACKEND_OPENCL)
             page_add_code(page, "CUDA", cuda_kernels());
-        }
         page_add_code(page, "C", code.host);
     }
     output_write(html_path, page_text(page, program_path));
@@ -174,6 +181,7 @@ static int dev(Strings operands)
     if (!pipeline_name && !pass_names && shows_steps())
         pipeline_name = "gpu";
     program_path = sole_operand(operands);
+    backend_use_target(target);
     output_check(html_path, LIST(Strings, program_path, input_path));
     output_check(graph_path, LIST(Strings, program_path, input_path));
     view.annotations = tables_named(annotations);
@@ -184,8 +192,10 @@ static int dev(Strings operands)
         require_function(c.input, view.function);
     c.options.check = true;
     c.finish = finish;
-    c.finish_command =
-        LIST(Strings, "kenaz", string_equal(pipeline_name ?: "", "seq") ? "c" : "opencl");
+    c.finish_command = LIST(Strings, "kenaz",
+                            string_equal(pipeline_name ?: "", "seq") ? "c" : backend_name(target));
+    if (target != BACKEND_OPENCL)
+        PUSH(c.pass_arguments, format("--target=%s", backend_name(target)));
     add_observers(&c);
     compilation = c;
     passes_run(c);

@@ -6,13 +6,29 @@
 #include <string.h>
 
 const char *const SPACE_NAMES[] = {"host", "global", "shared", "private", NULL};
-const char *const ATTRIBUTE_NAMES[] = {"sequential", "sequential_outer", "sequential_inner",
-                                       "unroll",     "inline",           "noinline",
-                                       "warn",       "no_outer",         "no_blocks",
-                                       "by_blocks",  "no_ragged",        "shortcut",
-                                       "required",   "repeatable",       "fast_math",
-                                       "scheduled",  "in_bounds",        "narrow",
-                                       "grouped",    "across",           NULL};
+const char *const ATTRIBUTE_NAMES[] = {"sequential",
+                                       "sequential_outer",
+                                       "sequential_inner",
+                                       "unroll",
+                                       "inline",
+                                       "noinline",
+                                       "warn",
+                                       "no_outer",
+                                       "no_blocks",
+                                       "by_blocks",
+                                       "no_ragged",
+                                       "shortcut",
+                                       "required",
+                                       "repeatable",
+                                       "fast_math",
+                                       "scheduled",
+                                       "in_bounds",
+                                       "narrow",
+                                       "grouped",
+                                       "across",
+                                       "async",
+                                       "tensor",
+                                       NULL};
 
 #define KEYWORD_ROW(KIND, member, Payload, keyword, nature) keyword,
 const char *const EXP_KEYWORDS[] = {EXP_KINDS(KEYWORD_ROW) NULL};

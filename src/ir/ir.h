@@ -391,13 +391,15 @@ typedef enum {
     ATTRIBUTE_SHORTCUT = 2048,
     ATTRIBUTE_REQUIRED = 4096,     /* on an assertion of the source, until keep-assertions */
     ATTRIBUTE_REPEATABLE = 8192,   /* on an `opaque`, until order-repeatable */
-    ATTRIBUTE_FAST_MATH = 16384,   /* on arithmetic, until form-multiply-adds */
+    ATTRIBUTE_FAST_MATH = 16384,   /* on arithmetic; after form-multiply-adds, only on products */
     ATTRIBUTE_SCHEDULED = 32768,   /* on a nest: its place among the others is settled */
     ATTRIBUTE_IN_BOUNDS = 1 << 16, /* on an accumulation: its indices need no test */
     /* In a GPU's kernel: */
     ATTRIBUTE_NARROW = 1 << 17,  /* on i64 arithmetic or counting: 32 bits do (nest.h) */
     ATTRIBUTE_GROUPED = 1 << 18, /* on a load: it is made ahead, for a whole group (nest.h) */
     ATTRIBUTE_ACROSS = 1 << 19,  /* on a fold: neighbouring threads take neighbouring segments */
+    ATTRIBUTE_ASYNC = 1 << 20,   /* on a tile: it waits for nothing (transfer.h) */
+    ATTRIBUTE_TENSOR = 1 << 21,  /* on a step of a sum of products: tensor cores may take it */
 } Attribute;
 
 /* By which the user has said how a nest runs. */

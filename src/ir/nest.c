@@ -4,9 +4,11 @@
 #include "ir/derivative.h"
 #include "ir/evaluate.h"
 #include "ir/interior.h"
+#include "ir/product.h"
 #include "ir/query.h"
 #include "ir/team.h"
 #include "ir/tile.h"
+#include "ir/transfer.h"
 #include "ir/vector.h"
 #include "ir/visit.h"
 
@@ -117,8 +119,11 @@ Operands emit_feeding(Copier *c, Lambda op, Operands running, Operands fed)
     EACH_INDEX (i, fed) {
         const Stm *product = fed.at[i].var->definition;
         Apply mad = {SCALAR_MAD, CONCAT(product->exp.apply.arguments, SLICE(running, i, i + 1))};
+        unsigned attributes = c->builder->attributes;
+        c->builder->attributes |= product->attributes & ATTRIBUTE_FAST_MATH;
         APPEND(next,
                emit_certified(c->builder, product->certificates, (Exp){EXP_APPLY, .apply = mad}));
+        c->builder->attributes = attributes;
     }
     return next;
 }
@@ -448,9 +453,10 @@ const Lore lore_soacs = {.name = "soacs",
 
 const Lore lore_in_kernel = {
     .name = "in_kernel",
-    .ops = (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix, &op_any, &op_tally, &op_race,
-                                   &op_load, &op_gather, &op_store, &op_sincos, &op_interior,
-                                   &op_tile, &op_element, NULL}};
+    .ops =
+        (const OpInfo *const[]){&op_serial, &op_spread, &op_prefix, &op_any, &op_tally, &op_race,
+                                &op_load, &op_gather, &op_store, &op_sincos, &op_interior, &op_tile,
+                                &op_element, &op_product, &op_transfer, &op_await, NULL}};
 
 const Lore lore_kernels = {
     .name = "kernels",

@@ -7,10 +7,12 @@
 #include <stdbool.h>
 
 typedef enum {
-    CAN_SHUFFLE = 1,       /* a warp's threads exchange values without memory or a barrier */
-    CAN_AWAIT_BLOCKS = 2,  /* a block may wait for an earlier one of the same launch */
-    CAN_FENCE_DEVICE = 4,  /* a thread can make its plain writes visible to other blocks */
-    CAN_SWAP_64_BITS = 32, /* every device has atomics that wide */
+    CAN_SHUFFLE = 1,            /* a warp's threads exchange values without memory or a barrier */
+    CAN_AWAIT_BLOCKS = 2,       /* a block may wait for an earlier one of the same launch */
+    CAN_FENCE_DEVICE = 4,       /* a thread can make its plain writes visible to other blocks */
+    CAN_COPY_ASYNC = 8,         /* a thread can copy to shared memory while it works */
+    CAN_MULTIPLY_MATRICES = 16, /* a warp can, if the device has tensor cores */
+    CAN_SWAP_64_BITS = 32,      /* every device has atomics that wide */
 } Capability;
 
 typedef struct {

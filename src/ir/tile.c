@@ -30,6 +30,11 @@ int block_tile_threads(const Nest *block)
 
 /* ---- tile ---- */
 
+int tile_slots(const Nest *tile)
+{
+    return (int)LAST(tile->space)->limit.constant.integer;
+}
+
 static bool reaches_other_slot(const Stm *stm, void *nest)
 {
     const TileElement *element = exp_as_op(&stm->exp, &op_element);

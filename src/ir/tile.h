@@ -20,6 +20,8 @@ bool operand_is_tile(Operand operand);
  * body and gives those, a thread takes all its slots through each step together. */
 void check_tile(Checker *checker, const Nest *nest);
 
+int tile_slots(const Nest *tile);
+
 /* Inside a `tile`, whose counters these are. */
 typedef struct {
     Operand tile, thread, slot;

@@ -11,8 +11,8 @@ Operand emit_tunable(Builder *b, Tunable tunable)
 
 static void visit_tunable(Visitor *v, void *data)
 {
-    static const char *const NAMES[] = {"residency",    "shared_bytes", "coalescing", "tile_side",
-                                        "modest_bytes", "row_threads",  NULL};
+    static const char *const NAMES[] = {"residency",    "shared_bytes", "coalescing",   "tile_side",
+                                        "modest_bytes", "row_threads",  "tensor_cores", NULL};
     visit_word(v, " ");
     visit_choice(v, data, NAMES);
 }
@@ -26,7 +26,7 @@ static Vars tunable_signature(const void *data)
 /* The evaluator's device is tiny, so that small inputs reach every version. */
 static void evaluate_tunable(Evaluator *e, const Stm *stm, Value *results)
 {
-    static const int SIZES[] = {4, 49152, 1, 4, 49152, 4};
+    static const int SIZES[] = {4, 98304, 1, 4, 49152, 4, 1};
     (void)e;
     results[0] =
         value_scalar(scalar_of_integer(PRIM_I64, SIZES[*(const Tunable *)stm->exp.op.data]));

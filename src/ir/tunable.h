@@ -12,6 +12,7 @@ typedef enum {
     TUNABLE_TILE_SIDE, /* the shortest side that is worth tiles; huge if a block cannot have any */
     TUNABLE_MODEST_BYTES, /* of shared memory, that leave room for other blocks beside it */
     TUNABLE_ROW_THREADS,  /* the most that can share a row */
+    TUNABLE_TENSOR_CORES, /* 1 if the device has them, else 0 */
 } Tunable;
 
 Operand emit_tunable(Builder *builder, Tunable tunable);

@@ -16,6 +16,7 @@
  * Whatever applies that sum's operator to a summand may then use `mad`. */
 #include "ir/nest.h"
 #include "ir/query.h"
+#include "ir/target.h"
 #include "passes/pass.h"
 
 static bool is_real_product(const Exp *exp)
@@ -71,14 +72,16 @@ static Operand emit_multiply_add(Copier *c, const Stm *sum, int position)
         .at[0];
 }
 
-/* The attribute has then done its work, and would only keep equal statements apart. */
+/* The attribute would then only keep equal statements apart. On a product it still lets tensor
+ * cores round the factors. */
 static void form_multiply_add(Copier *c, const Stm *stm)
 {
     const Apply *apply = &stm->exp.apply;
     bool is_sum =
         stm->exp.kind == EXP_APPLY && (apply->op == SCALAR_ADD || apply->op == SCALAR_SUB);
     Stm strict = *stm;
-    c->builder->attributes = strict.attributes &= ~ATTRIBUTE_FAST_MATH;
+    if (!is_real_product(&stm->exp) || !target_can(CAN_MULTIPLY_MATRICES))
+        c->builder->attributes = strict.attributes &= ~ATTRIBUTE_FAST_MATH;
     for (int i = 0; is_sum && is_fast(stm, NULL) && i < 2; i++)
         if (may_fuse((Former *)c, apply->arguments.at[i]))
             return copier_map_all(c, stm->pattern, LIST(Operands, emit_multiply_add(c, stm, i)));

@@ -137,6 +137,7 @@ static void survey_device(KzContext *context)
         .has_managed_memory = attribute(driver, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
     };
     describe_card(context, card);
+    context->sizes.has_tensor_cores = driver->architecture >= 80;
 }
 
 KZ_API int kz_driver_open(KzContext *context)

@@ -79,7 +79,7 @@ typedef struct {
     int64_t modest_bytes;  /* as many of those as leave room for other blocks beside it */
     int64_t heap_bytes;    /* beyond which fewer threads run, sooner than have a larger heap */
     int64_t graph_size;    /* the most launches that CUDA replays as one, if the user has said */
-    bool is_cpu;
+    bool is_cpu, has_tensor_cores;
 } KzDeviceSizes;
 
 KZ_API const KzDeviceSizes *kz_device_sizes(KzContext *context);

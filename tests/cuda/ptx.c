@@ -49,11 +49,11 @@ enum { MOST_COPIES = 256 };
 typedef struct {
     char *to;
     const char *from;
-    int bytes, present, group;
+    int bytes;
 } AsyncCopy;
 
 typedef struct {
-    int committed, count;
+    int count;
     AsyncCopy copies[MOST_COPIES];
 } CopyQueue;
 
@@ -76,36 +76,21 @@ static void copy_async(const Instruction *i)
 {
     CopyQueue *queue = copy_queue();
     int bytes = OPERAND(int32_t, i, 2);
-    AsyncCopy copy = {shared_place(i, 0, bytes, true), OPERAND(char *, i, 1), bytes,
-                      OPERAND(int32_t, i, 3), queue->committed};
-    if (copy.present < 0 || copy.present > bytes || (uintptr_t)copy.from % (size_t)bytes != 0 ||
-        queue->count == MOST_COPIES)
-        misuse("cp.async takes %d of %d bytes from %p", copy.present, bytes, copy.from);
-    if (copy.present > 0)
-        grid_check_access(copy.from, (size_t)copy.present, 1, false);
+    AsyncCopy copy = {shared_place(i, 0, bytes, true), OPERAND(char *, i, 1), bytes};
+    grid_check_access(copy.from, (size_t)bytes, (size_t)bytes, false);
+    if (queue->count == MOST_COPIES)
+        misuse("a thread has too many unfinished copies for the stand-in");
     memset(copy.to, GARBAGE, (size_t)bytes);
     queue->copies[queue->count++] = copy;
 }
 
-static void commit_group(const Instruction *i)
+static void wait_all(const Instruction *i)
 {
     (void)i;
-    copy_queue()->committed++;
-}
-
-static void wait_group(const Instruction *i)
-{
-    CopyQueue *queue = copy_queue();
-    int pending = 0;
-    for (const AsyncCopy *copy = queue->copies; copy < queue->copies + queue->count; copy++) {
-        if (copy->group >= queue->committed - OPERAND(int32_t, i, 0)) {
-            queue->copies[pending++] = *copy;
-        } else {
-            memset(copy->to, 0, (size_t)copy->bytes);
-            memcpy(copy->to, copy->from, (size_t)copy->present);
-        }
+    for (CopyQueue *queue = copy_queue(); queue->count > 0;) {
+        AsyncCopy copy = queue->copies[--queue->count];
+        memcpy(copy.to, copy.from, (size_t)copy.bytes);
     }
-    queue->count = pending;
 }
 
 /* ---- Matrices. A thread is one of four in one of eight groups. ---- */
@@ -207,8 +192,7 @@ static const struct {
     {"fma.rn.f16 ", multiply_add},
     {"cp.async.ca.shared.global ", copy_async},
     {"cp.async.cg.shared.global ", copy_async},
-    {"cp.async.commit_group;", commit_group},
-    {"cp.async.wait_group ", wait_group},
+    {"cp.async.wait_all;", wait_all},
     {"ldmatrix.sync.aligned.m8n8.x4.", load_matrices},
     {"mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 ", multiply_matrices},
     {"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 ", multiply_matrices},

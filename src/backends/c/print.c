@@ -38,6 +38,7 @@ const Dialect dialect_cuda = {
      [ROUTINE_KERNEL] = {"extern \"C\" __global__ void", "char *kz_failure, int32_t kz_suspect"}},
     true,
     .has_half = true,
+    .displaces = true,
 };
 
 static const char *const C_TYPES[] = {"void",    "bool",  "int8_t", "int16_t", "int32_t",
@@ -218,13 +219,32 @@ static void print_convert(CPrinter *p, Term term)
     put(p, after);
 }
 
+/* Adds a position to an address term by term, each times the factor. */
+static void print_displacements(CPrinter *p, Term position, int64_t factor)
+{
+    const Term *x = position->arguments.at;
+    const char *symbol = position->kind == TERM_INFIX ? position->text : "";
+    if (string_equal(symbol, "+")) {
+        print_displacements(p, x[0], factor);
+        print_displacements(p, x[1], factor);
+    } else if (string_equal(symbol, "*") && x[1]->kind == TERM_CONSTANT) {
+        print_displacements(p, x[0], factor * x[1]->constant.integer);
+    } else {
+        put(p, " + ");
+        print_factor(p, term_mul(position, term_size(factor)));
+    }
+}
+
 static void print_element(CPrinter *p, Term term)
 {
     Term address = term->arguments.at[0];
     text_format(p->text, "((%s%s%s *)", address->type.is_volatile ? "volatile " : "",
                 p->dialect->qualifiers[address->type.space], C_TYPES[term->type.prim]);
     print_factor(p, address);
-    print_list(p, ")[", DROP(term->arguments, 1), "]");
+    if (address->type.space != SPACE_SHARED || !p->dialect->displaces)
+        return print_list(p, ")[", DROP(term->arguments, 1), "]");
+    print_displacements(p, term->arguments.at[1], 1);
+    put(p, ")[0]");
 }
 
 static void print_symbol(CPrinter *p, Term term)

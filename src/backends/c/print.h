@@ -18,6 +18,9 @@ typedef struct Dialect {
     bool is_cpp;          /* where a jump may not pass a declaration */
     bool marks_extension; /* of a sign, with KZ_EXTENDED */
     bool has_half;        /* the type kz_f16, which may be other than float */
+    /* Adds a position in shared memory term by term. NVRTC then sees which are constant in an
+     * unrolled loop, where it would widen each sum to 64 bits and work out each address. */
+    bool displaces;
 } Dialect;
 
 extern const Dialect dialect_host, dialect_opencl, dialect_cuda;

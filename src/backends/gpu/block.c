@@ -2,8 +2,10 @@
  * values, so that every barrier is reached by all. They share out whatever writes to memory, with
  * a barrier on either side. Its arrays lie in shared memory, and its tiles in registers. */
 #include "backends/gpu/gpu.h"
+#include "ir/product.h"
 #include "ir/tables/memory.h"
 #include "ir/tile.h"
+#include "ir/transfer.h"
 
 static const Machine machine_gpu_block;
 
@@ -108,7 +110,7 @@ static void share_nest(Lowering *l, const Stm *stm)
     lower_bind_all(l, totals, state.running);
 }
 
-static bool concerns_others(const Stm *stm, void *unused)
+static bool writes_shared(const Stm *stm, void *unused)
 {
     (void)unused;
     const Exp *exp = &stm->exp;
@@ -116,13 +118,20 @@ static bool concerns_others(const Stm *stm, void *unused)
         if (operand_lmad(accumulator) &&
             operand_type(operand_lmad(accumulator)->region).space == SPACE_SHARED)
             return true;
-    return exp->kind == EXP_ASSERT || exp->kind == EXP_CALL;
+    return false;
+}
+
+static bool may_fail(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_ASSERT || stm->exp.kind == EXP_CALL;
 }
 
 /* Threads wait for each other only if they write to shared memory, or may fail. */
 static void share_tile(Lowering *l, const Stm *stm)
 {
-    bool waits = stm_contains(stm, concerns_others, NULL);
+    bool waits = stm_contains(stm, may_fail, NULL) ||
+                 (!(stm->attributes & ATTRIBUTE_ASYNC) && stm_contains(stm, writes_shared, NULL));
     storages_declare(l, DROP(stm->pattern, exp_nest(&stm->exp)->accumulators.count));
     int failures = waits ? scatter(l) : 0;
     l->machine = &machine_gpu_thread;
@@ -142,6 +151,11 @@ static void block_op(Lowering *l, const Stm *stm)
         lower_bind(l, stm->pattern.at[0], kernel_shared(l, alloc->prim, count).region);
     } else if (stm->exp.op.info == &op_tile) {
         share_tile(l, stm);
+    } else if (stm->exp.op.info == &op_product) {
+        lower_product(l, stm);
+    } else if (stm->exp.op.info == &op_await) {
+        imp_do(&l->imp, INTRINSIC(AWAIT_COPIES));
+        kernel_barrier(l);
     } else if (nest->space.count == 1) {
         int failures = scatter(l);
         share_nest(l, stm);

@@ -40,6 +40,12 @@ typedef struct {
     const Stm *stm; /* the nest, or null */
 } Launch;
 
+/* What a tile's transfers do. By default each copies its run at once. */
+typedef struct {
+    Term is_wide; /* if there is this flag, they only clear it unless they can */
+    bool by_element;
+} TransferPass;
+
 typedef struct KernelBuilder {
     Lowering host;
     const char *kind;
@@ -54,7 +60,9 @@ typedef struct KernelBuilder {
     Terms own;         /* regions in which no two threads touch the same element */
     ArrayViews locked; /* the places that the thread last took a lock for */
     IdMap arguments;   /* the host's Terms for the nest's free variables */
-    int failures;      /* how many places can fail */
+    const Var *slot;   /* of the tile that is being lowered */
+    TransferPass transfers;
+    int failures; /* how many places can fail */
 } KernelBuilder;
 
 /* Constants in a kernel: whether the device is a CPU, and the thread's and block's numbers. */
@@ -115,6 +123,9 @@ Term host_plan(Imp *host, Term call);
 /* The most threads that the nest's kernels may have. */
 Term nest_most_threads(const Lowering *l, const Nest *nest);
 
+/* The thread of a tile that the running one plays, in one of its roles (term_roles). */
+Term tile_thread(Lowering *l, Term role);
+
 /* ---- heap.c ---- */
 
 void lower_heap_alloc(Lowering *l, const Var *region, const Alloc *alloc);
@@ -124,15 +135,6 @@ bool stm_allocates_globally(const Stm *stm, void *unused);
 
 /* Launches a map or histogram until its heap suffices. */
 void lower_with_heap(Lowering *l, const Stm *stm, void (*lower_kernel)(Lowering *, const Stm *));
-
-/* ---- atomic.c, thread.c ---- */
-
-Term thread_apply(Lowering *l, const Stm *stm);
-void thread_combine(Lowering *l, Combination combination);
-void thread_report(Lowering *l, int failure, Terms values);
-void thread_call(Lowering *l, const Function *callee, Terms arguments);
-
-extern const Machine machine_gpu_thread;
 
 /* ---- wide.c ---- */
 
@@ -159,6 +161,22 @@ void burst_add(Lowering *l, Burst *burst, Term member, ArrayView place);
 void bursts_load(Lowering *l, Bursts bursts);
 void bursts_store(Lowering *l, Bursts bursts);
 
+/* ---- transfer.c, product.c ---- */
+
+void lower_transfer(Lowering *l, const Stm *stm);
+
+/* Every thread of the block must come to it. */
+void lower_product(Lowering *l, const Stm *stm);
+
+/* ---- atomic.c, thread.c ---- */
+
+Term thread_apply(Lowering *l, const Stm *stm);
+void thread_combine(Lowering *l, Combination combination);
+void thread_report(Lowering *l, int failure, Terms values);
+void thread_call(Lowering *l, const Function *callee, Terms arguments);
+
+extern const Machine machine_gpu_thread;
+
 /* ---- group.c ---- */
 
 /* How a thread takes a nest's group of points along the last counter: all their grouped loads, then
@@ -184,7 +202,10 @@ void group_flush(Lowering *l, Grouping grouping, Term start, Term end, ArrayView
 /* All the work of such a whole group. */
 void group_run(Lowering *l, Grouping grouping, Term start, FoldState state);
 
-/* ---- tile.c ---- */
+/* ---- runs.c, tile.c ---- */
+
+/* All of a thread's slots, given their places. Gives false unless the tile gains from its group. */
+bool lower_slots_in_runs(Lowering *l, const Stm *stm, ArrayViews outputs);
 
 /* A thread's part of a `tile`, whose results have their storage. */
 void lower_tile_slots(Lowering *l, const Stm *stm);

@@ -44,7 +44,8 @@ static void lower_tunable(Lowering *l, const Var *var, Tunable tunable)
 {
     static const Intrinsic SIZES[] = {INTRINSIC_RESIDENCY,    INTRINSIC_SHARED_BYTES,
                                       INTRINSIC_HAS_GPU,      INTRINSIC_TILE_SIDE,
-                                      INTRINSIC_MODEST_BYTES, INTRINSIC_PLAN_ROW_THREADS};
+                                      INTRINSIC_MODEST_BYTES, INTRINSIC_PLAN_ROW_THREADS,
+                                      INTRINSIC_TENSOR_CORES};
     Term size = term_intrinsic(SIZES[tunable], (ImpType){0}, (Terms){0});
     lower_bind(l, var, (Storage){imp_let(&l->imp, var->name, size)});
 }

@@ -139,6 +139,14 @@ StridedRange range_of_member(Lowering *l, Term count, Term member, Term members,
     return range;
 }
 
+/* The mask changes nothing, but shows the device's compiler the bound. */
+Term tile_thread(Lowering *l, Term role)
+{
+    Term mask = term_size(current_target.block_threads - 1);
+    return imp_let(&l->imp, "thread",
+                   term_apply(SCALAR_AND, LIST(Terms, term_add(THREAD_IN_BLOCK, role), mask)));
+}
+
 /* ---- Finishing ---- */
 
 static void note_narrowest(Term term, bool declared, void *context)

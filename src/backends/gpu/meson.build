@@ -11,10 +11,13 @@ sources += files(
   'kernel.c',
   'lookback.c',
   'map.c',
+  'product.c',
   'rows.c',
+  'runs.c',
   'scan.c',
   'team.c',
   'thread.c',
   'tile.c',
+  'transfer.c',
   'wide.c',
 )

@@ -4,6 +4,7 @@
 #include "backends/gpu/gpu.h"
 #include "ir/tables/memory.h"
 #include "ir/tile.h"
+#include "ir/transfer.h"
 #include "support/remarks.h"
 
 #include <ctype.h>
@@ -177,6 +178,8 @@ static void thread_op(Lowering *l, const Stm *stm)
         lower_share(l, stm->pattern.at[0], stm->exp.op.data);
     else if (stm->exp.op.info == &op_alloc)
         lower_heap_alloc(l, stm->pattern.at[0], stm->exp.op.data);
+    else if (stm->exp.op.info == &op_transfer)
+        lower_transfer(l, stm);
     else if (stm->exp.op.info == &op_element)
         lower_element(l, stm->pattern.at[0], stm->exp.op.data);
     else

@@ -9,6 +9,7 @@
 #include "ir/tile.h"
 #include "backends/gpu/gpu.h"
 #include "ir/slice.h"
+#include "ir/transfer.h"
 
 enum { MOST_UNROLLED_STMS = 4096 };
 
@@ -60,17 +61,13 @@ static const Loop *common_loop(const Stm *stm)
     return loop->counter && (!limit || vars_find(stm_free_vars(stm), limit) >= 0) ? loop : NULL;
 }
 
-static void run_together(Lowering *l, const Nest *tile, const Loop *loop, ArrayViews running)
+static void run_steps(Lowering *l, const Nest *tile, ArrayViews running, Term end, LoopHint hint)
 {
-    Stms before = TAKE(tile->body->stms, tile->body->stms.count - 1);
-    OVER_SLOTS (l, slots, tile, HINT_UNROLLED) {
-        lower_stms(l, before);
-        views_store(l, running, slots->target, lower_operands(l, loop->initial));
-    }
+    const Loop *loop = &LAST(tile->body->stms)->exp.loop;
     Term step = lower_counter(l, LAST(tile->body->stms), loop->counter);
-    IMP_FOR (&l->imp, step, term_size(0), lower_operand(l, loop->counter->limit), term_size(1)) {
+    IMP_WITHIN (&l->imp, steps, STM_FOR, step, term_size(0), end, term_size(1), .hint = hint) {
         OVER_SLOTS (l, slots, tile, HINT_UNROLLED) {
-            lower_stms(l, before);
+            lower_stms(l, TAKE(tile->body->stms, tile->body->stms.count - 1));
             lower_bind_all(l, loop->params, views_load(l, running, slots->target));
             lower_stms(l, loop->body->stms);
             views_store(l, running, slots->target, lower_operands(l, loop->body->results));
@@ -78,33 +75,92 @@ static void run_together(Lowering *l, const Nest *tile, const Loop *loop, ArrayV
     }
 }
 
+/* A short loop is unrolled where it takes all the steps that it can, as in all slabs but the last.
+ */
+static void run_together(Lowering *l, const Nest *tile, const Loop *loop, ArrayViews running)
+{
+    Stms before = TAKE(tile->body->stms, tile->body->stms.count - 1);
+    OVER_SLOTS (l, slots, tile, HINT_UNROLLED) {
+        lower_stms(l, before);
+        views_store(l, running, slots->target, lower_operands(l, loop->initial));
+    }
+    Term end = lower_operand(l, loop->counter->limit);
+    int64_t most = operand_bound(loop->counter->limit);
+    if (most <= 0 || most * body_size(loop->body) * tile_slots(tile) > MOST_UNROLLED_STMS)
+        return run_steps(l, tile, running, end, HINT_NONE);
+    IMP_IF (&l->imp, term_and(term_not(ON_CPU), term_equal(end, term_size(most))))
+        run_steps(l, tile, running, term_size(most), HINT_UNROLLED);
+    IMP_ELSE (&l->imp)
+        run_steps(l, tile, running, end, HINT_SHORT_ON_GPU);
+}
+
+/* ---- Any tile ---- */
+
+static bool repeats(const Stm *stm, void *unused)
+{
+    return stm->exp.kind == EXP_LOOP || stm->exp.kind == EXP_CALL || stm_is_nest(stm, unused);
+}
+
+static bool transfers_runs(const Stm *stm, void *unused)
+{
+    (void)unused;
+    const Transfer *transfer = exp_as_op(&stm->exp, &op_transfer);
+    return transfer && transfer->run > 1;
+}
+
+static void run_in_turn(Lowering *l, const Stm *stm, ArrayViews outputs, LoopHint hint)
+{
+    OVER_SLOTS (l, slots, exp_nest(&stm->exp), hint)
+        lower_point(l, stm, (FoldState){.outputs = views_at(outputs, slots->target)});
+}
+
+/* See transfer.c. */
+static void run_transfers(Lowering *l, const Stm *stm, LoopHint hint)
+{
+    Term is_wide = imp_let(&l->imp, "is_wide", term_truth(true));
+    l->kernel->transfers = (TransferPass){is_wide};
+    run_in_turn(l, stm, (ArrayViews){0}, hint);
+    l->kernel->transfers = (TransferPass){.by_element = true};
+    IMP_IF (&l->imp, term_not(is_wide))
+        run_in_turn(l, stm, (ArrayViews){0}, HINT_SHORT_ON_GPU);
+    l->kernel->transfers = (TransferPass){0};
+    IMP_ELSE (&l->imp)
+        run_in_turn(l, stm, (ArrayViews){0}, hint);
+}
+
+static void run_slots(Lowering *l, const Stm *stm, ArrayViews outputs)
+{
+    const Nest *tile = exp_nest(&stm->exp);
+    bool is_short = tile_slots(tile) * body_size(tile->body) <= MOST_UNROLLED_STMS;
+    const Loop *loop = is_short ? common_loop(stm) : NULL;
+    LoopHint hint =
+        is_short && !body_contains(tile->body, repeats, NULL) ? HINT_UNROLLED : HINT_SHORT_ON_GPU;
+    if (loop)
+        run_together(l, tile, loop, outputs);
+    else if (body_contains(tile->body, transfers_runs, NULL))
+        run_transfers(l, stm, hint);
+    else if (!is_short || !lower_slots_in_runs(l, stm, outputs))
+        run_in_turn(l, stm, outputs, hint);
+}
+
 void lower_tile_slots(Lowering *l, const Stm *stm)
 {
     const Nest *tile = exp_nest(&stm->exp);
+    l->kernel->slot = LAST(tile->space);
     Vars read = {0}, made = DROP(stm->pattern, tile->accumulators.count);
     EACH (var, stm_free_vars(stm))
         if (operand_is_tile(operand_of(var)))
             PUSH(read, var);
     Storages wholes = lower_storages(l, operands_of(read));
     Term role = term_counter("role"), count = lower_operand(l, LAST(tile->space)->limit);
-    bool is_short = count->constant.integer * body_size(tile->body) <= MOST_UNROLLED_STMS;
     IMP_FOR (&l->imp, role, term_size(0), term_roles(), term_size(1)) {
-        /* The mask changes nothing, but shows the device's compiler the bound. */
-        Term mask = term_size(current_target.block_threads - 1);
-        Term thread = term_apply(SCALAR_AND, LIST(Terms, term_add(THREAD_IN_BLOCK, role), mask));
-        lower_bind(l, tile->space.at[0], (Storage){imp_let(&l->imp, "thread", thread)});
+        lower_bind(l, tile->space.at[0], (Storage){tile_thread(l, role)});
         ArrayViews inputs = kernel_private_like(l, operands_of(read), count);
         ArrayViews outputs = kernel_private_like(l, operands_of(made), count);
         copy_slots(l, tile, inputs, role_slots(l, read, role));
         EACH_INDEX (i, read)
             lower_bind(l, read.at[i], inputs.at[i].region);
-        const Loop *loop = is_short ? common_loop(stm) : NULL;
-        if (loop)
-            run_together(l, tile, loop, outputs);
-        else
-            OVER_SLOTS (l, slots, tile,
-                        is_short && nest_is_light(tile) ? HINT_UNROLLED : HINT_SHORT_ON_GPU)
-                lower_point(l, stm, (FoldState){.outputs = views_at(outputs, slots->target)});
+        run_slots(l, stm, outputs);
         copy_slots(l, tile, role_slots(l, made, role), outputs);
     }
     EACH_INDEX (i, read)

@@ -116,6 +116,7 @@
     X(SHARED_BYTES, "kz_device_sizes(kz)->shared_bytes", HOST, SIZE, NOT_CALLED)            \
     X(HAS_GPU, "!kz_device_sizes(kz)->is_cpu", HOST, SIZE, NOT_CALLED)                      \
     X(MODEST_BYTES, "kz_device_sizes(kz)->modest_bytes", HOST, SIZE, NOT_CALLED)            \
+    X(TENSOR_CORES, "kz_device_sizes(kz)->has_tensor_cores", HOST, SIZE, NOT_CALLED)        \
     X(TILE_SIDE, "kz_tile_side", HOST, SIZE, KZ)                                            \
     X(PLAN_BLOCK, "kz_plan_block", HOST, SIZE, KZ, SIZE)                                    \
     X(PLAN_ROW_BLOCK, "kz_plan_row_block", HOST, SIZE, KZ, SIZE)                            \
@@ -188,6 +189,13 @@
     X(FROM_BELOW, "kz_from_below", KERNEL_IF(CAN_SHUFFLE), T, T, SIZE, SIZE)                \
     X(FROM_LANE, "kz_from_lane", KERNEL_IF(CAN_SHUFFLE), T, T, SIZE, SIZE)                  \
     X(LAST_LANE_WITH, "kz_last_lane_with", KERNEL_IF(CAN_SHUFFLE), SIZE, TRUTH)             \
+    X(COPY_ASYNC, "KZ_COPY_ASYNC", ASYNC_KERNEL, VOID, SIZE, SHARED, GLOBAL)                \
+    X(AWAIT_COPIES, "kz_await_copies", ASYNC_KERNEL, VOID, VOID)                            \
+    X(LOAD_FRAGMENT, "kz_load_fragment", TENSOR_KERNEL, VOID, POINTER, SHARED)              \
+    X(LOAD_TRANSPOSED, "kz_load_transposed", TENSOR_KERNEL, VOID, POINTER, SHARED)          \
+    X(FIRST_BYTES, "kz_first_bytes", TENSOR_KERNEL, INT, INT, SIZE)                         \
+    X(MMA_REALS, "KZ_MMA_REALS", TENSOR_KERNEL, VOID, WORD, POINTER, MORE)                  \
+    X(MMA_INTEGERS, "KZ_MMA_INTEGERS", TENSOR_KERNEL, VOID, WORD, POINTER, MORE)            \
     X(ARRIVE, "kz_arrive", KERNEL_IF(CAN_FENCE_DEVICE), TRUTH, GLOBAL, SIZE)                \
     X(TAKE_TICKET, "kz_take_ticket", KERNEL_IF(CAN_AWAIT_BLOCKS), SIZE, GLOBAL)             \
     X(PUBLISH, "kz_publish", KERNEL_IF(CAN_AWAIT_BLOCKS), VOID, GLOBAL, SIZE, SIZE)         \

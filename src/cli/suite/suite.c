@@ -1,5 +1,6 @@
 #include "cli/suite/suite.h"
 
+#include "backends/backend.h"
 #include "cli/command.h"
 #include "support/file.h"
 #include "support/process.h"
@@ -11,8 +12,7 @@ SuiteOptions suite = {.backend = "c", .runner = "", .tuning_extension = "tuning"
 
 static bool take_backend(void *target, const char *name)
 {
-    return kz_take_text(target, name) &&
-           strings_include(LIST(Strings, "c", "multicore", "opencl", "cuda", "hip"), name);
+    return kz_take_text(target, name) && backend_find(name, &(Backend){0});
 }
 
 static bool take_extension(void *target, const char *extension)

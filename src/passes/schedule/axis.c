@@ -37,6 +37,17 @@ bool axis_is_map(Axis axis)
     return axis.nest && nest_is_map(axis.nest);
 }
 
+bool axis_only_folds(Axis axis)
+{
+    return axis.nest && axis.nest->folds.count > 0 &&
+           axis.body->results.count == nest_fed_count(axis.nest);
+}
+
+const char *name_after(const char *axis)
+{
+    return format("%s_after", axis);
+}
+
 bool stm_folds(const Stm *stm, void *unused)
 {
     (void)unused;
@@ -87,6 +98,14 @@ Operands copy_point(Copier *c, Axis axis, Operand index, Operands state)
     return copy_inline(c, axis.body);
 }
 
+Operands copy_certificates(Copier *c, Axes axes)
+{
+    Operands certificates = {0};
+    EACH (axis, axes)
+        APPEND(certificates, copy_operands(c, axis.stm->certificates));
+    return certificates;
+}
+
 Operand emit_extent(Builder *b, const Var *counter)
 {
     return emit_binary(b, SCALAR_MAX, counter->limit, operand_size(0));
@@ -96,6 +115,19 @@ Operand emit_tile_count(Builder *b, Operand extent, Operand size)
 {
     Operand spare = emit_binary(b, SCALAR_ADD, size, operand_size(-1));
     return emit_binary(b, SCALAR_UDIV, emit_binary(b, SCALAR_ADD, extent, spare), size);
+}
+
+Operands emit_fold_tile(Copier *c, Axis fold, Operand tile, Operand size)
+{
+    Builder *b = c->builder;
+    Operand first = emit_binary(b, SCALAR_MUL, tile, size);
+    Operand left = emit_binary(b, SCALAR_SUB, emit_extent(b, fold.counter), first);
+    Var *counter = var_counter(fold.counter->name, emit_binary(b, SCALAR_MIN, left, size));
+    Nest part = {LIST(Vars, counter), copy_folds(c, fold.nest->folds)};
+    Stms outer = body_open(b);
+    Operand index = emit_binary(b, SCALAR_ADD, first, operand_of(counter));
+    part.body = body_close(b, outer, copy_point(c, fold, index, (Operands){0}));
+    return emit(b, exp_op(&op_serial, &part));
 }
 
 /* ---- Building ---- */

@@ -25,6 +25,12 @@ bool body_axis(const Body *body, const char *name, Axis *axis);
 
 bool axis_is_map(Axis axis);
 
+/* Whether it is a nest that folds, and does nothing else. */
+bool axis_only_folds(Axis axis);
+
+/* The name of an axis that takes over the rest of another's work. */
+const char *name_after(const char *axis);
+
 /* As a test for stm_contains: a loop, or a nest with folds. */
 bool stm_folds(const Stm *stm, void *unused);
 
@@ -43,9 +49,15 @@ bool axis_is_idempotent(Axis axis);
 /* Runs the body at an index. */
 Operands copy_point(Copier *copier, Axis axis, Operand index, Operands state);
 
+/* Those of all the axes. */
+Operands copy_certificates(Copier *copier, Axes axes);
+
 /* The number of points, and of tiles of them. Neither is negative. */
 Operand emit_extent(Builder *builder, const Var *counter);
 Operand emit_tile_count(Builder *builder, Operand extent, Operand size);
+
+/* The totals of one such tile of an axis that only folds. */
+Operands emit_fold_tile(Copier *copier, Axis fold, Operand tile, Operand size);
 
 /* ---- Building ---- */
 

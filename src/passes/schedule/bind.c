@@ -9,46 +9,20 @@
  * An element that is read at the very point where it was made stays in its thread's registers. An
  * array that is read in any other way is first stored, which will be in shared memory. Tiles that
  * go round a loop are totals: they lie in squares, since a thread then needs few operands for many
- * results. It is legal because the points of a map are independent. */
+ * results, or as tensor cores have them. It is legal because the points of a map are independent.
+ */
 #include "ir/slice.h"
 #include "ir/tables/access.h"
 #include "ir/target.h"
 #include "passes/kernels/blocks.h"
 #include "passes/kernels/forms.h"
-#include "passes/schedule/schedule.h"
-#include "passes/schedule/tiles.h"
+#include "passes/schedule/binder.h"
 
 #include <limits.h>
 
 DEFINE_RULE(RULE_BIND, "bind");
 
 enum { MOST_SLOTS = 64 };
-
-typedef struct Held Held;
-typedef VEC(Held *) Helds;
-
-/* What stands for one of the block's arrays. */
-struct Held {
-    Operand tile;
-    TileLayout layout;
-    bool is_transposed; /* the array is the tile's transpose */
-    Var *stored;        /* null until it is needed */
-    Helds *unstored;    /* of the body that makes it: to be stored before the next statement */
-};
-
-typedef struct {
-    Copier copier;
-    Site *site;
-    VarSet outside;
-    VEC(Ints) totals; /* their shapes */
-    IdMap held;
-    Helds *unstored;
-    const char *refusal;
-    /* Within a tile: */
-    OpenTile tile;
-    TileLayout layout;
-    Operands point;
-} BlockBinder;
 
 /* ---- Layouts ---- */
 
@@ -77,104 +51,19 @@ static bool find_layout(BlockBinder *s, Operands shape, TileLayout *layout)
         s->site->suits =
             emit_binary(b, SCALAR_AND, s->site->suits, emit_binary(b, SCALAR_LE, extent, width));
     EACH (total, s->totals)
-        layout->in_squares = layout->in_squares || layout_equal(*layout, (TileLayout){total});
+        if (layout_equal(*layout, (TileLayout){total.shape}))
+            *layout = total;
     return true;
 }
 
-static bool note_totals(const Stm *stm, void *binder)
-{
-    BlockBinder *s = binder;
-    TileLayout layout;
-    EACH (var, stm->exp.kind == EXP_LOOP ? stm->pattern : (Vars){0})
-        if (var->type.kind == KIND_ARRAY && find_layout(s, var->type.shape, &layout) &&
-            shape_fits_squares(layout.shape))
-            PUSH(s->totals, layout.shape);
-    return false;
-}
-
-static void hold(BlockBinder *s, const Var *array, Operand tile, TileLayout layout)
+static Held *hold(BlockBinder *s, const Var *array, Operand tile, TileLayout layout)
 {
     operand_suggest_name(tile, array->name);
     id_map_put(&s->held, array->id, NEW(Held, tile, layout, .unstored = s->unstored));
-}
-
-/* ---- Storing ---- */
-
-/* Rows are longer than they need be, to spread a column over the banks of shared memory. Those that
- * squares read stay aligned. */
-static Operand stored_array(BlockBinder *s, Held *held)
-{
-    if (!held->stored) {
-        Ints shape = held->layout.shape;
-        int padding = s->totals.count > 0 && !held->layout.in_squares ? 4 : 1;
-        Operands padded = LIST(Operands, operand_size(shape.at[held->is_transposed]));
-        if (shape.count > 1)
-            PUSH(padded, operand_size(shape.at[!held->is_transposed] + padding));
-        held->stored = var_new("panel", type_array(type_scalar(operand_prim(held->tile)), padded));
-        PUSH(*held->unstored, held);
-    }
-    return operand_of(held->stored);
-}
-
-/* They have one number of slots, and share one wait for the other threads. */
-static void emit_stores(Builder *b, Helds helds)
-{
-    Operands places = {0}, next = {0};
-    EACH (held, helds)
-        APPEND(places, emit_each(b, EXP_OPEN, LIST(Operands, emit_blank(b, held->stored->type))));
-    OpenTile tile = tile_open(b, layout_slots(helds.at[0]->layout));
-    EACH_INDEX (i, helds) {
-        Operands point = emit_held_point(b, tile, helds.at[i]->layout);
-        if (helds.at[i]->is_transposed)
-            point = LIST(Operands, point.at[1], point.at[0]);
-        Accumulate write = {SLICE(places, i, i + 1), point,
-                            LIST(Operands, emit_element(b, tile, helds.at[i]->tile))};
-        APPEND(next, emit(b, (Exp){EXP_ACCUMULATE, .accumulate = write}));
-    }
-    next = tile_close(b, tile, places, next);
-    EACH_INDEX (i, helds)
-        emit_stm(b, NEW(Stm, LIST(Vars, helds.at[i]->stored), {EXP_CLOSE, .close = {next.at[i]}},
-                        .location = b->location));
-}
-
-static void store_all(Builder *b, Helds *unstored)
-{
-    while (unstored->count > 0) {
-        Helds alike = {0}, others = {0};
-        EACH (held, *unstored)
-            PUSH(*(layout_slots(held->layout) == layout_slots(unstored->at[0]->layout) ? &alike
-                                                                                       : &others),
-                 held);
-        emit_stores(b, alike);
-        *unstored = others;
-    }
+    return id_map_get(&s->held, array->id);
 }
 
 /* ---- Reading ---- */
-
-/* The held array of which this is a view, or null. Turns indices into the one into the other's. */
-static Held *find_held(const BlockBinder *s, Operand array, Operands *indices)
-{
-    Held *held = id_map_get(&s->held, array.var->id);
-    const Exp *exp = array.var->definition ? &array.var->definition->exp : NULL;
-    if (held || !exp)
-        return held;
-    if (exp->kind == EXP_USE || exp->kind == EXP_COERCE)
-        return find_held(s, exp_source(exp), indices);
-    if (exp->kind != EXP_INDEX)
-        return NULL;
-    Operands fixed = {0};
-    EACH_INDEX (i, exp->index.slice) {
-        Subscript subscript = exp->index.slice.at[i];
-        if (!subscript.ranged && fixed.count == i)
-            PUSH(fixed, subscript.start);
-        else if (!subscript.ranged || !operand_is(subscript.start, 0) ||
-                 !operand_is(subscript.stride, 1))
-            return NULL;
-    }
-    *indices = CONCAT(fixed, *indices);
-    return find_held(s, exp->index.array, indices);
-}
 
 /* The operands are the source's. */
 static Operand emit_read(BlockBinder *s, Operand array, Operands indices)
@@ -239,14 +128,6 @@ static void enter_maps(Copier *c, Axes maps, Operands point)
         if (i + 1 < maps.count)
             copy_stms(c, TAKE(maps.at[i].body->stms, maps.at[i].body->stms.count - 1));
     }
-}
-
-static Operands maps_certificates(Copier *c, Axes maps)
-{
-    Operands certificates = {0};
-    EACH (map, maps)
-        APPEND(certificates, copy_operands(c, map.stm->certificates));
-    return certificates;
 }
 
 typedef struct {
@@ -317,14 +198,50 @@ static bool find_shape(Axes maps, Operands *shape)
     return row.count == 0 || maps.at[0].initial.count == 0;
 }
 
-static void bind_to_threads(BlockBinder *s, Axes maps, Operands shape)
+static bool reshapes(const Stm *stm, void *unused)
 {
+    (void)unused;
+    return stm->exp.kind == EXP_RESHAPE;
+}
+
+/* Or a view of such an array, other than a reshape. */
+static bool is_outside(const BlockBinder *s, Operand array)
+{
+    const Stm *view = array.var->definition;
+    return var_set_has(&s->outside, array.var) ||
+           (view && exp_has(&view->exp, NATURE_VIEW) && !reshapes(view, NULL) &&
+            is_outside(s, exp_source(&view->exp)));
+}
+
+/* Whether they make one matrix from what is outside the block, and the target can fill a panel. */
+static bool may_fill(const BlockBinder *s, Axes maps)
+{
+    EACH (var, stm_free_vars(maps.at[0].stm))
+        if (var->type.kind == KIND_ARRAY && !is_outside(s, operand_of(var)))
+            return false;
+    return target_can(CAN_COPY_ASYNC) && maps.count == 2 && s->layout.shape.count == 2 &&
+           maps.at[0].stm->pattern.count == 1 && maps.at[0].initial.count == 0 &&
+           body_is_plain(maps.at[1].body) && !stm_contains(maps.at[0].stm, reshapes, NULL);
+}
+
+typedef struct {
+    BlockBinder *binder;
+    Axes maps;
+    Operands shape;
+} TiledMaps;
+
+static Operands emit_tile(void *context, bool is_whole)
+{
+    BlockBinder *s = ((TiledMaps *)context)->binder;
+    Axes maps = ((TiledMaps *)context)->maps;
+    Operands shape = ((TiledMaps *)context)->shape;
     Copier *c = &s->copier;
     Builder *b = c->builder;
     Operands accumulators = copy_operands(c, maps.at[0].initial);
     s->tile = tile_open(b, layout_slots(s->layout));
+    s->tile.run = is_whole ? layout_run(s->layout) : 0;
     s->point = emit_held_point(b, s->tile, s->layout);
-    Operand is_run = emit_is_run(s, maps, shape);
+    Operand is_run = is_whole ? operand_bool(true) : emit_is_run(s, maps, shape);
     Stms outer = body_open(b);
     enter_maps(c, maps, s->point);
     Operands results = CLONE(copy_inline(c, LAST(maps).body));
@@ -332,13 +249,35 @@ static void bind_to_threads(BlockBinder *s, Axes maps, Operands shape)
         results.at[i] = emit_read(s, LAST(maps).body->results.at[i], DROP(s->point, maps.count));
     results = emit_only_if(b, is_run, outer, accumulators, results);
     results = tile_close(b, s->tile, accumulators, results);
-    certify_from(b, b->stms.count - 1, maps_certificates(c, maps));
+    certify_from(b, b->stms.count - 1, copy_certificates(c, maps));
     s->point = (Operands){0};
+    return results;
+}
+
+/* Whether the maps would gain from reading or writing global memory in runs. */
+static bool moves_runs(const BlockBinder *s, Axes maps)
+{
+    bool moves = maps.at[0].initial.count > 0;
+    EACH (load, body_loads(maps.at[0].body))
+        moves = moves || is_outside(s, load->exp.index.array);
+    return moves && s->loops == 0 && layout_run(s->layout) > 1 && maps.count == 2 &&
+           !body_contains(maps.at[1].body, stm_folds, NULL);
+}
+
+static void bind_to_threads(BlockBinder *s, Axes maps, Operands shape)
+{
+    Vars pattern = maps.at[0].stm->pattern;
+    TiledMaps tiled = {s, maps, shape};
+    Operands results = moves_runs(s, maps)
+                           ? emit_whole_or_edge(s->copier.builder, s->layout,
+                                                copy_operands(&s->copier, shape), emit_tile, &tiled)
+                           : emit_tile(&tiled, false);
     EACH_INDEX (i, results) {
-        if (i < accumulators.count)
-            copier_map(c, maps.at[0].stm->pattern.at[i], results.at[i]);
+        if (i < maps.at[0].initial.count)
+            copier_map(&s->copier, pattern.at[i], results.at[i]);
         else
-            hold(s, maps.at[0].stm->pattern.at[i], results.at[i], s->layout);
+            hold(s, pattern.at[i], results.at[i], s->layout)->maps =
+                may_fill(s, maps) ? maps : (Axes){0};
     }
 }
 
@@ -354,18 +293,52 @@ static Operands emit_merged(BlockBinder *s, Axes maps, const OpInfo *op,
     enter_maps(c, maps, operands_of(nest.space));
     Operands results = copy(c, LAST(maps).body);
     nest.body = body_close(c->builder, outer, results);
-    return emit_certified(c->builder, maps_certificates(c, maps), exp_op(op, &nest));
+    return emit_certified(c->builder, copy_certificates(c, maps), exp_op(op, &nest));
 }
 
 static void bind_map(BlockBinder *s, Axis map)
 {
     Axes maps = nested_maps(map, 2);
     Operands shape = {0};
-    if (find_shape(maps, &shape) && find_layout(s, shape, &s->layout))
-        bind_to_threads(s, maps, shape);
+    if (!find_shape(maps, &shape) || !find_layout(s, shape, &s->layout))
+        return copier_map_all(&s->copier, map.stm->pattern,
+                              emit_merged(s, nested_maps(map, INT_MAX), &op_serial, copy_inline));
+    Operand product = bind_product(s, maps);
+    if (product.var)
+        hold(s, map.stm->pattern.at[0], product, s->layout);
     else
-        copier_map_all(&s->copier, map.stm->pattern,
-                       emit_merged(s, nested_maps(map, INT_MAX), &op_serial, copy_inline));
+        bind_to_threads(s, maps, shape);
+}
+
+/* ---- Totals. The first layout that is noted for a shape holds. ---- */
+
+static void note_total(BlockBinder *s, Operands shape, LayoutKind kind)
+{
+    TileLayout layout;
+    if (find_layout(s, shape, &layout) && shape_fits(layout.shape, kind))
+        PUSH(s->totals, ((TileLayout){layout.shape, kind}));
+}
+
+static bool note_products(const Stm *stm, void *binder)
+{
+    Axis map;
+    if (stm_is_axis(stm, &map) && axis_is_map(map) && maps_multiply(nested_maps(map, 2)))
+        note_total(binder, stm->pattern.at[0]->type.shape, IN_PIECES);
+    return false;
+}
+
+/* What is written lies in squares too, for the sake of their runs. */
+static bool note_totals(const Stm *stm, void *binder)
+{
+    Axis map;
+    Operands shape = {0};
+    EACH (var, stm->exp.kind == EXP_LOOP ? stm->pattern : (Vars){0})
+        if (var->type.kind == KIND_ARRAY)
+            note_total(binder, var->type.shape, IN_SQUARES);
+    if (stm_is_axis(stm, &map) && axis_is_map(map) && map.initial.count > 0 &&
+        operand_bound(map.counter->limit) > 0 && find_shape(nested_maps(map, 2), &shape))
+        note_total(binder, shape, IN_SQUARES);
+    return false;
 }
 
 /* ---- A block's own statements ---- */
@@ -405,13 +378,15 @@ static void hold_all(BlockBinder *s, Vars vars, Operands values)
 static void bind_loop(BlockBinder *s, Axis loop)
 {
     Copier *c = &s->copier;
-    Helds *around = s->unstored;
+    Panels *around = s->unstored;
     OpenAxis open = loop_open(c->builder, loop.counter->name, copy_operand(c, loop.counter->limit),
                               carried_values(s, loop.initial, loop.state));
     copier_map(c, loop.counter, open.index);
-    s->unstored = NEW(Helds, 0);
+    s->unstored = NEW(Panels, 0);
     hold_all(s, loop.state, open.state);
+    s->loops++;
     bind_body(c, loop.body);
+    s->loops--;
     s->unstored = around;
     Operands state =
         axis_close(c->builder, open, carried_values(s, loop.body->results, loop.state));
@@ -442,8 +417,8 @@ static bool bind_fresh(BlockBinder *s, const Stm *stm)
         return false;
     bool turns = exp->kind == EXP_PERMUTE && exp->permute.order.at[0] != 0;
     id_map_put(&s->held, stm->pattern.at[0]->id,
-               NEW(Held, source->tile, source->layout, source->is_transposed != turns,
-                   .unstored = s->unstored));
+               NEW(Held, source->tile, source->layout, source->is_transposed != turns, source->maps,
+                   s->unstored));
     return true;
 }
 
@@ -471,7 +446,7 @@ static Operands bind_body(Copier *c, const Body *body)
         b->location = stm->location;
         bind_stm(s, stm);
         Stms own = body_close(b, before, (Operands){0})->stms;
-        store_all(b, s->unstored);
+        store_panels(s);
         APPEND(b->stms, own);
     }
     return copy_operands(c, body->results);
@@ -486,10 +461,11 @@ static const char *bind(Site *site)
     if (blocks.count < site->step->names.count || nest_mapped(axis.nest).count > 0)
         return "the blocks are not perfectly nested maps that write in place";
     Builder b = {lore_without_derived(site->builder->lore), .location = axis.stm->location};
-    BlockBinder s = {*copier_new(&b), site, .unstored = NEW(Helds, 0)};
+    BlockBinder s = {*copier_new(&b), site, .unstored = NEW(Panels, 0)};
     s.copier.statement = copy_reading;
     var_set_add_all(&s.outside, stm_free_vars(axis.stm));
-    stm_contains(axis.stm, note_totals, &s);
+    body_contains(LAST(blocks).body, note_products, &s);
+    body_contains(LAST(blocks).body, note_totals, &s);
     site->results = emit_merged(&s, blocks, &op_segblock, bind_body);
     const Stm *kernel = LAST(b.stms);
     EACH (used, stm_free_vars(kernel))

@@ -1,6 +1,7 @@
 #include "passes/schedule/classify.h"
 
 #include "ir/slice.h"
+#include "passes/schedule/tensorise.h"
 
 /* ---- The axes ---- */
 
@@ -23,6 +24,16 @@ static bool find_sole_axis(const Body *body, const VarSet *outside, Axis *axis)
            (!axis->counter->limit.var || var_set_has(outside, axis->counter->limit.var));
 }
 
+static const Stm *find_summand(Axis fold)
+{
+    Operand value = fold.body->results.at[0];
+    if (fold.body->results.count > 1 || !value.var)
+        return NULL;
+    if (fold.nest)
+        return operator_adds(fold.nest->folds.at[0].op, 0) ? value.var->definition : NULL;
+    return prim_is_integer(operand_prim(value)) ? loop_product(fold) : NULL;
+}
+
 LoopNest classify_nest(const Stm *stm, Vars around)
 {
     const Nest *outermost = exp_nest(&stm->exp);
@@ -40,6 +51,8 @@ LoopNest classify_nest(const Stm *stm, Vars around)
     for (nest.term = nest.point; find_sole_axis(nest.term, &outside, &axis) && folds_numbers(axis);
          nest.term = axis.body) {
         PUSH(nest.folded, axis.counter);
+        nest.reduces |= nest.folded.count == 1 && axis.nest;
+        nest.summand = find_summand(axis);
         APPEND(nest.totals, nest.folded.count > 1 ? (Operands){0}
                             : axis.nest           ? nest_neutral(axis.nest)
                                                   : axis.initial);

@@ -12,10 +12,12 @@ typedef struct {
     const Accesses *accesses;
     Vars parallel; /* outermost first */
     const Body *point;
-    Vars folded;      /* likewise; none if `point` has no such fold, or several */
-    Operands totals;  /* their first values */
-    const Body *term; /* innermost of all */
-    Stms loads;       /* of the term: those that move with a folded counter, if there is any */
+    Vars folded;        /* likewise; none if `point` has no such fold, or several */
+    Operands totals;    /* their first values */
+    const Body *term;   /* innermost of all */
+    Stms loads;         /* of the term: those that move with a folded counter, if there is any */
+    bool reduces;       /* the outermost fold is a nest, and so may be regrouped */
+    const Stm *summand; /* what the innermost fold adds, if it is one sum that may be reordered */
 } LoopNest;
 
 /* Of a nest. Unless that is a map, it is the only parallel one. `around` are counters outside it

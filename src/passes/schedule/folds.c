@@ -22,20 +22,13 @@ static const char *split_fold(Site *site)
 {
     Builder *b = site->builder;
     Axis axis = site->axis;
-    if (!folds(axis) || nest_mapped(axis.nest).count > 0)
+    if (!axis_only_folds(axis))
         return "it does more than to fold";
     Operand size = site->step->size, extent = emit_extent(b, axis.counter);
     OpenAxis tiles = loop_open(b, site->step->names.at[0], emit_tile_count(b, extent, size),
                                nest_neutral(axis.nest));
-    Operand first = emit_binary(b, SCALAR_MUL, tiles.index, size);
-    size = emit_binary(b, SCALAR_MIN, emit_binary(b, SCALAR_SUB, extent, first), size);
-    Nest part = {LIST(Vars, var_counter(axis.counter->name, size)), axis.nest->folds};
-    Stms outer = body_open(b);
-    Operand index = emit_binary(b, SCALAR_ADD, first, operand_of(part.space.at[0]));
-    Operands fed = copy_point(copier_new(b), axis, index, (Operands){0}), next = {0};
-    part.body = body_close(b, outer, fed);
-    Operands totals = emit(b, exp_op(&op_serial, &part));
-    EACH (fold, part.folds) {
+    Operands totals = emit_fold_tile(copier_new(b), axis, tiles.index, size), next = {0};
+    EACH (fold, axis.nest->folds) {
         int done = next.count, end = done + fold.neutral.count;
         APPEND(next, emit_apply(b, fold.op,
                                 CONCAT(SLICE(tiles.state, done, end), SLICE(totals, done, end))));

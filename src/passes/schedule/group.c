@@ -117,7 +117,8 @@ static void group_stm(Copier *c, const Stm *stm)
     g->in_thread = true;
     Exp exp = copy_exp(c, &stm->exp);
     g->in_thread = false;
-    ((Nest *)exp_nest(&exp))->group = group;
+    if (is_dealt)
+        ((Nest *)exp_nest(&exp))->group = group;
     copy_stm_as(c, &marked, exp);
 }
 

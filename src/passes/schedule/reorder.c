@@ -108,8 +108,7 @@ static Operands emit_last_part(Distribution *d)
     }
     if (rest.count == 0)
         return ready;
-    nest.space =
-        LIST(Vars, var_counter(format("%s_after", d->axis.counter->name), d->axis.counter->limit));
+    nest.space = LIST(Vars, var_counter(name_after(d->axis.counter->name), d->axis.counter->limit));
     Stms outer = body_open(b);
     Copier *c = copy_part(d, operand_of(nest.space.at[0]), nest.body->stms.count);
     nest.body = body_close(b, outer, copy_operands(c, rest));

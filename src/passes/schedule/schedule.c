@@ -48,12 +48,18 @@ void schedule_require(Schedule *s, Operand less, Operand more)
 
 /* ---- Keeping tidy ---- */
 
-/* Copies a body without the cheap statements that nothing uses. */
+static bool may_drop(const Stm *stm)
+{
+    const Nest *tile = exp_as_op(&stm->exp, &op_tile);
+    return stm_is_cheap(stm) || (tile && tile->accumulators.count == 0);
+}
+
+/* Copies a body without the cheap statements and the tiles that nothing uses. */
 static const Body *copy_live(Copier *c, const Body *body)
 {
     Stms outer = body_open(c->builder);
     Operands results = copy_inline(c, body);
-    c->builder->stms = stms_without_dead(c->builder->stms, results, stm_is_cheap);
+    c->builder->stms = stms_without_dead(c->builder->stms, results, may_drop);
     return body_close(c->builder, outer, results);
 }
 

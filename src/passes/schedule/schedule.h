@@ -56,6 +56,10 @@ Step step_coalesce(const char *axis, const char *inner);
 Step step_split_fold(const char *axis, const char *tiles, int size);
 Step step_separate(const char *axis);
 
+/* factor.c: parts of a fold, of so many elements, become a map around the maps from `axis` in.
+ * Those then fold the parts, as AXIS_after. */
+Step step_factor(const char *axis, const char *fold, const char *parts, Operand size);
+
 /* reorder.c: gives an inner axis a map to itself, between AXIS_before and AXIS_after. One that
  * writes in place stays in the last of those. */
 Step step_distribute(const char *axis, const char *inner);
@@ -73,6 +77,10 @@ Step step_jam(const char *axis, int points);
 
 /* lanes.c: so many points of a nest lie in the lanes of vectors. */
 Step step_widen(const char *axis, int lanes);
+
+/* tensorise.c: a loop's sum of products, and those that carry it on, are marked for tensor cores.
+ */
+Step step_tensorise(const char *loop);
 
 /* bind.c: perfectly nested maps go to blocks, and the maps inside to their threads, as tiles. A
  * size without a bound is taken to be at most `width`; if that is 0, it gets no tile. */

@@ -84,7 +84,8 @@ static VarSet find_loaded(Staging *s, VarSet *known)
     EACH (axis, s->path) {
         var_set_add(&computable, axis.counter);
         EACH (stm, axis.body->stms) {
-            if (!stm_is_plain(stm) || !all_in(&computable, stm_free_vars(stm)))
+            if (!stm_is_plain(stm) || (stm->attributes & ATTRIBUTE_TENSOR) ||
+                !all_in(&computable, stm_free_vars(stm)))
                 continue;
             PUSH(s->stms, stm);
             var_set_add_all(&computable, stm->pattern);
