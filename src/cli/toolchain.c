@@ -68,8 +68,9 @@ static const char *const ADVICE[] = {
     [BACKEND_OPENCL] =
         "OpenCL programs need its headers and loader (ocl-icd-opencl-dev on Debian).",
     [BACKEND_CUDA] = "CUDA programs need the toolkit, version 12 or later; set CUDA_HOME to it.",
-    [BACKEND_HIP] = "HIP programs need ROCm 5.2 or later (libamdhip64-dev on Debian); if it is not "
-                    "in /opt/rocm or /usr, set HIP_PATH to it.",
+    [BACKEND_HIP] =
+        ("HIP programs need ROCm 5.2 or later (libamdhip64-dev on Debian); if it is not "
+         "in /opt/rocm or /usr, set HIP_PATH to it."),
 };
 
 static Strings header_flags(Backend backend)

@@ -15,7 +15,7 @@ int product_warp_columns(int warp_rows)
     return current_target.block_threads / PRODUCT_LANES / warp_rows;
 }
 
-WarpShape product_warp_shape(const Product *p)
+WarpShape product_warp_shape(const MatrixProduct *p)
 {
     return (WarpShape){factor_extent(p->rows, 0) / p->warp_rows,
                        factor_extent(p->columns, 0) / product_warp_columns(p->warp_rows)};
@@ -29,7 +29,7 @@ static void visit_factor(Visitor *v, Factor *factor)
 
 static void visit_product(Visitor *v, void *data)
 {
-    Product *product = data;
+    MatrixProduct *product = data;
     visit_word(v, " ");
     visit_operand(v, &product->sums);
     visit_word(v, " + ");
@@ -44,12 +44,12 @@ static void visit_product(Visitor *v, void *data)
 
 static Vars product_signature(const void *data)
 {
-    return vars_like(LIST(Operands, ((const Product *)data)->sums));
+    return vars_like(LIST(Operands, ((const MatrixProduct *)data)->sums));
 }
 
 static void check_product(Checker *checker, const Stm *stm)
 {
-    const Product *p = stm->exp.op.data;
+    const MatrixProduct *p = stm->exp.op.data;
     Prim prim = operand_prim(p->rows.array);
     check_kind(checker, p->sums, KIND_TILE);
     check_sizes(checker, LIST(Operands, p->depth));
@@ -78,7 +78,7 @@ static Scalar factor_element(Factor factor, Value line, int64_t k, Prim sum)
                           value_row(line, k).scalar);
 }
 
-static Scalar add_products(Evaluator *e, const Product *p, Scalar sum, int i, int j)
+static Scalar add_products(Evaluator *e, const MatrixProduct *p, Scalar sum, int i, int j)
 {
     Value row = value_row(evaluate_operand(e, p->rows.array), i);
     Value column = value_row(evaluate_operand(e, p->columns.array), j);
@@ -92,7 +92,7 @@ static Scalar add_products(Evaluator *e, const Product *p, Scalar sum, int i, in
 
 static void evaluate_product(Evaluator *e, const Stm *stm, Value *results)
 {
-    const Product *p = stm->exp.op.data;
+    const MatrixProduct *p = stm->exp.op.data;
     WarpShape shape = product_warp_shape(p);
     int warps = product_warp_columns(p->warp_rows), pieces = shape.columns / PIECE_COLUMNS;
     results[0] = value_copy(evaluate_operand(e, p->sums));
@@ -110,7 +110,7 @@ static void evaluate_product(Evaluator *e, const Stm *stm, Value *results)
 }
 
 const OpInfo op_product = {.name = "product",
-                           .size = sizeof(Product),
+                           .size = sizeof(MatrixProduct),
                            .visit = visit_product,
                            .signature = product_signature,
                            .check = check_product,

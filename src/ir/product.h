@@ -25,7 +25,7 @@ typedef struct {
     Factor rows, columns;
     Operand depth;
     int warp_rows; /* of the grid */
-} Product;
+} MatrixProduct;
 
 extern const OpInfo op_product;
 
@@ -34,5 +34,5 @@ typedef struct {
     int rows, columns;
 } WarpShape;
 
-WarpShape product_warp_shape(const Product *product);
+WarpShape product_warp_shape(const MatrixProduct *product);
 int product_warp_columns(int warp_rows);

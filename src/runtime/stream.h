@@ -197,7 +197,7 @@ KZ_API const char *kz_driver_identity(KzContext *context)
 
 static KZ_ADDRESS on_device(void *address, size_t offset)
 {
-    return (KZ_ADDRESS)((uintptr_t)address + offset);
+    return (KZ_ADDRESS)((char *)address + offset);
 }
 
 KZ_API int kz_driver_allocate(KzContext *context, void **address, size_t bytes)

@@ -19,7 +19,7 @@ typedef struct {
 } ProductSide;
 
 typedef struct {
-    const Product *product;
+    const MatrixProduct *product;
     Term lane, sums;
     ProductSide rows, columns;
 } WarpProduct;
@@ -112,7 +112,7 @@ static void load_side(Lowering *l, const ProductSide *side, Term lane, Term step
 }
 
 /* As PTX spells the shape and the types. */
-static const char *instruction_variant(const Product *p)
+static const char *instruction_variant(const MatrixProduct *p)
 {
     Prim prim = operand_prim(p->rows.array);
     if (prim == PRIM_I8)
@@ -145,7 +145,7 @@ static void multiply_step(Lowering *l, const WarpProduct *w, Term step, Term end
 
 void lower_product(Lowering *l, const Stm *stm)
 {
-    const Product *p = stm->exp.op.data;
+    const MatrixProduct *p = stm->exp.op.data;
     WarpShape shape = product_warp_shape(p);
     Storages sums = storages_declare(l, stm->pattern);
     storages_assign(l, sums, LIST(Storages, lower_storage(l, p->sums)));

@@ -124,8 +124,8 @@ Operand bind_product(BlockBinder *s, Axes maps)
     if (!find_read(&p, factors[is_swapped], i, shape.at[0], &rows) ||
         !find_read(&p, factors[!is_swapped], j, shape.at[1], &columns))
         return (Operand){0};
-    Product product = {sums->tile, .depth = copy_operand(&s->copier, loop.counter->limit),
-                       .warp_rows = pieces_warp_rows(shape)};
+    MatrixProduct product = {sums->tile, .depth = copy_operand(&s->copier, loop.counter->limit),
+                             .warp_rows = pieces_warp_rows(shape)};
     product.rows = emit_side(s, rows, shape.at[0], p.depth);
     product.columns = emit_side(s, columns, shape.at[1], p.depth);
     EACH (var, p.outside)
