@@ -1,7 +1,7 @@
 -- A dense layer with half-precision inputs and single-precision sums.
 -- ==
 -- tags { everyday }
--- "tiled" random input { [130][19]f16 [140][19]f16 } auto output
+-- "tiled" random input { [130][67]f16 [140][67]f16 } auto output
 -- "scaled" random input { [256][128]f16 [128][128]f16 }
 -- "cpu" random input { [512][768]f16 [768][768]f16 } auto output
 -- "gpu" random input { [8192][4096]f16 [4096][4096]f16 } auto output

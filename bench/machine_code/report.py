@@ -80,10 +80,10 @@ class Run:
     floor: float = 0  # the bytes of arguments and results, at the "gpu" size
 
 
-def run(program: Path, scratch: Path) -> Run:
+def run(program: Path, flags: list[str], scratch: Path) -> Run:
     """Without a data set to run, it has all the kernels."""
     executable, cubin, counts = scratch / "program", scratch / "cubin", scratch / "counts"
-    call(KENAZ, "cuda", program, "-o", executable, CFLAGS="-O0")
+    call(KENAZ, "cuda", *flags, program, "-o", executable, CFLAGS="-O0")
     call(executable, "--dump-cuda", scratch / "source")
     log = call(TESTS / "compile-for-gpu", cubin, given=(scratch / "source").read_bytes())[1]
     kernels = read_kernels(cubin, log)
@@ -143,12 +143,13 @@ def peers(name: str, scratch: Path) -> list[tuple[str, Kernel]]:
         return []
     import triton_kernels
 
-    if name not in triton_kernels.PEERS:
-        return []
-    ptx, shared_bytes = triton_kernels.compile_peer(name)
-    [kernel] = assemble(ptx, scratch)
-    kernel.shared_bytes += shared_bytes
-    return [("Triton", kernel)]
+    found = []
+    for label, generation in triton_kernels.variants(name):
+        ptx, shared_bytes = triton_kernels.compile_peer(name, generation)
+        [kernel] = assemble(ptx, scratch)
+        kernel.shared_bytes += shared_bytes
+        found.append((label, kernel))
+    return found
 
 
 # ---- The table ----
@@ -212,6 +213,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("bench/machine-code")
     parser.add_argument("--all", action="store_true", help="every kernel that runs")
     parser.add_argument("--no-peers", action="store_true", help="only Kenaz's kernels")
+    parser.add_argument("--fast-math", action="store_true", help="compile with that option")
     parser.add_argument("--listing", action="store_true", help="the instructions that are counted")
     parser.add_argument("workloads", nargs="*", default=known, help="names, or any Futhark files")
     options = parser.parse_args()
@@ -219,7 +221,7 @@ def main() -> None:
     print(ROW.format(*HEADINGS.split("|")))
     with tempfile.TemporaryDirectory() as folder:
         for program in (known.get(name, Path(name)) for name in options.workloads):
-            measured = run(program, Path(folder))
+            measured = run(program, ["--fast-math"] if options.fast_math else [], Path(folder))
             rows = [(kernel.name, kernel) for kernel in measured.kernels]
             rows = rows if options.all or not any(it.threads for _, it in rows) else rows[:1]
             rows += [] if options.no_peers else peers(program.stem, Path(folder))

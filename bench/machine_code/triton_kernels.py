@@ -69,10 +69,19 @@ PEERS: dict[str, tuple[Any, int, list[str | int]]] = {
     "halves": (product, 8, ["*fp16", "*fp16", "*fp32", "i32", "i32", 64, True]),
     "quantised": (product, 8, ["*i8", "*i8", "*i32", "i32", "i32", 128, True]),
     "attention": (attention, 8, ["*fp32", "*fp32", "*fp32", "*fp32", "i32"]),
+    "heads": (attention, 4, ["*fp16", "*fp16", "*fp16", "*fp32", "i32"]),
 }
 
 
-def compile_peer(name: str) -> tuple[str, int]:
+def variants(name: str) -> list[tuple[str, int]]:
+    """Labels and generations. Triton uses `mma.sync` only if it is told of an older card."""
+    if name not in PEERS:
+        return []
+    is_narrow = PEERS[name][2][0] != "*fp32"
+    return [("Triton, mma", 80), ("Triton, wgmma", 90)] if is_narrow else [("Triton", 90)]
+
+
+def compile_peer(name: str, generation: int) -> tuple[str, int]:
     """Gives PTX, and the shared bytes that it is launched with."""
     kernel, warps, params = PEERS[name]
     given = dict(zip(kernel.arg_names, params, strict=True))
@@ -84,7 +93,7 @@ def compile_peer(name: str) -> tuple[str, int]:
     source = triton.compiler.ASTSource(kernel, types, constants, aligned)
     compiled = triton.compile(
         source,
-        GPUTarget("cuda", 90, 32),
+        GPUTarget("cuda", generation, 32),
         {"num_warps": warps, "enable_fp_fusion": True, "ptx_version": 87},
     )
     return compiled.asm["ptx"], compiled.metadata.shared

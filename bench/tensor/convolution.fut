@@ -1,6 +1,8 @@
 -- A padded 3x3 convolution layer in half precision, with single-precision sums.
 -- ==
+-- tags { everyday }
 -- "tiled" random input { [2][7][10][40]f16 [72][3][3][40]f16 } auto output
+-- "scaled" random input { [1][16][16][64]f16 [128][3][3][64]f16 }
 -- "gpu" random input { [128][56][56][128]f16 [128][3][3][128]f16 } auto output
 
 def main [b] [h] [w] [c] [f] (images: [b][h][w][c]f16) (filters: [f][3][3][c]f16) =

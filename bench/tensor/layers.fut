@@ -1,6 +1,8 @@
 -- The gradient of two dense layers, all in half precision.
 -- ==
+-- tags { everyday }
 -- "tiled" random input { [130][72]f16 [72][136]f16 [136][70]f16 [130][70]f16 } auto output
+-- "scaled" random input { [256][128]f16 [128][128]f16 [128][128]f16 [256][128]f16 }
 -- "gpu" random input { [8192][4096]f16 [4096][4096]f16 [4096][4096]f16 [8192][4096]f16 } auto output
 
 def product [n] [m] [p] (a: [n][m]f16) (b: [m][p]f16) : [n][p]f16 =

@@ -1,5 +1,6 @@
 -- A quantised dense layer: unsigned activations, signed weights and sums of 32 bits.
 -- ==
+-- tags { everyday }
 -- "tiled" random input { [130][160]u8 [144][160]i8 } auto output
 -- "scaled" random input { [256][256]u8 [128][256]i8 }
 -- "gpu" random input { [8192][4096]u8 [4096][4096]i8 } auto output

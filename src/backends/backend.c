@@ -11,10 +11,11 @@ const BackendInfo BACKENDS[] = {
                            "api/multicore.h", "unsigned char *"},
     [BACKEND_OPENCL] = {"opencl", &machine_gpu_host, "launch.h", "kernels.c heap.c opencl.c",
                         "api/opencl.h", "cl_mem", &dialect_opencl, "device/opencl.h"},
-    [BACKEND_CUDA] = {"cuda", &machine_gpu_host, "launch.h", "kernels.c heap.c cuda.c",
-                      "api/cuda.h", "CUdeviceptr", &dialect_cuda,
-                      "device/cuda.h device/halves.h device/async.h device/matrix.h",
-                      target_use_cuda},
+    [BACKEND_CUDA] =
+        {"cuda", &machine_gpu_host, "launch.h", "kernels.c heap.c cuda.c", "api/cuda.h",
+         "CUdeviceptr", &dialect_cuda,
+         "device/cuda.h device/halves.h device/approximate.h device/async.h device/matrix.h",
+         target_use_cuda},
     [BACKEND_HIP] = {"hip", &machine_gpu_host, "launch.h", "kernels.c heap.c hip.c", "api/hip.h",
                      "hipDeviceptr_t", &dialect_cuda, "device/hip.h device/cuda.h", target_use_hip},
 };

@@ -73,7 +73,8 @@ static bool fold_apply(const Apply *apply, Operand *result)
         constants[i] = x[i].constant;
         constant = constant && !x[i].var;
     }
-    if (constant && apply->op != SCALAR_MAD) /* which the target rounds in its own way */
+    /* The target rounds those in its own way. */
+    if (constant && apply->op != SCALAR_MAD && !scalar_op_has(apply->op, TRAIT_APPROXIMATE))
         return give(result, operand_constant(scalar_apply(apply->op, constants)));
     if (apply->op == SCALAR_SELECT)
         return (!x[0].var || operand_equal(x[1], x[2])) &&

@@ -146,6 +146,12 @@ bool program_contains(const Program *program, bool (*test)(const Stm *, void *),
     return body_contains(program->constants, test, context);
 }
 
+bool stm_is_fast_math(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->attributes & ATTRIBUTE_FAST_MATH;
+}
+
 int body_size(const Body *body)
 {
     int size = body->stms.count;

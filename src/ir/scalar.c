@@ -22,6 +22,7 @@ const char *const SCALAR_OP_NAMES[] = {SCALAR_OPS(NAME_ROW) NULL};
 enum {
     DOMAIN_INTEGER = 1 << PRIM_I8 | 1 << PRIM_I16 | 1 << PRIM_I32 | 1 << PRIM_I64,
     DOMAIN_FLOAT = 1 << PRIM_F16 | 1 << PRIM_F32 | 1 << PRIM_F64,
+    DOMAIN_SINGLE = 1 << PRIM_F32,
     DOMAIN_NUMERIC = DOMAIN_INTEGER | DOMAIN_FLOAT,
     DOMAIN_LOGICAL = DOMAIN_INTEGER | 1 << PRIM_BOOL,
     DOMAIN_ANY = DOMAIN_NUMERIC | DOMAIN_LOGICAL,
@@ -67,6 +68,15 @@ bool scalar_op_accepts(ScalarOp op, Prim prim)
 bool scalar_op_is_elementary(ScalarOp op, Prim prim)
 {
     return scalar_op_has(op, TRAIT_ELEMENTARY) && prim_is_float(prim);
+}
+
+ScalarOp scalar_op_exact(ScalarOp op)
+{
+    return op == SCALAR_APPROX_DIV    ? SCALAR_DIV
+           : op == SCALAR_APPROX_SQRT ? SCALAR_SQRT
+           : op == SCALAR_APPROX_EXP  ? SCALAR_EXP
+           : op == SCALAR_APPROX_LOG  ? SCALAR_LOG
+                                      : op;
 }
 
 bool scalar_op_swaps(ScalarOp op, Prim prim)
@@ -127,6 +137,13 @@ void scalar_store(Scalar scalar, void *address)
     memcpy(address, &bits, (size_t)prim_bytes(scalar.prim));
 }
 
+/* The evaluator approximates nothing. */
+#define kz_approx_div_f32 kz_div_f32
+#define kz_approx_sqrt_f32 kz_sqrt_f32
+#define kz_approx_rsqrt_f32(x) (1 / kz_sqrt_f32(x))
+#define kz_approx_exp_f32 kz_exp_f32
+#define kz_approx_log_f32 kz_log_f32
+
 #define ARGUMENTS_1(field) arguments[0].field
 #define ARGUMENTS_2(field) ARGUMENTS_1(field), arguments[1].field
 #define ARGUMENTS_3(field) ARGUMENTS_2(field), arguments[2].field
@@ -140,6 +157,7 @@ void scalar_store(Scalar scalar, void *address)
     AT(PRIM_I16, _i16, name, arity, integer, scalar_of_integer) \
     AT(PRIM_I32, _i32, name, arity, integer, scalar_of_integer) \
     AT(PRIM_I64, _i64, name, arity, integer, scalar_of_integer)
+#define AT_SINGLE(name, arity) AT(PRIM_F32, _f32, name, arity, single, scalar_of_real)
 #define AT_FLOAT(name, arity)                                   \
     case PRIM_F16:                                              \
         AT(PRIM_F32, _f32, name, arity, single, scalar_of_real) \

@@ -53,81 +53,86 @@ void scalar_store(Scalar scalar, void *address);
  * In `mulz` and `divz` zero beats infinity and NaN; no back end sees those (passes/ad/zeros.c).
  * `mad` is `fma` on a machine that has one, and otherwise rounds twice. A `summand` is a product
  * that a sum may take unrounded (passes/multiply_add.c). */
-#define SCALAR_OPS(X)                              \
-    X(ADD, add, 2, NUMERIC, TRAIT_COMMUTES)        \
-    X(SUB, sub, 2, NUMERIC, 0)                     \
-    X(MUL, mul, 2, NUMERIC, TRAIT_COMMUTES)        \
-    X(DIV, div, 2, NUMERIC, TRAIT_COSTLY)          \
-    X(MOD, mod, 2, NUMERIC, TRAIT_COSTLY)          \
-    X(POW, pow, 2, NUMERIC, TRAIT_ELEMENTARY)      \
-    X(MIN, min, 2, NUMERIC, TRAIT_COMMUTES)        \
-    X(MAX, max, 2, NUMERIC, TRAIT_COMMUTES)        \
-    X(NEG, neg, 1, NUMERIC, 0)                     \
-    X(ABS, abs, 1, NUMERIC, 0)                     \
-    X(SIGN, sign, 1, NUMERIC, 0)                   \
-    X(UDIV, udiv, 2, INTEGER, TRAIT_COSTLY)        \
-    X(UMOD, umod, 2, INTEGER, TRAIT_COSTLY)        \
-    X(QUOT, quot, 2, INTEGER, TRAIT_COSTLY)        \
-    X(REM, rem, 2, INTEGER, TRAIT_COSTLY)          \
-    X(UMIN, umin, 2, INTEGER, TRAIT_COMMUTES)      \
-    X(UMAX, umax, 2, INTEGER, TRAIT_COMMUTES)      \
-    X(MULHI, mulhi, 2, INTEGER, TRAIT_COMMUTES)    \
-    X(UMULHI, umulhi, 2, INTEGER, TRAIT_COMMUTES)  \
-    X(SHL, shl, 2, INTEGER, 0)                     \
-    X(ASHR, ashr, 2, INTEGER, 0)                   \
-    X(LSHR, lshr, 2, INTEGER, 0)                   \
-    X(POPC, popc, 1, INTEGER, 0)                   \
-    X(CLZ, clz, 1, INTEGER, 0)                     \
-    X(CTZ, ctz, 1, INTEGER, 0)                     \
-    X(AND, and, 2, LOGICAL, TRAIT_COMMUTES)        \
-    X(OR, or, 2, LOGICAL, TRAIT_COMMUTES)          \
-    X(XOR, xor, 2, LOGICAL, TRAIT_COMMUTES)        \
-    X(NOT, not, 1, LOGICAL, 0)                     \
-    X(EQ, eq, 2, ANY, TRAIT_TEST | TRAIT_COMMUTES) \
-    X(LT, lt, 2, ANY, TRAIT_TEST)                  \
-    X(LE, le, 2, ANY, TRAIT_TEST)                  \
-    X(ULT, ult, 2, INTEGER, TRAIT_TEST)            \
-    X(ULE, ule, 2, INTEGER, TRAIT_TEST)            \
-    X(SELECT, select, CHOICE, ANY, 0)              \
-    X(FLOOR, floor, 1, FLOAT, 0)                   \
-    X(CEIL, ceil, 1, FLOAT, 0)                     \
-    X(TRUNC, trunc, 1, FLOAT, 0)                   \
-    X(ROUND, round, 1, FLOAT, 0)                   \
-    X(COPYSIGN, copysign, 2, FLOAT, 0)             \
-    X(FMA, fma, 3, FLOAT, TRAIT_OWN_F16)           \
-    X(MAD, mad, 3, FLOAT, 0)                       \
-    X(SUMMAND, summand, 2, FLOAT, TRAIT_COMMUTES)  \
-    X(MULZ, mulz, 2, FLOAT, TRAIT_COMMUTES)        \
-    X(DIVZ, divz, 2, FLOAT, TRAIT_COSTLY)          \
-    X(SQRT, sqrt, 1, FLOAT, TRAIT_COSTLY)          \
-    X(CBRT, cbrt, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(EXP, exp, 1, FLOAT, TRAIT_ELEMENTARY)        \
-    X(LOG, log, 1, FLOAT, TRAIT_ELEMENTARY)        \
-    X(LOG2, log2, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(LOG10, log10, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(LOG1P, log1p, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(SIN, sin, 1, FLOAT, TRAIT_ELEMENTARY)        \
-    X(COS, cos, 1, FLOAT, TRAIT_ELEMENTARY)        \
-    X(TAN, tan, 1, FLOAT, TRAIT_ELEMENTARY)        \
-    X(SINPI, sinpi, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(COSPI, cospi, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(TANPI, tanpi, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(ASIN, asin, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(ACOS, acos, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(ATAN, atan, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(SINH, sinh, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(COSH, cosh, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(TANH, tanh, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(ASINH, asinh, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(ACOSH, acosh, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(ATANH, atanh, 1, FLOAT, TRAIT_ELEMENTARY)    \
-    X(TGAMMA, tgamma, 1, FLOAT, TRAIT_COSTLY)      \
-    X(LGAMMA, lgamma, 1, FLOAT, TRAIT_COSTLY)      \
-    X(ERF, erf, 1, FLOAT, TRAIT_ELEMENTARY)        \
-    X(ERFC, erfc, 1, FLOAT, TRAIT_ELEMENTARY)      \
-    X(ATAN2, atan2, 2, FLOAT, TRAIT_ELEMENTARY)    \
-    X(HYPOT, hypot, 2, FLOAT, TRAIT_ELEMENTARY)    \
-    X(LDEXP, ldexp, 2, FLOAT, TRAIT_COSTLY)        \
+#define SCALAR_OPS(X)                                           \
+    X(ADD, add, 2, NUMERIC, TRAIT_COMMUTES)                     \
+    X(SUB, sub, 2, NUMERIC, 0)                                  \
+    X(MUL, mul, 2, NUMERIC, TRAIT_COMMUTES)                     \
+    X(DIV, div, 2, NUMERIC, TRAIT_COSTLY)                       \
+    X(MOD, mod, 2, NUMERIC, TRAIT_COSTLY)                       \
+    X(POW, pow, 2, NUMERIC, TRAIT_ELEMENTARY)                   \
+    X(MIN, min, 2, NUMERIC, TRAIT_COMMUTES)                     \
+    X(MAX, max, 2, NUMERIC, TRAIT_COMMUTES)                     \
+    X(NEG, neg, 1, NUMERIC, 0)                                  \
+    X(ABS, abs, 1, NUMERIC, 0)                                  \
+    X(SIGN, sign, 1, NUMERIC, 0)                                \
+    X(UDIV, udiv, 2, INTEGER, TRAIT_COSTLY)                     \
+    X(UMOD, umod, 2, INTEGER, TRAIT_COSTLY)                     \
+    X(QUOT, quot, 2, INTEGER, TRAIT_COSTLY)                     \
+    X(REM, rem, 2, INTEGER, TRAIT_COSTLY)                       \
+    X(UMIN, umin, 2, INTEGER, TRAIT_COMMUTES)                   \
+    X(UMAX, umax, 2, INTEGER, TRAIT_COMMUTES)                   \
+    X(MULHI, mulhi, 2, INTEGER, TRAIT_COMMUTES)                 \
+    X(UMULHI, umulhi, 2, INTEGER, TRAIT_COMMUTES)               \
+    X(SHL, shl, 2, INTEGER, 0)                                  \
+    X(ASHR, ashr, 2, INTEGER, 0)                                \
+    X(LSHR, lshr, 2, INTEGER, 0)                                \
+    X(POPC, popc, 1, INTEGER, 0)                                \
+    X(CLZ, clz, 1, INTEGER, 0)                                  \
+    X(CTZ, ctz, 1, INTEGER, 0)                                  \
+    X(AND, and, 2, LOGICAL, TRAIT_COMMUTES)                     \
+    X(OR, or, 2, LOGICAL, TRAIT_COMMUTES)                       \
+    X(XOR, xor, 2, LOGICAL, TRAIT_COMMUTES)                     \
+    X(NOT, not, 1, LOGICAL, 0)                                  \
+    X(EQ, eq, 2, ANY, TRAIT_TEST | TRAIT_COMMUTES)              \
+    X(LT, lt, 2, ANY, TRAIT_TEST)                               \
+    X(LE, le, 2, ANY, TRAIT_TEST)                               \
+    X(ULT, ult, 2, INTEGER, TRAIT_TEST)                         \
+    X(ULE, ule, 2, INTEGER, TRAIT_TEST)                         \
+    X(SELECT, select, CHOICE, ANY, 0)                           \
+    X(FLOOR, floor, 1, FLOAT, 0)                                \
+    X(CEIL, ceil, 1, FLOAT, 0)                                  \
+    X(TRUNC, trunc, 1, FLOAT, 0)                                \
+    X(ROUND, round, 1, FLOAT, 0)                                \
+    X(COPYSIGN, copysign, 2, FLOAT, 0)                          \
+    X(FMA, fma, 3, FLOAT, TRAIT_OWN_F16)                        \
+    X(MAD, mad, 3, FLOAT, 0)                                    \
+    X(SUMMAND, summand, 2, FLOAT, TRAIT_COMMUTES)               \
+    X(MULZ, mulz, 2, FLOAT, TRAIT_COMMUTES)                     \
+    X(DIVZ, divz, 2, FLOAT, TRAIT_COSTLY)                       \
+    X(SQRT, sqrt, 1, FLOAT, TRAIT_COSTLY)                       \
+    X(CBRT, cbrt, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(EXP, exp, 1, FLOAT, TRAIT_ELEMENTARY)                     \
+    X(LOG, log, 1, FLOAT, TRAIT_ELEMENTARY)                     \
+    X(LOG2, log2, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(LOG10, log10, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(LOG1P, log1p, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(SIN, sin, 1, FLOAT, TRAIT_ELEMENTARY)                     \
+    X(COS, cos, 1, FLOAT, TRAIT_ELEMENTARY)                     \
+    X(TAN, tan, 1, FLOAT, TRAIT_ELEMENTARY)                     \
+    X(SINPI, sinpi, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(COSPI, cospi, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(TANPI, tanpi, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(ASIN, asin, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(ACOS, acos, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(ATAN, atan, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(SINH, sinh, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(COSH, cosh, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(TANH, tanh, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(ASINH, asinh, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(ACOSH, acosh, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(ATANH, atanh, 1, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(TGAMMA, tgamma, 1, FLOAT, TRAIT_COSTLY)                   \
+    X(LGAMMA, lgamma, 1, FLOAT, TRAIT_COSTLY)                   \
+    X(ERF, erf, 1, FLOAT, TRAIT_ELEMENTARY)                     \
+    X(ERFC, erfc, 1, FLOAT, TRAIT_ELEMENTARY)                   \
+    X(ATAN2, atan2, 2, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(HYPOT, hypot, 2, FLOAT, TRAIT_ELEMENTARY)                 \
+    X(LDEXP, ldexp, 2, FLOAT, TRAIT_COSTLY)                     \
+    X(APPROX_DIV, approx_div, 2, SINGLE, TRAIT_APPROXIMATE)     \
+    X(APPROX_SQRT, approx_sqrt, 1, SINGLE, TRAIT_APPROXIMATE)   \
+    X(APPROX_RSQRT, approx_rsqrt, 1, SINGLE, TRAIT_APPROXIMATE) \
+    X(APPROX_EXP, approx_exp, 1, SINGLE, TRAIT_APPROXIMATE)     \
+    X(APPROX_LOG, approx_log, 1, SINGLE, TRAIT_APPROXIMATE)     \
     X(NEXTAFTER, nextafter, 2, FLOAT, TRAIT_COSTLY | TRAIT_OWN_F16)
 
 #define SCALAR_OP_ENUMERATOR(NAME, ...) SCALAR_##NAME,
@@ -136,9 +141,10 @@ typedef enum { SCALAR_OPS(SCALAR_OP_ENUMERATOR) } ScalarOp;
 typedef enum {
     TRAIT_COMMUTES = 1,
     TRAIT_TEST = 2,
-    TRAIT_COSTLY = 4,                    /* not worth computing twice, or on the off chance */
-    TRAIT_ELEMENTARY = 8 | TRAIT_COSTLY, /* on floats, a function of runtime/elementary/ */
-    TRAIT_OWN_F16 = 16,                  /* on f16 it is more than that on f32, rounded */
+    TRAIT_COSTLY = 4,                      /* not worth computing twice, or on the off chance */
+    TRAIT_ELEMENTARY = 8 | TRAIT_COSTLY,   /* on floats, a function of runtime/elementary/ */
+    TRAIT_OWN_F16 = 16,                    /* on f16 it is more than that on f32, rounded */
+    TRAIT_APPROXIMATE = 32 | TRAIT_COSTLY, /* only a kernel has it (passes/approximate.c) */
 } ScalarTrait;
 
 extern const char *const SCALAR_OP_NAMES[];
@@ -147,6 +153,9 @@ int scalar_op_arity(ScalarOp op);
 bool scalar_op_has(ScalarOp op, ScalarTrait trait);
 bool scalar_op_accepts(ScalarOp op, Prim prim);
 bool scalar_op_is_elementary(ScalarOp op, Prim prim);
+
+/* What an approximate operation stands for, if that is one operation; else the operation itself. */
+ScalarOp scalar_op_exact(ScalarOp op);
 
 /* Whether swapping the arguments keeps every bit. Of two zeros, `min` and `max` give the second. */
 bool scalar_op_swaps(ScalarOp op, Prim prim);

@@ -22,7 +22,8 @@ void target_use_cuda(void)
     current_target.shared_bytes = 48 << 10;
     current_target.argument_bytes = 4096;
     current_target.capabilities = CAN_SHUFFLE | CAN_AWAIT_BLOCKS | CAN_FENCE_DEVICE |
-                                  CAN_COPY_ASYNC | CAN_MULTIPLY_MATRICES | CAN_SWAP_64_BITS;
+                                  CAN_COPY_ASYNC | CAN_MULTIPLY_MATRICES | CAN_SWAP_64_BITS |
+                                  CAN_APPROXIMATE;
 }
 
 void target_use_hip(void)

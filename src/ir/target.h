@@ -13,6 +13,7 @@ typedef enum {
     CAN_COPY_ASYNC = 8,         /* a thread can copy to shared memory while it works */
     CAN_MULTIPLY_MATRICES = 16, /* a warp can, if the device has tensor cores */
     CAN_SWAP_64_BITS = 32,      /* every device has atomics that wide */
+    CAN_APPROXIMATE = 64,       /* a thread has quick approximations of `exp` and the like */
 } Capability;
 
 typedef struct {

@@ -1,4 +1,5 @@
 sources += files(
+  'approximate.c',
   'division.c',
   'guard_work.c',
   'hoist_checks.c',

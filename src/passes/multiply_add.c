@@ -45,16 +45,10 @@ static void count_uses(Visitor *v, const Body **body)
     visit_body_contents(v, *body);
 }
 
-static bool is_fast(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->attributes & ATTRIBUTE_FAST_MATH;
-}
-
 static bool may_fuse(const Former *f, Operand term)
 {
     return is_real_product(operand_definition(term, EXP_APPLY)) &&
-           is_fast(term.var->definition, NULL) && !var_set_has(&f->shared, term.var);
+           stm_is_fast_math(term.var->definition, NULL) && !var_set_has(&f->shared, term.var);
 }
 
 /* a b + c, a b - c, c + a b or c - a b, where the product is the argument at `position`. */
@@ -82,7 +76,7 @@ static void form_multiply_add(Copier *c, const Stm *stm)
     Stm strict = *stm;
     if (!is_real_product(&stm->exp) || !target_can(CAN_MULTIPLY_MATRICES))
         c->builder->attributes = strict.attributes &= ~ATTRIBUTE_FAST_MATH;
-    for (int i = 0; is_sum && is_fast(stm, NULL) && i < 2; i++)
+    for (int i = 0; is_sum && stm_is_fast_math(stm, NULL) && i < 2; i++)
         if (may_fuse((Former *)c, apply->arguments.at[i]))
             return copier_map_all(c, stm->pattern, LIST(Operands, emit_multiply_add(c, stm, i)));
     copy_stm(c, &strict);
@@ -90,7 +84,7 @@ static void form_multiply_add(Copier *c, const Stm *stm)
 
 static const Program *form_multiply_adds(const Program *program)
 {
-    if (!program_contains(program, is_fast, NULL))
+    if (!program_contains(program, stm_is_fast_math, NULL))
         return program;
     Former f = {{{VISIT_READ, count_use, NULL, count_uses}}};
     visit_body_contents(&f.copier.visitor, program->constants);

@@ -20,7 +20,8 @@ static const Pass *const SEQ_PIPELINE[] = {
 };
 
 static const Pass *const GPU_PIPELINE[] = {
-    &pass_inline, &pass_keep_assertions, &pass_form_multiply_adds, &pass_order_repeatable,
+    &pass_inline, &pass_keep_assertions,
+    &pass_approximate, &pass_form_multiply_adds, &pass_order_repeatable,
     &pass_simplify, &pass_remove_checks, &pass_simplify, &pass_hoist_checks,
     &pass_unflatten, &pass_differentiate, &pass_interchange_folds, &pass_accumulate_rows,
     &pass_find_summands, &pass_fuse, &pass_sink_folds, &pass_online_fold, &pass_guard_work,
@@ -28,7 +29,7 @@ static const Pass *const GPU_PIPELINE[] = {
     &pass_perfect_stencils, &pass_extract_gpu, &pass_simplify, &pass_keep_on_device,
     &pass_split_edges, &pass_time_tile_gpu, &pass_schedule_gpu,
     &pass_lay_out, &pass_expose_transposes, &pass_stage_reads, &pass_simplify,
-    &pass_hold_rows, &pass_stage_blocks,
+    &pass_confine_approximations, &pass_hold_rows, &pass_stage_blocks,
     &pass_allocate_device, &pass_double_buffer, &pass_privatise,
     &pass_fit_blocks, &pass_expand, &pass_simplify, &pass_group_accesses, &pass_narrow,
     NULL,

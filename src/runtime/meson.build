@@ -46,6 +46,7 @@ embedded += shared_with_compiler + runtime_sources + files(
   'context.h',
   'cuda.c',
   'data.h',
+  'device/approximate.h',
   'device/async.h',
   'device/common.h',
   'device/heap.h',

@@ -352,6 +352,7 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstr
     REQUIRE_STREAM(stream);
     REQUIRE_ON_DEVICE(to, bytes);
     REQUIRE_ON_HOST(from);
+    meter_upload((void *)to, bytes);
     return begin_copy((void *)to, from, bytes);
 }
 

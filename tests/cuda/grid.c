@@ -305,7 +305,7 @@ void grid_check_access(const void *address, size_t bytes, size_t alignment, bool
         THREAD_MISUSE("%s %zu bytes at the misaligned address %p", verb, bytes, address);
     if (within(address, bytes, running->block->shared, grid->shared_bytes))
         return;
-    meter.moved_bytes += bytes;
+    meter_access(address, bytes, writes);
     if (memory_holds(address, bytes) || (!writes && is_module_constant(address)))
         return;
     bool shared = within(address, 1, running->block->shared, MOST_SHARED_BYTES);

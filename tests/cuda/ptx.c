@@ -42,6 +42,24 @@ static void multiply(const Instruction *i) { give_half(i, half(i, 1) * half(i, 2
 static void multiply_add(const Instruction *i) { give_half(i, half(i, 1) * half(i, 2) + half(i, 3)); }
 /* clang-format on */
 
+/* ---- Approximations. They may be off in the last place, and here they round to odd. ---- */
+
+static float flushed(float x)
+{
+    return fpclassify(x) == FP_SUBNORMAL ? copysignf(0, x) : x;
+}
+
+static void approximate(const Instruction *i)
+{
+    double x = flushed(OPERAND(float, i, 1));
+    double exact = has_part(i, "rcp")     ? 1 / x
+                   : has_part(i, "rsqrt") ? 1 / sqrt(x)
+                   : has_part(i, "sqrt")  ? sqrt(x)
+                   : has_part(i, "ex2")   ? exp2(x)
+                                          : log2(x);
+    OPERAND(float, i, 0) = flushed(kz_odd_f32(exact));
+}
+
 /* ---- Asynchronous copies. Each spoils its destination at once, and is made as late as may be. */
 
 enum { MOST_COPIES = 256 };
@@ -190,6 +208,11 @@ static const struct {
     {"sub.rn.f16 ", subtract},
     {"mul.rn.f16 ", multiply},
     {"fma.rn.f16 ", multiply_add},
+    {"rcp.approx.ftz.f32 ", approximate},
+    {"sqrt.approx.ftz.f32 ", approximate},
+    {"rsqrt.approx.ftz.f32 ", approximate},
+    {"ex2.approx.ftz.f32 ", approximate},
+    {"lg2.approx.ftz.f32 ", approximate},
     {"cp.async.ca.shared.global ", copy_async},
     {"cp.async.cg.shared.global ", copy_async},
     {"cp.async.wait_all;", wait_all},

@@ -80,11 +80,16 @@ void grid_check_access(const void *address, size_t bytes, size_t alignment, bool
 typedef struct {
     size_t moved_bytes; /* in device memory, by kernels and by copies */
     size_t peak_bytes;
+    const char *argument; /* the longest copy from the host */
+    size_t argument_bytes, argument_reads;
     size_t accesses;      /* by the running kernel, in any memory */
     _Atomic size_t calls; /* that launch a kernel or a graph, or add or change a node */
 } Meter;
 
 extern Meter meter;
+
+void meter_upload(const void *to, size_t bytes);
+void meter_access(const void *address, size_t bytes, bool writes);
 
 /* After a grid has run, or with null for a copy on the device. */
 void meter_launch(const Grid *grid);

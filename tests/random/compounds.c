@@ -269,6 +269,11 @@ static const Production COMPOUND_ROWS[] = {
                    "reduce Z.0 Z.1 (map2 (\\{G:A in K} {H:I} -> {S}) X Y)) W) V"},
     {4, "[N][M]B", "let (V, W) = ({[N][K]B}, {[K][M]B}) in tabulate_2d N M (\\{X<N} {Y<M} ->\n"
                    "{B} + (loop Z = {B} for {G<K} < K do Z + V[X, G] * W[G, Y]))"},
+    {3, "[N][M]I", "let (V, W) = ({[N][K]i8}, {[K][M]u8}) in map (\\X -> map (\\Y ->\n"
+                   "I.i32 (i32.sum (map2 (\\G H -> i32.i8 G * i32.u8 H) X Y))) (transpose W)) V"},
+    {3, "[N][M]I", "let (V, W) = ({[N][K]J}, {[M][K]J}) in\n"
+                   "map (\\X -> map (\\Y -> I.f32 (f32.sum (map2 (*) (map f32.f16 X) (map f32.f16 Y))))\n"
+                   "(opaque (map (map ((& 3) >-> f16.J)) W))) (map (map ((& 3) >-> f16.J)) V)"},
     {3, "[N]A", "let Z = {[M]A} in map (\\X -> A.sum (map2 (*) X Z)) {[N][M]A}"},
     {3, "[N]S", "let Z = {[M]U} let (G, V) = {monoid S}\n"
                 "in map (\\{X:A in N} -> reduce G V (map (\\{Y:U in M} -> {S};) Z)) {[N]A}"},

@@ -20,7 +20,7 @@ static int64_t first_seed = 1, seed_count = 100, batch_size = 10, shrink_seconds
 static int64_t vector_bits = 128, fuel = 32;
 static const char *favoured;
 static const char *failures_directory = ".";
-static bool only_print, smooth;
+static bool only_print, smooth, for_cuda;
 static Examiners examiners = {.runner = "", .seconds = 600};
 
 static const KzOption OPTIONS[] = {
@@ -30,6 +30,7 @@ static const KzOption OPTIONS[] = {
     {0, "batch", "N", kz_take_count, &batch_size, "Compile this many as one; 10 by default"},
     {0, "pipeline", "seq,gpu", take_list, &examiners.pipelines,
      "Evaluate after each of its passes"},
+    {0, "cuda", NULL, kz_take_flag, &for_cuda, "Run those passes as for CUDA, and not OpenCL"},
     {0, "backend", "c,multicore", take_list, &examiners.backends, "Compile with $KENAZ, and run"},
     {0, "vector-bits", "N", kz_take_count, &vector_bits, "Vectorise for this width"},
     {0, "runner", "COMMAND", kz_take_text, &examiners.runner, "Run executables under this"},
@@ -154,6 +155,8 @@ static int run_campaign(void)
     examiners.scratch = mkdtemp((char *)format("%s/kenaz-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
     if (!examiners.scratch)
         fatal_error("cannot make a temporary directory: %s", strerror(errno));
+    if (for_cuda)
+        target_use_cuda();
     warning_policy = WARNINGS_HIDDEN;
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = report_crash, .sa_flags = SA_NODEFER},
               NULL);

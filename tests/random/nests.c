@@ -86,6 +86,10 @@ static const Production TILED_ROWS[] = {
                    "(map2 (\\V W -> map (* V) W) {+[N][41]A}[X] {+[41][M]A}))"},
     {6, "[N][M][K]I", "tabulate_3d N M K (\\X Y Z -> I.sum (tabulate 5 (\\V -> I.sum (tabulate 9 (\\W ->\n"
                       "{+[N][M][9]I}[$X,(X + V) % N$, Y, W] * {+[5][9][K]I}[V, W, Z])))))"},
+    {4, "[N][M]I", "tabulate_2d N M (\\{X<N} {Y<M} -> I.i32 (i32.sum (tabulate 41 (\\Z ->\n"
+                   "i32.u8 {+[N][41]u8}[X, $Z,Z,40 - Z$] * i32.i8 {+[41][M]i8}[Z, {index M}]))))"},
+    {4, "[N][M]I", "tabulate_2d N M (\\{X<N} {Y<M} -> I.f16 (f16.sum (tabulate 41 (\\Z ->\n"
+                   "f16.J ({+[41][N]J}[Z, X] & 3) * f16.J ({+[M][41]J}[{index M}, Z] & 3)))))"},
     {2, "[N][M]S", "tabulate_2d N M (\\{X<N} {Y<M} -> if {bool} then {+[M][N]S}[Y, X] else {S})"},
     {2, "[N][M]B", "tabulate_2d N M (\\{X<N} {Y<M} -> {+[M][N]B}[Y, X] + {B})"},
     {2, "[N]I", "tabulate N (\\{X<N} -> let G = tabulate 9 (\\Y -> {unary I}\n"

@@ -159,6 +159,11 @@ static Step any_padded(Place p)
     return step_split_padded(p.axis, p.fresh, small_size(p));
 }
 
+static Step any_factor(Place p)
+{
+    return step_factor(p.outer, p.axis, p.fresh, operand_size(small_size(p)));
+}
+
 static Step any_coalesce(Place p)
 {
     return step_coalesce(p.outer, p.axis);
@@ -201,15 +206,11 @@ static struct {
     Step (*make)(Place place);
     int weight, axes, applied;
 } kinds[] = {
-    {"serialise", any_serialise, 3, 1},
-    {"pass-destinations", any_destinations, 1, 1},
-    {"split", any_split, 2, 1},
-    {"padded", any_padded, 2, 1},
-    {"coalesce", any_coalesce, 3, 2},
-    {"distribute", any_distribute, 3, 2},
-    {"interchange", any_interchange, 6, 2},
-    {"stage", any_stage, 6, 1},
-    {"jam", any_jam, 2, 1},
+    {"serialise", any_serialise, 3, 1},   {"pass-destinations", any_destinations, 1, 1},
+    {"split", any_split, 2, 1},           {"padded", any_padded, 2, 1},
+    {"factor", any_factor, 1, 2},         {"coalesce", any_coalesce, 3, 2},
+    {"distribute", any_distribute, 3, 2}, {"interchange", any_interchange, 6, 2},
+    {"stage", any_stage, 6, 1},           {"jam", any_jam, 2, 1},
     {"widen", any_widen, 2, 1},
 };
 

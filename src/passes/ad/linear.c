@@ -41,7 +41,7 @@ static bool apply_is_linear(Degrees *known, const Apply *apply)
     case SCALAR_MULZ:
         return first != last;
     default:
-        return (apply->op == SCALAR_DIV || apply->op == SCALAR_DIVZ) && !last;
+        return (scalar_op_exact(apply->op) == SCALAR_DIV || apply->op == SCALAR_DIVZ) && !last;
     }
 }
 

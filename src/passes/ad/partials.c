@@ -178,7 +178,7 @@ static Operand tanh_partial(Builder *b, Operand x, Operand r, Operand d)
 
 static Operand unary_partial(Builder *b, ScalarOp op, Operand x, Operand r, Operand d)
 {
-    switch (op) {
+    switch (scalar_op_exact(op)) {
     case SCALAR_NOT:
         return d;
     case SCALAR_NEG:
@@ -187,6 +187,8 @@ static Operand unary_partial(Builder *b, ScalarOp op, Operand x, Operand r, Oper
         return emit_mulz(b, d, emit_unary(b, SCALAR_SIGN, x));
     case SCALAR_SQRT:
         return emit_divz(b, d, scaled(b, r, 2));
+    case SCALAR_APPROX_RSQRT:
+        return emit_divz(b, emit_mulz(b, d, r), scaled(b, x, -2));
     case SCALAR_CBRT:
         return emit_divz(b, d, scaled(b, times(b, r, r), 3));
     case SCALAR_EXP:
@@ -311,7 +313,7 @@ static Operand chosen(Builder *b, Operand condition, bool if_true, Operand d)
 static Operand binary_partial(Builder *b, const Apply *apply, Operand r, bool first, Operand d)
 {
     Operand x = apply->arguments.at[0], y = apply->arguments.at[1];
-    switch (apply->op) {
+    switch (scalar_op_exact(apply->op)) {
     case SCALAR_ADD:
     case SCALAR_NEXTAFTER:
         return d;

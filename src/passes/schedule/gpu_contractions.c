@@ -30,9 +30,9 @@ static void require_large_tiles(Schedule *s, const PlainKernel *k, Operand short
 
 /* A result of few tiles leaves most of the device idle, unless parts of the sum get blocks of their
  * own. Gives how long a part is along the outermost fold: whole slabs, if there is no other. */
-static Operand require_parts(Schedule *s, const PlainKernel *k)
+static Operand require_parts(Schedule *s, const PlainKernel *k, int slab)
 {
-    enum { BLOCKS = 512, FEWEST_PARTS = 4, LEAST_DEPTH = 256, SLAB = 128 };
+    enum { BLOCKS = 512, FEWEST_PARTS = 4, LEAST_DEPTH = 256 };
     Builder *b = &s->sizes;
     Operand points = schedule_extent(s, k->nest.parallel),
             depth = schedule_extent(s, k->nest.folded);
@@ -46,8 +46,9 @@ static Operand require_parts(Schedule *s, const PlainKernel *k)
         s, k, "split_sum",
         emit_select(b, pays, emit_binary(b, SCALAR_MUL, points, depth), operand_size(1)));
 
-    Operand unit = operand_size(k->nest.folded.count > 1 ? 1 : SLAB);
+    Operand unit = operand_size(k->nest.folded.count > 1 ? 1 : slab);
     Operand units = emit_tile_count(b, schedule_extent(s, TAKE(k->nest.folded, 1)), unit);
+    schedule_require(s, operand_size(2), units);
     units =
         emit_tile_count(b, units, emit_binary(b, SCALAR_MAX, parts, operand_size(FEWEST_PARTS)));
     return emit_binary(b, SCALAR_MUL, emit_binary(b, SCALAR_MAX, units, operand_size(1)), unit);
@@ -67,9 +68,9 @@ static bool fits_registers(const LoopNest *nest, int side, int panel_bytes)
 /* Panels that pass through no registers can be deeper. */
 static int slab_depth(SquareKind kind, int panel_bytes)
 {
-    enum { PANEL_ELEMENTS = 1024, FILLED_DEPTH = 16 };
+    enum { PANEL_ELEMENTS = 1024, FILLED_DEPTH = 16, TENSOR_BYTES = 128 };
     if (kind.factors != PRIM_UNIT)
-        return tensor_depth(kind.factors);
+        return TENSOR_BYTES / prim_bytes(kind.factors);
     if (panel_bytes * PANEL_ELEMENTS >= current_target.shared_bytes)
         return PANEL_ELEMENTS / kind.side / 2;
     return target_can(CAN_COPY_ASYNC) ? FILLED_DEPTH : PANEL_ELEMENTS / kind.side;
@@ -96,11 +97,11 @@ static const char *split_slabs(Schedule *s, const LoopNest *nest, SquareKind kin
 }
 
 /* The parts, "P", are summed by a kernel with a thread for each point. */
-static void split_sum(Schedule *s, const PlainKernel *k)
+static void split_sum(Schedule *s, const PlainKernel *k, int slab)
 {
     Strings maps = schedule_names(s, k->nest.parallel, "b"), after = {0};
     const char *fold = schedule_name(s, k->nest.folded.at[0], "k");
-    schedule_add(s, step_factor(maps.at[0], fold, "P", require_parts(s, k)));
+    schedule_add(s, step_factor(maps.at[0], fold, "P", require_parts(s, k, slab)));
     EACH (map, maps)
         PUSH(after, name_after(map));
     schedule_add(s, step_pass_destinations(after.at[0]));
@@ -130,9 +131,10 @@ static const Body *tile_contraction(const PlainKernel *k, SquareKind kind)
                *j = schedule_name(s, LAST(c.columns), "j");
     Strings rows = schedule_names(s, c.rows, "i"), columns = schedule_names(s, c.columns, "j");
     schedule_name(s, LAST(nest->folded), "k");
+    int depth = slab_depth(kind, panel_bytes);
     if (kind.is_split)
-        split_sum(s, k);
-    const char *fold = split_slabs(s, nest, kind, slab_depth(kind, panel_bytes));
+        split_sum(s, k, depth);
+    const char *fold = split_slabs(s, nest, kind, depth);
     Strings blocks = CONCAT(kind.is_split ? LIST(Strings, "P") : (Strings){0},
                             arrange(s, k, CONCAT(rows, columns)));
     schedule_coalesce(s, rows);

@@ -72,12 +72,6 @@ Prim tensor_factors(const LoopNest *nest)
                : PRIM_UNIT;
 }
 
-int tensor_depth(Prim factors)
-{
-    enum { SLAB_BYTES = 128 };
-    return SLAB_BYTES / prim_bytes(factors);
-}
-
 void require_tensor_cores(Schedule *s, Operand points)
 {
     const char *name = format("%s.tensor_cores", activity.function ?: "constants");

@@ -33,9 +33,6 @@ void require_tensor_cores(Schedule *s, Operand points);
 /* The type of the factors, if tensor cores can take the fold; else unit. */
 Prim tensor_factors(const LoopNest *nest);
 
-/* How deep a slab is for them. */
-int tensor_depth(Prim factors);
-
 /* Makes these the innermost maps, with their results written in place. Gives the others. */
 Strings arrange(Schedule *s, const PlainKernel *k, Strings inner);
 

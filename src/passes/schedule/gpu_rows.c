@@ -45,7 +45,7 @@ static void contract_rows(RowTiling *t, const char *i, const char *j, const Stm 
     if (factors != PRIM_UNIT) {
         schedule_add(s, step_tensorise(k));
         t->has_tensor_cores = true;
-        depth = is_own ? OWN_DEPTH : tensor_depth(factors);
+        depth = is_own ? OWN_DEPTH : DEPTH_BYTES / prim_bytes(factors);
     }
     schedule_add(s, step_split(k, slab, operand_size(depth)));
     schedule_hoist(s, LIST(Strings, i, j), slab);

@@ -245,7 +245,7 @@ static bool emit_masked(Rescaling *r, Operand selector, Operands choices, Operan
 
 static bool emit_applied_ratio(Rescaling *r, Apply apply, Operand *ratio)
 {
-    switch (apply.op) {
+    switch (scalar_op_exact(apply.op)) {
     case SCALAR_MUL:
     case SCALAR_SUMMAND:
         return emit_combined(r, SCALAR_MUL, apply.arguments, true, ratio);
@@ -281,7 +281,7 @@ static bool emit_applied_difference(Rescaling *r, Apply apply, Operand *differen
 {
     Operands x = apply.arguments;
     Operand addend;
-    switch (apply.op) {
+    switch (scalar_op_exact(apply.op)) {
     case SCALAR_ADD:
     case SCALAR_SUB:
         return emit_combined(r, apply.op, x, false, difference);
@@ -290,7 +290,7 @@ static bool emit_applied_difference(Rescaling *r, Apply apply, Operand *differen
                              difference);
     case SCALAR_MUL:
     case SCALAR_DIV:
-        return emit_scaled_difference(r, apply.op, x, difference);
+        return emit_scaled_difference(r, scalar_op_exact(apply.op), x, difference);
     case SCALAR_FMA:
     case SCALAR_MAD:
         if (!emit_scaled_difference(r, SCALAR_MUL, TAKE(x, 2), difference) ||
