@@ -23,8 +23,8 @@ extern const Pass pass_scalarise_folds, pass_scalarise, pass_tabulate_invariants
 extern const Pass pass_order_repeatable, pass_split_scans, pass_guard_neutral;
 extern const Pass pass_split_edges, pass_lay_out, pass_keep_on_device, pass_hold_rows,
     pass_stage_blocks, pass_fit_blocks;
-extern const Pass pass_time_tile, pass_collapse, pass_unflatten, pass_sink_folds, pass_online_fold,
-    pass_schedule_cpu, pass_vectorise, pass_divide_by_invariants;
+extern const Pass pass_time_tile, pass_split_contractions, pass_collapse, pass_unflatten,
+    pass_sink_folds, pass_online_fold, pass_schedule_cpu, pass_vectorise, pass_divide_by_invariants;
 extern const Pass pass_perfect_stencils, pass_time_tile_gpu, pass_expose_transposes,
     pass_schedule_gpu, pass_stage_reads, pass_group_accesses, pass_narrow;
 extern const Pass pass_allocate_host, pass_allocate_device, pass_double_buffer, pass_privatise,

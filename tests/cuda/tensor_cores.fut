@@ -29,6 +29,17 @@ entry singles = agrees f32.i32 (\x y -> #[fast_math] (x * y)) (+) 0 i32.f32
 
 entry bytes = agrees (\x -> i8.i32 (40 * x)) (\x y -> i32.i8 x * i32.i8 y) (+) 0 (/ 1600)
 
+-- Two products that fusion has merged.
+-- ==
+-- entry: gated
+-- input { 33i64 40i64 70i64 } output { true }
+entry gated n m p =
+  let (a, u, v) = (small n m 0, small m p 1, small m p 2)
+  let gate times a u v = map2 (map2 (*)) (multiply times (+) 0 a u) (multiply times (+) 0 a v)
+  let narrow xss = opaque (map (map i8.i32) xss)
+  in digest_2d (gate (\x y -> i32.i8 x * i32.i8 y) (narrow a) (narrow u) (narrow v))
+     == digest_2d (gate (*) a u v)
+
 -- What lies past the end of a row is no part of its sum.
 -- ==
 -- entry: beside_nans

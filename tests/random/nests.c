@@ -90,6 +90,8 @@ static const Production TILED_ROWS[] = {
                    "i32.u8 {+[N][41]u8}[X, $Z,Z,40 - Z$] * i32.i8 {+[41][M]i8}[Z, {index M}]))))"},
     {4, "[N][M]I", "tabulate_2d N M (\\{X<N} {Y<M} -> I.f16 (f16.sum (tabulate 41 (\\Z ->\n"
                    "f16.J ({+[41][N]J}[Z, X] & 3) * f16.J ({+[M][41]J}[{index M}, Z] & 3)))))"},
+    {3, "[N][M]A", "tabulate_2d N M (\\{X<N} {Y<M} -> let G = A.sum (map2 (*) {+[N][41]A}[X] {+[M][41]A}[Y])\n"
+                   "in G + {A} * A.sum (tabulate 9 (\\Z -> $G +,,$ {+[N][9]A}[{index N}, Z] * {+[9][M]A}[Z, Y])))"},
     {2, "[N][M]S", "tabulate_2d N M (\\{X<N} {Y<M} -> if {bool} then {+[M][N]S}[Y, X] else {S})"},
     {2, "[N][M]B", "tabulate_2d N M (\\{X<N} {Y<M} -> {+[M][N]B}[Y, X] + {B})"},
     {2, "[N]I", "tabulate N (\\{X<N} -> let G = tabulate 9 (\\Y -> {unary I}\n"

@@ -8,6 +8,7 @@ sources += files(
   'destinations.c',
   'factor.c',
   'fill.c',
+  'fission.c',
   'folds.c',
   'gpu.c',
   'gpu_contractions.c',
