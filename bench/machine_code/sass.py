@@ -224,6 +224,7 @@ def inner_loop(kernel: Kernel, work: Work) -> Trace:
         if 0 < widest_load(trip) < widest_load(anyhow)
         and not work([i for i in trip if not i.loaded])
     }
-    whole = usual_path(kernel.entry, END, set(loops), work, remainders) or anyhow
+    whole = usual_path(kernel.entry, END, set(loops), work, remainders)
+    whole = whole if work(whole) else anyhow
     met = [trip for head, trip in trips.items() if head not in remainders and trip[-1] in whole]
     return max([whole, *met], key=lambda path: work(path) / max(len(path), 1))

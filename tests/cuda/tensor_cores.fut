@@ -29,13 +29,14 @@ entry singles = agrees f32.i32 (\x y -> #[fast_math] (x * y)) (+) 0 i32.f32
 
 entry bytes = agrees (\x -> i8.i32 (40 * x)) (\x y -> i32.i8 x * i32.i8 y) (+) 0 (/ 1600)
 
+def gate times a u v = map2 (map2 (*)) (multiply times (+) 0i32 a u) (multiply times (+) 0 a v)
+
 -- Two products that fusion has merged.
 -- ==
 -- entry: gated
 -- input { 33i64 40i64 70i64 } output { true }
 entry gated n m p =
   let (a, u, v) = (small n m 0, small m p 1, small m p 2)
-  let gate times a u v = map2 (map2 (*)) (multiply times (+) 0 a u) (multiply times (+) 0 a v)
   let narrow xss = opaque (map (map i8.i32) xss)
   in digest_2d (gate (\x y -> i32.i8 x * i32.i8 y) (narrow a) (narrow u) (narrow v))
      == digest_2d (gate (*) a u v)
@@ -47,6 +48,15 @@ entry gated n m p =
 entry beside_nans n m =
   let a = (opaque (tabulate_2d n 64 (\_ k -> if k < m then 1 else f16.nan)))[:, :m]
   in f32.sum (flatten (opaque (multiply (\x y -> f32.f16 x * f32.f16 y) (+) 0 a (transpose a))))
+
+-- An infinite input whose adjoints are zero adds nothing to a gradient, though the product is NaN.
+-- ==
+-- entry: gradient
+-- input { 64i64 } output { 258048f32 }
+entry gradient n =
+  let a = opaque (tabulate_2d n n (\i j -> if i + j == 0 then f16.inf else 1))
+  let seed = opaque (tabulate_2d n n (\i _ -> f16.bool (i > 0)))
+  in f32.sum (map f32.f16 (flatten (opaque (vjp (multiply (*) (+) 0 a) seed seed))))
 
 -- ==
 -- entry: unsigned

@@ -9,6 +9,7 @@
 #include "ir/tile.h"
 #include "backends/gpu/gpu.h"
 #include "ir/slice.h"
+#include "ir/tables/access.h"
 #include "ir/transfer.h"
 
 enum { MOST_UNROLLED_STMS = 4096 };
@@ -143,25 +144,101 @@ static void run_slots(Lowering *l, const Stm *stm, ArrayViews outputs)
         run_in_turn(l, stm, outputs, hint);
 }
 
+/* ---- Fallbacks. Their loops would keep the slots from being unrolled, and so out of registers. */
+
+/* The tile as it is when no slot falls back, and the conditions for that. */
+typedef struct {
+    const Stm *stm;
+    Operands conditions;
+    Stms tests;
+} QuickTile;
+
+/* It has no conditions unless they can be tested ahead of all the slots, and no loads compete for
+ * the registers. */
+static QuickTile quick_tile(const Stm *stm)
+{
+    Nest tile = *exp_nest(&stm->exp);
+    QuickTile quick = {0};
+    Stms stms = {0};
+    EACH (own, tile.body->stms) {
+        if (!stm_is_fallback(own)) {
+            PUSH(stms, own);
+            continue;
+        }
+        Arm first = own->exp.branch.arms.at[0];
+        if (!operand_equal(operand_constant(first.value), operand_bool(true)))
+            return (QuickTile){0};
+        PUSH(quick.conditions, own->exp.branch.selector);
+        EACH_INDEX (i, own->pattern)
+            PUSH(stms,
+                 NEW(Stm, SLICE(own->pattern, i, i + 1),
+                     {EXP_USE, .use = {first.body->results.at[i]}}, .location = own->location));
+    }
+    tile.body = NEW(Body, stms, tile.body->results);
+    quick.stm = stm_with_nest(stm, tile);
+    body_slice(tile.body, body_free_vars(&(Body){.results = quick.conditions}), &quick.tests);
+    EACH (test, quick.tests)
+        if (!exp_has(&test->exp, NATURE_TOTAL))
+            return (QuickTile){0};
+    return body_loads(tile.body).count == 0 ? quick : (QuickTile){0};
+}
+
+/* ---- A role ---- */
+
+/* Binds the tiles that the statement reads to private copies of a role's slots. */
+static void take_role(Lowering *l, const Nest *tile, Vars read, ArrayViews slots)
+{
+    ArrayViews inputs = kernel_private_like(l, operands_of(read), term_size(tile_slots(tile)));
+    copy_slots(l, tile, inputs, slots);
+    EACH_INDEX (i, read)
+        lower_bind(l, read.at[i], inputs.at[i].region);
+}
+
+static void run_role(Lowering *l, const Stm *stm, Vars read, ArrayViews slots, Term role)
+{
+    const Nest *tile = exp_nest(&stm->exp);
+    Vars made = DROP(stm->pattern, tile->accumulators.count);
+    take_role(l, tile, read, slots);
+    ArrayViews outputs = kernel_private_like(l, operands_of(made), term_size(tile_slots(tile)));
+    run_slots(l, stm, outputs);
+    copy_slots(l, tile, role_slots(l, made, role), outputs);
+}
+
+static Term is_quick(Lowering *l, QuickTile quick, Vars read, ArrayViews slots)
+{
+    const Nest *tile = exp_nest(&quick.stm->exp);
+    Term holds = imp_let(&l->imp, "is_quick", term_truth(true));
+    take_role(l, tile, read, slots);
+    OVER_SLOTS (l, each, tile, HINT_UNROLLED) {
+        lower_stms(l, quick.tests);
+        EACH (condition, lower_operands(l, quick.conditions))
+            imp_assign(&l->imp, holds, term_and(holds, condition));
+    }
+    return holds;
+}
+
 void lower_tile_slots(Lowering *l, const Stm *stm)
 {
     const Nest *tile = exp_nest(&stm->exp);
+    QuickTile quick = quick_tile(stm);
     l->kernel->slot = LAST(tile->space);
-    Vars read = {0}, made = DROP(stm->pattern, tile->accumulators.count);
+    Vars read = {0};
     EACH (var, stm_free_vars(stm))
         if (operand_is_tile(operand_of(var)))
             PUSH(read, var);
     Storages wholes = lower_storages(l, operands_of(read));
-    Term role = term_counter("role"), count = lower_operand(l, LAST(tile->space)->limit);
+    Term role = term_counter("role");
+    ArrayViews slots = role_slots(l, read, role);
     IMP_FOR (&l->imp, role, term_size(0), term_roles(), term_size(1)) {
         lower_bind(l, tile->space.at[0], (Storage){tile_thread(l, role)});
-        ArrayViews inputs = kernel_private_like(l, operands_of(read), count);
-        ArrayViews outputs = kernel_private_like(l, operands_of(made), count);
-        copy_slots(l, tile, inputs, role_slots(l, read, role));
-        EACH_INDEX (i, read)
-            lower_bind(l, read.at[i], inputs.at[i].region);
-        run_slots(l, stm, outputs);
-        copy_slots(l, tile, role_slots(l, made, role), outputs);
+        if (quick.conditions.count == 0) {
+            run_role(l, stm, read, slots, role);
+        } else {
+            IMP_IF (&l->imp, is_quick(l, quick, read, slots))
+                run_role(l, quick.stm, read, slots, role);
+            IMP_ELSE (&l->imp)
+                run_role(l, stm, read, slots, role);
+        }
     }
     EACH_INDEX (i, read)
         lower_bind(l, read.at[i], wholes.at[i]);

@@ -260,8 +260,9 @@ static bool moves_runs(const BlockBinder *s, Axes maps)
     bool moves = maps.at[0].initial.count > 0;
     EACH (load, body_loads(maps.at[0].body))
         moves = moves || is_outside(s, load->exp.index.array);
-    return moves && s->loops == 0 && layout_run(s->layout) > 1 && maps.count == 2 &&
-           !body_contains(maps.at[1].body, stm_folds, NULL);
+    EACH (stm, LAST(maps).body->stms)
+        moves = moves && (stm_is_fallback(stm) || !stm_contains(stm, stm_folds, NULL));
+    return moves && s->loops == 0 && layout_run(s->layout) > 1 && maps.count == 2;
 }
 
 static void bind_to_threads(BlockBinder *s, Axes maps, Operands shape)
