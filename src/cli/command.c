@@ -27,7 +27,7 @@ const KzOption WARNING_OPTIONS[] = {
 const KzOption LOWERING_OPTIONS[] = {
     {0, "safe", NULL, kz_take_flag, &lowering.safe, "Keep the checks that #[unsafe] would drop"},
     {0, "fast-math", NULL, kz_take_flag, &lowering.fast_math,
-     "Let products be added without being rounded first"},
+     "Allow multiply-adds, approximations and TF32"},
     {0, "entry-point", "NAME", take_strings, &lowering.entry_points,
      "Treat this top-level function as an entry point too"},
     {0, "check-ir", NULL, kz_take_flag, &check_ir, "Check the IR after every step"},
