@@ -1,7 +1,7 @@
 -- A 3x3 convolution layer with channels last, and a rectifier.
 -- ==
 -- tags { everyday }
--- "tiled" random input { [2][8][8][5]f32 [34][3][3][5]f32 } auto output
+-- "tiled" random input { [2][8][8][9]f32 [34][3][3][9]f32 } auto output
 -- "scaled" random input { [1][18][18][32]f32 [128][3][3][32]f32 }
 -- "cpu" random input { [4][58][58][32]f32 [64][3][3][32]f32 } auto output
 -- "gpu" random input { [128][58][58][128]f32 [128][3][3][128]f32 } auto output

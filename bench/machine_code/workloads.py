@@ -65,7 +65,6 @@ OPERATIONS = {
     "heat": marked("point", "FMUL", 1, lambda steps, n, m: steps * n * m),
     "histogram": marked("update", "ATOMS|REDG", 1, lambda n: 2 * n),
     "kmeans": multiply_adds(lambda k, rounds, n, d: k * rounds * n * d),
-    "layers": multiply_adds(lambda n, d, _, h, __, o, *___: 2 * n * h * (d + o)),
     "mandelbrot": marked("step", "FSETP", 1),
     "matmul": multiply_adds(lambda n, m, _, p: n * m * p),
     "mss": reads(1, lambda n: n),

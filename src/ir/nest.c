@@ -427,6 +427,13 @@ Exp exp_kernel(Nest nest)
     return exp_op(info, &nest);
 }
 
+const Stm *stm_with_nest(const Stm *stm, Nest nest)
+{
+    Stm *variant = duplicate(stm, sizeof *stm);
+    variant->exp = exp_op(stm->exp.op.info, &nest);
+    return variant;
+}
+
 Exp exp_like_nest(const Exp *model, Nest nest)
 {
     const OpInfo *info = model->op.info;

@@ -99,6 +99,9 @@ Exp exp_kernel(Nest nest);
 /* The nest as an Op of the same lore as `model`, which is a nest too. */
 Exp exp_like_nest(const Exp *model, Nest nest);
 
+/* The statement with another payload for its Op. */
+const Stm *stm_with_nest(const Stm *stm, Nest nest);
+
 Folds copy_folds(Copier *copier, Folds folds);
 
 /* The limits of some counters. */

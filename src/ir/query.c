@@ -146,6 +146,15 @@ bool program_contains(const Program *program, bool (*test)(const Stm *, void *),
     return body_contains(program->constants, test, context);
 }
 
+bool stm_gives_token(const Stm *stm, void *unused)
+{
+    (void)unused;
+    EACH (var, stm->pattern)
+        if (var->type.prim == PRIM_UNIT)
+            return true;
+    return false;
+}
+
 bool stm_is_fast_math(const Stm *stm, void *unused)
 {
     (void)unused;

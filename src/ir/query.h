@@ -48,7 +48,8 @@ bool stm_contains(const Stm *stm, bool (*test)(const Stm *, void *), void *conte
 bool body_contains(const Body *body, bool (*test)(const Stm *, void *), void *context);
 bool program_contains(const Program *program, bool (*test)(const Stm *, void *), void *context);
 
-/* For those. */
+/* Tests for those. */
+bool stm_gives_token(const Stm *stm, void *unused);
 bool stm_is_fast_math(const Stm *stm, void *unused);
 
 /* The number of statements, nested ones included. */

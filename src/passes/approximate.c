@@ -12,6 +12,8 @@
 #include "passes/pass.h"
 #include "support/remarks.h"
 
+#include <math.h>
+
 /* ---- Choosing ---- */
 
 typedef struct {
@@ -26,13 +28,16 @@ static Operand emit_quotient(Approximator *a, Operand dividend, Operand divisor)
     Builder *b = c->builder;
     const Operand *square = operand_arguments(divisor, SCALAR_SQRT);
     dividend = copy_operand(c, dividend);
-    if (square && var_set_has(&a->varying, divisor.var))
+    if (square && var_set_has(&a->varying, divisor.var) &&
+        stm_is_fast_math(divisor.var->definition, NULL))
         return emit_binary(b, SCALAR_MUL, dividend,
                            emit_unary(b, SCALAR_APPROX_RSQRT, copy_operand(c, *square)));
     if (divisor.var)
         return emit_binary(b, SCALAR_APPROX_DIV, dividend, copy_operand(c, divisor));
-    Operand one = operand_constant(scalar_of_integer(PRIM_F32, 1));
-    return emit_binary(b, SCALAR_MUL, dividend, emit_binary(b, SCALAR_DIV, one, divisor));
+    Scalar reciprocal = scalar_of_real(PRIM_F32, 1 / scalar_real(divisor.constant));
+    return isnormal(reciprocal.single)
+               ? emit_binary(b, SCALAR_MUL, dividend, operand_constant(reciprocal))
+               : emit_binary(b, SCALAR_DIV, dividend, divisor);
 }
 
 /* Gives unit if the device has no approximation. */
@@ -104,19 +109,21 @@ static void find_strays(Confiner *f, const Body *body)
     }
 }
 
+static Apply exact_apply(Builder *b, Apply apply)
+{
+    if (apply.op != SCALAR_APPROX_RSQRT)
+        return (Apply){scalar_op_exact(apply.op), apply.arguments};
+    Operand root = emit_unary(b, SCALAR_SQRT, apply.arguments.at[0]);
+    return (Apply){SCALAR_DIV,
+                   LIST(Operands, operand_constant(scalar_of_integer(PRIM_F32, 1)), root)};
+}
+
 static void confine_stm(Copier *c, const Stm *stm)
 {
     Exp exp = copy_exp(c, &stm->exp);
-    EACH (op, exp.kind == EXP_APPLY ? ((Confiner *)c)->strays : (Ints){0}) {
-        if ((int)exp.apply.op != op)
-            continue;
-        if (op == SCALAR_APPROX_RSQRT) {
-            Operand root = emit_unary(c->builder, SCALAR_SQRT, exp.apply.arguments.at[0]);
-            exp.apply.arguments =
-                LIST(Operands, operand_constant(scalar_of_integer(PRIM_F32, 1)), root);
-        }
-        exp.apply.op = op == SCALAR_APPROX_RSQRT ? SCALAR_DIV : scalar_op_exact(op);
-    }
+    EACH (op, exp.kind == EXP_APPLY ? ((Confiner *)c)->strays : (Ints){0})
+        if ((int)exp.apply.op == op)
+            exp.apply = exact_apply(c->builder, exp.apply);
     copy_stm_as(c, stm, exp);
 }
 

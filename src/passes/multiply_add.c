@@ -67,7 +67,7 @@ static Operand emit_multiply_add(Copier *c, const Stm *sum, int position)
 }
 
 /* The attribute would then only keep equal statements apart. On a product it still lets tensor
- * cores round the factors. */
+ * cores truncate the factors. */
 static void form_multiply_add(Copier *c, const Stm *stm)
 {
     const Apply *apply = &stm->exp.apply;

@@ -18,6 +18,17 @@ entry derivatives n =
   let xs = inputs n
   in and (map2 close (opaque (#[fast_math] map (slope mixture) xs)) (map (slope mixture) xs))
 
+-- What is outside the attribute stays exact, and so does a reciprocal that would overflow.
+-- ==
+-- entry: exact_root
+-- input { [1e-40f32] } output { [1e20f32] }
+entry exact_root = map (\y -> let root = f32.sqrt y in #[fast_math] (1 / root))
+
+-- ==
+-- entry: tiny_divisor
+-- input { [0f32, 1e-30] } output { [0f32, 5e8] }
+entry tiny_divisor = map (\x -> #[fast_math] (x / 2e-39f32))
+
 -- A map that recurses runs on the host, and would work the values out again there.
 def climb (n: i64) (x: f32) : f32 = if n == 0 then x else f32.max x (climb (n - 1) x)
 

@@ -44,8 +44,8 @@ void compaction_keep(Lowering *l, const Compaction *c, Term count)
     views_store(l, c->staged, at, lower_operands(l, c->values));
 }
 
-static void copy_run(Lowering *l, const Compaction *c, ThreadPosition position, ArrayView from,
-                     ArrayView to, Term count)
+static void store_kept(Lowering *l, const Compaction *c, ThreadPosition position, ArrayView from,
+                       ArrayView to, Term count)
 {
     int width = current_target.access_bytes / prim_bytes(to.prim);
     Term first = term_counter("first"), at = term_counter("at"), size = term_size(width);
@@ -71,5 +71,5 @@ static void copy_run(Lowering *l, const Compaction *c, ThreadPosition position, 
 void compaction_close(Lowering *l, const Compaction *c, ThreadPosition position, Term count)
 {
     EACH_INDEX (i, c->results)
-        copy_run(l, c, position, c->staged.at[i], c->results.at[i], count);
+        store_kept(l, c, position, c->staged.at[i], c->results.at[i], count);
 }

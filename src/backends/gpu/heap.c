@@ -84,8 +84,7 @@ void lower_with_heap(Lowering *l, const Stm *stm, void (*lower_kernel)(Lowering 
     Term threads = imp_let(&l->imp, "threads", nest_most_threads(l, &nest));
     nest.threads = operand_of(var_new("threads", type_scalar(PRIM_I64)));
     lower_bind(l, nest.threads.var, (Storage){threads});
-    Stm *limited = duplicate(stm, sizeof *stm);
-    limited->exp = exp_op(stm->exp.op.info, &nest);
+    const Stm *limited = stm_with_nest(stm, nest);
 
     lower_try(l, INTRINSIC(HEAP_OPEN));
     IMP_FOREVER (&l->imp) {

@@ -25,7 +25,8 @@ static bool is_of_slot(const Lowering *l, Operand operand)
     return true;
 }
 
-/* The terms of a sum that are such constants. The host's sums have none that the kernel can use. */
+/* The terms of an index that are such constants. An argument of the kernel is not taken apart,
+ * since its terms are the host's. */
 static Term slot_part(const Lowering *l, Operand index)
 {
     const Operand *terms = operand_arguments(index, SCALAR_ADD);

@@ -301,8 +301,7 @@ ArrayViews lower_outputs(const Lowering *l, const Stm *stm);
 void lower_point(Lowering *l, const Stm *stm, FoldState state);
 void lower_point_end(Lowering *l, const Stm *stm, Storages results, FoldState state);
 
-/* The same statement with another nest, or with another body in its nest. */
-const Stm *stm_with_nest(const Stm *stm, Nest nest);
+/* The same statement with another body in its nest. */
 const Stm *stm_with_body(const Stm *stm, const Body *body);
 
 /* ---- run.c ---- */

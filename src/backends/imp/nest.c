@@ -132,13 +132,6 @@ void lower_point(Lowering *l, const Stm *stm, FoldState state)
     lower_point_end(l, stm, lower_storages(l, body->results), state);
 }
 
-const Stm *stm_with_nest(const Stm *stm, Nest nest)
-{
-    Stm *variant = duplicate(stm, sizeof *stm);
-    variant->exp = exp_op(stm->exp.op.info, &nest);
-    return variant;
-}
-
 const Stm *stm_with_body(const Stm *stm, const Body *body)
 {
     Nest nest = *exp_nest(&stm->exp);

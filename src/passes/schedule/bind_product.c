@@ -91,15 +91,6 @@ static Factor emit_side(BlockBinder *s, FactorRead read, int lines, int depth)
     return (Factor){emit_value(b, (Exp){EXP_INDEX, .index = {array, part}}), read.is_unsigned};
 }
 
-static bool gives_token(const Stm *stm, void *unused)
-{
-    (void)unused;
-    EACH (var, stm->pattern)
-        if (var->type.prim == PRIM_UNIT)
-            return true;
-    return false;
-}
-
 Operand bind_product(BlockBinder *s, Axes maps)
 {
     Axis loop;
@@ -107,7 +98,7 @@ Operand bind_product(BlockBinder *s, Axes maps)
     Operands point, certificates = {0};
     if (s->layout.kind != IN_PIECES || !find_sum(maps, &loop) ||
         !find_factors(loop_product(loop), factors) ||
-        stm_contains(maps.at[0].stm, gives_token, NULL))
+        stm_contains(maps.at[0].stm, stm_gives_token, NULL))
         return (Operand){0};
     Var *i = maps.at[0].counter, *j = maps.at[1].counter;
     const Held *sums = find_element(s, loop.initial.at[0], &point);

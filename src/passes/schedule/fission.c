@@ -46,20 +46,33 @@ static Stms separate_folds(const Stm *stm)
     return folds;
 }
 
-/* A map's statements, with those folds apart. Gives none unless several do more than plain work. */
-static Stms crowded_point(const Stm *stm, int *crowd)
+/* A map's statements, with those folds apart. None if it is no map. */
+static Stms point_stms(const Stm *stm)
 {
     Axis map;
     Stms stms = {0};
-    *crowd = 0;
     EACH (own, stm_is_axis(stm, &map) && axis_is_map(map) ? map.body->stms : (Stms){0})
         APPEND(stms, separate_folds(own));
-    EACH (own, stms)
-        *crowd += !stm_is_plain(own) && !stm_is_fallback(own);
-    return *crowd > 1 ? stms : (Stms){0};
+    return stms;
 }
 
-/* A map like that one, which gives the totals of the last of some of its statements. */
+/* How many do more than plain work. A contraction must be the only one. */
+static int count_costly(Stms stms)
+{
+    int count = 0;
+    EACH (stm, stms)
+        count += !stm_is_plain(stm) && !stm_is_fallback(stm);
+    return count;
+}
+
+static bool may_split(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return count_costly(point_stms(stm)) > 1;
+}
+
+/* A map like that one, which gives the totals of the last of some of its statements. It repeats
+ * what that needs, and so is a contraction only if all of that is plain. */
 static const Stm *map_of_totals(const Stm *map, Stms stms)
 {
     Vars totals = LAST(stms)->pattern;
@@ -85,19 +98,20 @@ typedef struct {
     OuterNest *rows;
 } ContractionSplitter;
 
-static void split_map(ContractionSplitter *s, const Stm *map, Stms stms, int crowd)
+static void split_map(ContractionSplitter *s, const Stm *map)
 {
     OuterNest *rows = s->rows;
     rows->accesses = rows->accesses ?: body_accesses(rows->nest->body, rows->nest->space);
     Nest nest = *exp_nest(&map->exp);
-    Stms maps = {0}, rest = {0};
+    Stms stms = point_stms(map), maps = {0}, rest = {0};
+    int costly = count_costly(stms);
     EACH (stm, stms) {
         PUSH(rest, stm);
-        const Stm *ahead = crowd > 1 && stm_folds(stm, NULL) ? map_of_totals(map, rest) : NULL;
+        const Stm *ahead = costly > 1 && stm_folds(stm, NULL) ? map_of_totals(map, rest) : NULL;
         if (!ahead || !nest_contracts_with(rows->accesses, ahead, rows->nest->space.at[0]) ||
             !rule_try(RULE_SPLIT_CONTRACTIONS, stm))
             continue;
-        crowd--;
+        costly--;
         PUSH(maps, ahead);
         TRUNCATE(rest, rest.count - 1);
         EACH_INDEX (i, stm->pattern) {
@@ -108,37 +122,28 @@ static void split_map(ContractionSplitter *s, const Stm *map, Stms stms, int cro
         }
     }
     nest.body = NEW(Body, rest, nest.body->results);
-    Stm last = *map;
-    last.exp = maps.count > 0 ? exp_soac(nest) : map->exp;
-    s->rows = &(OuterNest){exp_nest(&map->exp)};
-    EACH (stm, CONCAT(maps, LIST(Stms, &last)))
+    PUSH(maps, maps.count > 0 ? stm_with_nest(map, nest) : map);
+    s->rows = NEW(OuterNest, exp_nest(&map->exp));
+    EACH (stm, maps)
         copy_stm(&s->copier, stm);
 }
 
 static void split_stm(Copier *c, const Stm *stm)
 {
     ContractionSplitter *s = (ContractionSplitter *)c;
-    OuterNest *around = s->rows, own = {exp_nest(&stm->exp)};
-    int crowd;
-    Stms stms = around ? crowded_point(stm, &crowd) : (Stms){0};
-    if (stms.count > 0) {
-        split_map(s, stm, stms, crowd);
+    OuterNest *around = s->rows;
+    if (around && may_split(stm, NULL)) {
+        split_map(s, stm);
     } else {
-        s->rows = own.nest ? &own : around;
+        s->rows = exp_nest(&stm->exp) ? NEW(OuterNest, exp_nest(&stm->exp)) : around;
         copy_stm(c, stm);
     }
     s->rows = around;
 }
 
-static bool is_crowded(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return crowded_point(stm, &(int){0}).count > 0;
-}
-
 static const Program *split_contractions(const Program *program)
 {
-    if (!program_contains(program, is_crowded, NULL))
+    if (!program_contains(program, may_split, NULL))
         return program;
     int64_t before = rule_control.applied;
     ContractionSplitter s = {*copier_new(NEW(Builder, &lore_soacs))};

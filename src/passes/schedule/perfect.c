@@ -24,20 +24,11 @@ typedef struct {
     Operands point;
 } Sinker;
 
-static bool gives_token(const Stm *stm, void *unused)
-{
-    (void)unused;
-    EACH (var, stm->pattern)
-        if (var->type.prim == PRIM_UNIT)
-            return true;
-    return false;
-}
-
 static bool can_sink(const Stencil *s)
 {
     EACH (stage, s->stages) {
         for (int axis = 0; axis < s->extents.count - 1; axis++)
-            if (body_contains(&(Body){stage.stms[axis]}, gives_token, NULL))
+            if (body_contains(&(Body){stage.stms[axis]}, stm_gives_token, NULL))
                 return false;
         if (!body_is_plain(stage.nest->body))
             return false;

@@ -92,7 +92,7 @@ static const char *size_refusal(const Nest *nest, const NestSurvey *s)
 /* Twice the lanes cost a loop that waits on itself little more time. */
 Version version_widened(const Lore *lore, const Stm *stm, const NestSurvey *s)
 {
-    enum { MOST_STMS = 240 };
+    enum { MOST_STMS = 240, MOST_NESTED_STMS = 40 };
     const char *refusal = size_refusal(exp_nest(&stm->exp), s);
     if (refusal)
         return (Version){refusal};
@@ -101,7 +101,7 @@ Version version_widened(const Lore *lore, const Stm *stm, const NestSurvey *s)
     Operand width = exp_nest(&stm->exp)->space.at[0]->limit;
     bool has_room = 2 * lanes <= MOST_LANES && (width.var || lanes < width.constant.integer);
     if (version.refusal || !has_room || s->depth == 0 || s->size > MOST_STMS ||
-        (s->depth > 1 && s->size > 40) ||
+        (s->depth > 1 && s->size > MOST_NESTED_STMS) ||
         !body_contains(version.nest.body, stm_waits_on_itself, NULL))
         return version;
     return nest_widened(lore, stm, 2 * lanes);
