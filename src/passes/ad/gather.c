@@ -107,6 +107,24 @@ static Operand emit_extent(Builder *b, const AccumulationSite *site, const Var *
                           : counter->limit;
 }
 
+/* Terms that have just been narrowed are summed as they were. That is more accurate, and leaves a
+ * plain sum of products in the gradient of a layer with f16 weights. */
+static Operands emit_wide_sum(Builder *b, Tabulation each, Operands terms)
+{
+    Operands wide = CLONE(terms);
+    EACH_SLOT (term, wide) {
+        const Exp *narrowing = operand_definition(*term, EXP_CONVERT);
+        Prim from = narrowing ? operand_prim(narrowing->convert.value) : PRIM_UNIT;
+        if (prim_is_float(from) && prim_is_float(operand_prim(*term)) && from > operand_prim(*term))
+            *term = narrowing->convert.value;
+    }
+    Operands sums = CLONE(tabulation_sum(b, each, wide));
+    EACH_INDEX (i, sums)
+        if (operand_prim(sums.at[i]) != operand_prim(terms.at[i]))
+            sums.at[i] = emit_convert(b, CONVERT_SIGNED, operand_prim(terms.at[i]), sums.at[i]);
+    return sums;
+}
+
 /* Once the counters of the axes are known. */
 static Operands emit_total(Gatherer *g)
 {
@@ -120,7 +138,7 @@ static Operands emit_total(Gatherer *g)
         PUSH(extents, emit_extent(g->builder, g->site, counter));
     Tabulation each = tabulation_open(g->builder, extents);
     copier_map_all(g->copier, g->site->summed, each.indices);
-    return tabulation_sum(g->builder, each, emit_levels(g, level_path(g->site->level)));
+    return emit_wide_sum(g->builder, each, emit_levels(g, level_path(g->site->level)));
 }
 
 /* ---- The points that add to an element ---- */

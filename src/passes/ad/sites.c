@@ -337,10 +337,13 @@ typedef struct {
     int64_t cost;
 } Slicer;
 
-/* Loads, checks and the arithmetic of indices. */
+/* Loads, checks, the arithmetic of indices, and widening an f16, which is better stored as it is.
+ */
 static bool is_light(const Stm *stm)
 {
     ExpKind kind = stm->exp.kind;
+    if (kind == EXP_CONVERT && operand_prim(stm->exp.convert.value) == PRIM_F16)
+        return true;
     if (kind == EXP_APPLY || kind == EXP_CONVERT)
         return !prim_is_float(stm->pattern.at[0]->type.prim);
     return kind == EXP_ASSERT || exp_has(&stm->exp, NATURE_VIEW);
