@@ -5,8 +5,9 @@
  *     then segblock { ... }     =>  then segteam group (8, 4) { row = copy a[i] ... }
  *     else ...                      else if c then segblock { ... } else ...
  *
- * A row that is read again is copied in first, as it is for a block. A result that is also read is
- * copied out last. The size of a team is chosen at each launch, so one kernel serves all widths. */
+ * A row that is read again is copied in first, as it is for a block. A result that is also read, or
+ * is given twice, is copied out last. The size of a team is chosen at each launch, so one kernel
+ * serves all widths. */
 #include "ir/tables/access.h"
 #include "ir/target.h"
 #include "ir/team.h"
@@ -51,12 +52,14 @@ static Nest team_like(const Stm *kernel)
         id_map_put(&h.rows, array->id,
                    emit_row_copy(&b, operand_of(array), operands_of(h.block->space)).var);
     Operands results = CLONE(copy_inline(&h.copier, h.block->body));
-    VarSet taken = {0};
+    VarSet given = {0}, read = {0};
     EACH (stm, b.stms)
-        var_set_add_all(&taken, stm_free_vars(stm));
+        var_set_add_all(&read, stm_free_vars(stm));
+    EACH (result, results)
+        if (result.var && !var_set_add(&given, result.var))
+            var_set_add(&read, result.var);
     EACH_SLOT (result, results)
-        if (operand_is_array(*result) && operand_shape(*result).count == 1 &&
-            !var_set_add(&taken, result->var))
+        if (operand_shape(*result).count == 1 && var_set_has(&read, result->var))
             *result = emit_row_copy(&b, *result, (Operands){0});
     return (Nest){h.block->space, .accumulators = h.block->accumulators,
                   .body = body_close(&b, (Stms){0}, results)};

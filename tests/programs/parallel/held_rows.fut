@@ -46,3 +46,9 @@ entry quotients (rows: [][]u32) =
     let bits x = if f32.isnan x then 0 else f32.to_bits x
     in map (\x -> bits (f32.from_bits x / divisor)) row
   in map one rows
+
+-- One row that is two results.
+-- ==
+-- entry: twice
+-- compiled random input { [2][32]i32 } auto output
+entry twice (rows: [][]i32) = unzip (map (\row -> let ys = map (+ i32.maximum row) row in (ys, ys)) rows)
