@@ -208,7 +208,7 @@ static struct {
 } kinds[] = {
     {"serialise", any_serialise, 3, 1},   {"pass-destinations", any_destinations, 1, 1},
     {"split", any_split, 2, 1},           {"padded", any_padded, 2, 1},
-    {"factor", any_factor, 1, 2},         {"coalesce", any_coalesce, 3, 2},
+    {"factor", any_factor, 6, 2},         {"coalesce", any_coalesce, 3, 2},
     {"distribute", any_distribute, 3, 2}, {"interchange", any_interchange, 6, 2},
     {"stage", any_stage, 6, 1},           {"jam", any_jam, 2, 1},
     {"widen", any_widen, 2, 1},

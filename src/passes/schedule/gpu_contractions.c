@@ -77,12 +77,14 @@ static int slab_depth(SquareKind kind, int panel_bytes)
 }
 
 /* The folds become a loop over slabs, "K", around one over a slab, whose name this gives. In large
- * tiles no slab leaves the innermost fold, if that is long enough, and so each is read in runs. */
+ * tiles, and split ones for tensor cores, no slab leaves the innermost fold, if that is long
+ * enough, and so each is read in runs. */
 static const char *split_slabs(Schedule *s, const LoopNest *nest, SquareKind kind, int depth)
 {
     Strings folds = schedule_serialise(s, nest);
     Operand length = LAST(nest->folded)->limit;
-    bool stays = kind.side == LARGE && folds.count > 1 && target_can(CAN_COPY_ASYNC) &&
+    bool wants_runs = kind.side == LARGE || (kind.is_split && kind.factors != PRIM_UNIT);
+    bool stays = wants_runs && folds.count > 1 && target_can(CAN_COPY_ASYNC) &&
                  (length.var || 2 * length.constant.integer >= depth);
     if (kind.factors != PRIM_UNIT)
         schedule_add(s, step_tensorise(folds.at[0]));
