@@ -39,10 +39,15 @@ const OpInfo op_tunable = {.name = "tunable",
                            .signature = tunable_signature,
                            .evaluate = evaluate_tunable};
 
+const char *tuning_name(const char *stem)
+{
+    return format("%s.%s", activity.function ?: "constants", stem);
+}
+
 Operand emit_numbered_threshold(Builder *b, StringMap *counts, ThresholdKind kind, const char *stem,
                                 Operand size)
 {
-    const char *prefix = format("%s.%s", activity.function ?: "constants", stem);
+    const char *prefix = tuning_name(stem);
     const int *used = string_map_get(counts, prefix);
     int number = used ? *used : 0;
     string_map_put(counts, prefix, NEW(int, number + 1));

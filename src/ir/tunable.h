@@ -29,7 +29,11 @@ typedef struct {
     Operand size;
 } Threshold;
 
-/* One that is named FUNCTION.STEM_N. `counts` says how many have been named, by their stems. */
+/* FUNCTION.STEM, for a parameter of the function at hand. */
+const char *tuning_name(const char *stem);
+
+/* A threshold that is named FUNCTION.STEM_N. `counts` says how many have been named, by their
+ * stems. */
 Operand emit_numbered_threshold(Builder *builder, StringMap *counts, ThresholdKind kind,
                                 const char *stem, Operand size);
 

@@ -97,11 +97,6 @@ static void run_together(Lowering *l, const Nest *tile, const Loop *loop, ArrayV
 
 /* ---- Any tile ---- */
 
-static bool repeats(const Stm *stm, void *unused)
-{
-    return stm->exp.kind == EXP_LOOP || stm->exp.kind == EXP_CALL || stm_is_nest(stm, unused);
-}
-
 static bool transfers_runs(const Stm *stm, void *unused)
 {
     (void)unused;
@@ -134,8 +129,9 @@ static void run_slots(Lowering *l, const Stm *stm, ArrayViews outputs)
     const Nest *tile = exp_nest(&stm->exp);
     bool is_short = tile_slots(tile) * body_size(tile->body) <= MOST_UNROLLED_STMS;
     const Loop *loop = is_short ? common_loop(stm) : NULL;
-    LoopHint hint =
-        is_short && !body_contains(tile->body, repeats, NULL) ? HINT_UNROLLED : HINT_SHORT_ON_GPU;
+    bool is_light =
+        nest_is_light(tile) || stm->attributes & ATTRIBUTE_ASYNC; /* a fill has no loop */
+    LoopHint hint = is_short && is_light ? HINT_UNROLLED : HINT_SHORT_ON_GPU;
     if (loop)
         run_together(l, tile, loop, outputs);
     else if (body_contains(tile->body, transfers_runs, NULL))

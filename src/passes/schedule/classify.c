@@ -13,14 +13,19 @@ static bool folds_numbers(Axis axis)
     return true;
 }
 
-/* The body's one statement that is more than plain, not counting fallbacks. */
+Stms costly_stms(Stms stms)
+{
+    Stms costly = {0};
+    EACH (stm, stms)
+        if (!stm_is_plain(stm) && !stm_is_fallback(stm))
+            PUSH(costly, stm);
+    return costly;
+}
+
 static bool find_sole_axis(const Body *body, const VarSet *outside, Axis *axis)
 {
-    int count = 0;
-    EACH (stm, body->stms)
-        if (!stm_is_plain(stm) && !stm_is_fallback(stm) && (count++ > 0 || !stm_is_axis(stm, axis)))
-            return false;
-    return count == 1 &&
+    Stms costly = costly_stms(body->stms);
+    return costly.count == 1 && stm_is_axis(costly.at[0], axis) &&
            (!axis->counter->limit.var || var_set_has(outside, axis->counter->limit.var));
 }
 

@@ -20,6 +20,9 @@ typedef struct {
     const Stm *summand; /* what the innermost fold adds, if it is one sum that may be reordered */
 } LoopNest;
 
+/* Those that are more than plain, not counting fallbacks. A perfect nest has one at each level. */
+Stms costly_stms(Stms stms);
+
 /* Of a nest. Unless that is a map, it is the only parallel one. `around` are counters outside it
  * that will be asked about. */
 LoopNest classify_nest(const Stm *stm, Vars around);

@@ -56,19 +56,10 @@ static Stms point_stms(const Stm *stm)
     return stms;
 }
 
-/* How many do more than plain work. A contraction must be the only one. */
-static int count_costly(Stms stms)
-{
-    int count = 0;
-    EACH (stm, stms)
-        count += !stm_is_plain(stm) && !stm_is_fallback(stm);
-    return count;
-}
-
 static bool may_split(const Stm *stm, void *unused)
 {
     (void)unused;
-    return count_costly(point_stms(stm)) > 1;
+    return costly_stms(point_stms(stm)).count > 1;
 }
 
 /* A map like that one, which gives the totals of the last of some of its statements. It repeats
@@ -98,13 +89,13 @@ typedef struct {
     OuterNest *rows;
 } ContractionSplitter;
 
-static void split_map(ContractionSplitter *s, const Stm *map)
+/* The maps that take its place. */
+static Stms split_map(OuterNest *rows, const Stm *map)
 {
-    OuterNest *rows = s->rows;
     rows->accesses = rows->accesses ?: body_accesses(rows->nest->body, rows->nest->space);
     Nest nest = *exp_nest(&map->exp);
     Stms stms = point_stms(map), maps = {0}, rest = {0};
-    int costly = count_costly(stms);
+    int costly = costly_stms(stms).count;
     EACH (stm, stms) {
         PUSH(rest, stm);
         const Stm *ahead = costly > 1 && stm_folds(stm, NULL) ? map_of_totals(map, rest) : NULL;
@@ -123,21 +114,16 @@ static void split_map(ContractionSplitter *s, const Stm *map)
     }
     nest.body = NEW(Body, rest, nest.body->results);
     PUSH(maps, maps.count > 0 ? stm_with_nest(map, nest) : map);
-    s->rows = NEW(OuterNest, exp_nest(&map->exp));
-    EACH (stm, maps)
-        copy_stm(&s->copier, stm);
+    return maps;
 }
 
 static void split_stm(Copier *c, const Stm *stm)
 {
     ContractionSplitter *s = (ContractionSplitter *)c;
     OuterNest *around = s->rows;
-    if (around && may_split(stm, NULL)) {
-        split_map(s, stm);
-    } else {
-        s->rows = exp_nest(&stm->exp) ? NEW(OuterNest, exp_nest(&stm->exp)) : around;
-        copy_stm(c, stm);
-    }
+    s->rows = exp_nest(&stm->exp) ? NEW(OuterNest, exp_nest(&stm->exp)) : around;
+    EACH (part, around && may_split(stm, NULL) ? split_map(around, stm) : LIST(Stms, stm))
+        copy_stm(c, part);
     s->rows = around;
 }
 

@@ -28,13 +28,9 @@ void require_threshold(Schedule *s, const PlainKernel *k, const char *stem, Oper
 Strings arrange(Schedule *s, const PlainKernel *k, Strings inner)
 {
     Strings present = schedule_names(s, k->nest.parallel, "b"), batch = {0};
-    EACH (name, present) {
-        bool is_inner = false;
-        EACH (other, inner)
-            is_inner = is_inner || string_equal(name, other);
-        if (!is_inner)
+    EACH (name, present)
+        if (!strings_include(inner, name))
             PUSH(batch, name);
-    }
     if (present.count <= 2)
         schedule_add(s, step_pass_destinations(present.at[0]));
     schedule_reorder(s, present, CONCAT(batch, inner));
@@ -74,8 +70,7 @@ Prim tensor_factors(const LoopNest *nest)
 
 void require_tensor_cores(Schedule *s, Operand points)
 {
-    const char *name = format("%s.tensor_cores", activity.function ?: "constants");
-    Threshold threshold = {THRESHOLD_POINTS, name, points};
+    Threshold threshold = {THRESHOLD_POINTS, tuning_name("tensor_cores"), points};
     Operand enough = emit_value(&s->sizes, exp_op(&op_threshold, &threshold));
     s->suits = emit_binary(&s->sizes, SCALAR_AND, s->suits, enough);
     schedule_require(s, operand_size(1), emit_tunable(&s->sizes, TUNABLE_TENSOR_CORES));

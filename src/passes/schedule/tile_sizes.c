@@ -10,7 +10,7 @@
 
 Operand schedule_tile_size(Schedule *s, const char *role, int usual)
 {
-    const char *name = format("%s.%s_", activity.function ?: "constants", role);
+    const char *name = tuning_name(format("%s_", role));
     Operand size = emit_tile_size(&s->sizes, name, usual);
     size.var->name = role;
     return size;

@@ -111,7 +111,7 @@ static void time_tile_stm(Copier *c, const Stm *stm)
     if (!looks_like_stencil(stm, NULL))
         return;
     const Stm *loop = LAST(b->stms);
-    const char *name = format("%s.time_tiles_%d", activity.function ?: "constants", t->tiled);
+    const char *name = tuning_name(format("time_tiles_%d", t->tiled));
     Operands results = {0};
     Stms outer = body_open(b);
     const char *refusal = t->nests > 0 ? "it is inside a map" : t->tiling(b, loop, name, &results);
