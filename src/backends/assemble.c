@@ -13,7 +13,7 @@
 #include <string.h>
 
 static const char CORE_FILES[] = "buffer.c leaf.c config.c context.c memory.c profile.c entry.c";
-static const char COMMAND_LINE_FILES[] = "number.c data_read.c options.c settings.c";
+static const char COMMAND_LINE_FILES[] = "number.c npy_read.c data_read.c options.c settings.c";
 static const char OBJECT_FILES[] = "object.c stored.c";
 static const char SERVER_FILES[] = "value_file.c server.c commands.c";
 static const char TRACING_FILES[] = "data_write.c trace.c";
@@ -103,29 +103,45 @@ static void include_core(Unit *unit, Backend backend)
     include_files(unit, BACKENDS[backend].driver_files);
 }
 
-const char *assemble_runtime(Backend backend, Product product)
+const char *assemble_runtime(Artifact artifact)
 {
     Unit *unit = unit_for_runtime(USUAL_PREFIX);
-    include_core(unit, backend);
+    include_core(unit, artifact.backend);
     include_files(unit, COMMAND_LINE_FILES);
     include_files(unit, TRACING_FILES);
-    include_files(unit, product == PRODUCT_SERVER ? format("%s %s", OBJECT_FILES, SERVER_FILES)
-                                                  : "executable.c");
+    include_files(unit, artifact.product == PRODUCT_SERVER
+                            ? format("%s %s", OBJECT_FILES, SERVER_FILES)
+                            : "executable.c");
+    include_file(unit, "system.c");
     return text_string(&unit->text);
 }
 
 /* ---- Programs ---- */
 
+static void include_clone(Unit *unit, Routines routines, InstructionSet set)
+{
+    int bits = 8 * instruction_set_vector_bytes(set);
+    include_file(unit, "clones/choice.h");
+    text_format(&unit->text, "#if KZ_CLONES(%d)\n#define KZ_CLONE_BITS %d\n%s\n", bits, bits,
+                embedded_file("src/runtime/clones/begin.h"));
+    print_routines(&unit->text, routines);
+    text_format(&unit->text, "%s#endif\n\n", embedded_file("src/runtime/clones/end.h"));
+}
+
 /* Comes before the runtime's system headers, so that their macros cannot touch its names. */
 static void include_routines(Unit *unit, Backend backend, Routines routines)
 {
     include_file(unit, BACKENDS[backend].host_header);
-    print_routines(&unit->text, routines);
+    print_declarations(&unit->text, routines);
+    print_routines(&unit->text, routines_for(routines, ISA_GIVEN));
+    for (InstructionSet set = ISA_AVX2; set < ISA_COUNT; set++)
+        if (routines_for(routines, set).count > 0)
+            include_clone(unit, routines_for(routines, set), set);
 }
 
 static void include_tables(Unit *unit, HostCode code)
 {
-    include_file(unit, "program.h");
+    include_files(unit, code.has_clones ? "program.h clones/choice.h" : "program.h");
     text_put(&unit->text, code.tables);
     text_put(&unit->text, "\nKZ_API const KzProgram *kz_linked_program(void)\n"
                           "{\n    return &kz_program;\n}\n\n");
@@ -147,23 +163,23 @@ static void include_entries(Unit *unit, const Program *program, HostCode code)
     text_put(text, "    {0},\n};\n\n");
 }
 
-static Api include_interface(Unit *unit, const Program *program, HostCode code)
+static Api include_interface(Unit *unit, const Program *program, HostCode code, Artifact artifact)
 {
-    Api api = api_of_program(program, code.tuning_params, unit->prefix);
+    Api api = api_of_program(program, code.tuning_params, artifact);
     include_file(unit, "object.h");
     text_put(&unit->text, api_tables(&api));
     return api;
 }
 
 /* All that changes when the source's lines move. */
-static const char *main_text(const Program *program, HostCode code, Product product)
+static const char *main_text(const Program *program, HostCode code, Artifact artifact)
 {
     Unit *unit = unit_new(USUAL_PREFIX);
     const char *call = "kz_main(kz_entries";
     include_tables(unit, code);
     include_entries(unit, program, code);
-    if (product == PRODUCT_SERVER) {
-        include_interface(unit, program, code);
+    if (artifact.product == PRODUCT_SERVER) {
+        include_interface(unit, program, code, artifact);
         include_file(unit, "server.h");
         call = "kz_server_main(&(KzInterface){kz_types, kz_functions}";
     }
@@ -172,18 +188,19 @@ static const char *main_text(const Program *program, HostCode code, Product prod
     return text_string(&unit->text);
 }
 
-TranslationUnits assemble_executable(const Program *program, Backend backend, Product product,
-                                     bool check)
+TranslationUnits assemble_units(Clones clones, Artifact artifact)
 {
-    HostCode code = backend_host_code(program, backend, check);
+    HostCode code = backend_host_code(clones, artifact);
     TranslationUnits units = {0};
-    EACH (group, routines_group(code.routines)) {
-        Unit *unit = unit_new(USUAL_PREFIX);
-        text_put(&unit->text, "#define KZ_WITHOUT_MATH_H\n");
-        include_routines(unit, backend, group.routines);
-        PUSH(units, {text_string(&unit->text), group.cost, group.routines.at[0]->is_cold});
+    EACH_INDEX (set, clones) {
+        EACH (group, routines_group(routines_for(code.routines, set))) {
+            Unit *unit = unit_new(USUAL_PREFIX);
+            text_put(&unit->text, "#define KZ_WITHOUT_MATH_H\n");
+            include_routines(unit, artifact.backend, group.routines);
+            PUSH(units, {text_string(&unit->text), group.cost, group.routines.at[0]->is_cold});
+        }
     }
-    PUSH(units, {main_text(program, code, product), .is_cold = true});
+    PUSH(units, {main_text(clones.at[0], code, artifact), .is_cold = true});
     return units;
 }
 
@@ -191,12 +208,14 @@ TranslationUnits assemble_executable(const Program *program, Backend backend, Pr
 
 /* What generated code would set off in a project that builds with -Wall -Wextra. Only static
  * functions take vectors, so their convention does not matter. */
-static const char IDLE_WARNINGS[] = "unused-function unused-parameter unused-variable "
-                                    "unused-but-set-variable missing-field-initializers psabi";
+static const char IDLE_WARNINGS[] =
+    "unused-function unused-parameter unused-variable "
+    "unused-const-variable unused-but-set-variable missing-field-initializers psabi";
 
 /* Tests are joined by `&` so that they take no branch. Older clangs lack the warning. */
 static const char IDLE_CLANG_WARNINGS[] =
     "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wunknown-warning-option\"\n"
+    "#pragma clang diagnostic ignored \"-Wpass-failed\"\n"
     "#pragma clang diagnostic ignored \"-Wbitwise-instead-of-logical\"\n"
     "#endif\n";
 
@@ -218,25 +237,28 @@ static bool is_trace(const Stm *stm, void *unused)
     return stm->exp.kind == EXP_TRACE;
 }
 
-Library assemble_library(const Program *program, Backend backend, const char *prefix, bool check)
+Library assemble_library(Clones clones, Artifact artifact)
 {
-    Unit *unit = unit_for_runtime(prefix);
+    const Program *program = clones.at[0];
+    Backend backend = artifact.backend;
+    Unit *unit = unit_for_runtime(artifact.prefix);
     text_put(&unit->text, "#define KZ_API static\n");
     EACH (warning, string_split(IDLE_WARNINGS, " "))
         text_format(&unit->text, "#pragma GCC diagnostic ignored \"-W%s\"\n", warning);
     text_put(&unit->text, IDLE_CLANG_WARNINGS);
-    HostCode code = backend_host_code(program, backend, check);
+    HostCode code = backend_host_code(clones, artifact);
     include_file(unit, BACKENDS[backend].host_header);
     include_tables(unit, code);
     include_routines(unit, backend, code.routines);
     include_entries(unit, program, code);
-    Api api = include_interface(unit, program, code);
+    Api api = include_interface(unit, program, code, artifact);
     include_core(unit, backend);
     include_files(unit, OBJECT_FILES);
     if (program_contains(program, is_trace, NULL))
         include_files(unit, TRACING_FILES);
     ApiText text = api_text(&api, backend_name(backend), BACKENDS[backend].raw_type);
     text_put(&unit->text, text.definitions);
-    return (Library){text_string(&unit->text), library_header(text.header, backend, prefix),
-                     text.manifest};
+    include_file(unit, "system.c");
+    return (Library){text_string(&unit->text),
+                     library_header(text.header, backend, artifact.prefix), text.manifest};
 }

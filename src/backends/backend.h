@@ -11,9 +11,28 @@
  * Calls run one way, between these and between the files of each folder. */
 #pragma once
 
-#include <stdbool.h>
+#include "ir/ir.h"
+
+/* A program that has been through the pipeline "seq" for a CPU, and otherwise "gpu": once, or for a
+ * CPU perhaps once for each InstructionSet. */
+typedef VEC(const Program *) Clones;
 
 typedef enum { BACKEND_C, BACKEND_MULTICORE, BACKEND_OPENCL, BACKEND_CUDA, BACKEND_HIP } Backend;
+
+typedef enum { PRODUCT_EXECUTABLE, PRODUCT_SERVER, PRODUCT_LIBRARY, PRODUCT_PYTHON } Product;
+
+/* Of the C API and the server's protocol. In the older, a tuple of results is several results. */
+typedef enum { API_0_27, API_0_25 } ApiVersion;
+
+/* What a program is made into. */
+typedef struct {
+    Backend backend;
+    Product product;
+    ApiVersion api;
+    const char *prefix; /* of every name that a library exports or declares */
+    const char *module; /* the name that Python imports */
+    bool check;         /* each routine, by imp's checker */
+} Artifact;
 
 /* Paths are relative to src/runtime. */
 typedef struct {

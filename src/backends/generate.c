@@ -20,23 +20,43 @@ static const char *device_source(const Device *device)
     return text_string(&text);
 }
 
-static CodeGenerator *generate(const Program *program, Backend backend, bool check)
+/* Clones share the tables of failures and of tuning parameters. Each has constants of its own, in
+ * the same slots. */
+static void generate_clone(CodeGenerator *g, const Program *program, InstructionSet set)
 {
-    const BackendInfo *info = &BACKENDS[backend];
-    CodeGenerator *g = NEW(CodeGenerator, program, info->host, check);
+    int first = g->routines.count;
+    g->program = program;
+    g->functions = g->lowered = (StringMap){0};
+    g->constant_numbers = (IdMap){0};
+    lower_program(g);
+    EACH (routine, DROP(g->routines, first))
+        routine->instruction_set = set;
+}
+
+static CodeGenerator *generate(Clones clones, Artifact artifact)
+{
+    const BackendInfo *info = &BACKENDS[artifact.backend];
+    CodeGenerator *g = NEW(CodeGenerator, .host = info->host, .checks = artifact.check,
+                           .is_interruptible = artifact.product == PRODUCT_PYTHON);
     if (info->dialect)
         g->device = NEW(Device, info->dialect, info->device_headers);
     else if (info->host->worker)
         PUSH(g->params, ((TuningParam){"default_threshold", "KZ_PARAM_POINTS"}));
+    Target given = current_target;
     activity.pass = "generate";
-    lower_program(g);
+    EACH_INDEX (set, clones) {
+        if (set != ISA_GIVEN)
+            target_use_vectors(instruction_set_vector_bytes(set));
+        generate_clone(g, clones.at[set], set);
+    }
     activity.pass = NULL;
+    current_target = given;
     return g;
 }
 
 GeneratedCode backend_generated_code(const Program *program, Backend backend)
 {
-    const CodeGenerator *g = generate(program, backend, true);
+    const CodeGenerator *g = generate(LIST(Clones, program), (Artifact){backend, .check = true});
     Text host = {0};
     EACH (routine, routines_link(g->routines))
         print_routine(&host, &dialect_host, routine);
@@ -114,10 +134,11 @@ static void search_routine(ParamSearch *search, const Routine *routine)
     imp_each_term(routine->body, search_term, search);
 }
 
-static Strings reachable_params(const CodeGenerator *g, const Routine *entry)
+static Strings reachable_params(const CodeGenerator *g, Routines clones)
 {
     ParamSearch search = {.reached = ZEROED(Bools, g->params.count)};
-    search_routine(&search, entry);
+    EACH (entry, clones)
+        search_routine(&search, entry);
     Strings names = {0};
     EACH_INDEX (i, g->params)
         if (search.reached.at[i])
@@ -127,11 +148,26 @@ static Strings reachable_params(const CodeGenerator *g, const Routine *entry)
 
 /* ---- The whole ---- */
 
+/* Gives the name of a function that runs the best of a routine's clones. */
+static const char *print_chooser(Text *text, Routines clones, const char *name)
+{
+    Strings names = {0};
+    EACH (clone, clones)
+        PUSH(names, clone->name);
+    if (string_equal(names.at[0], LAST(names)))
+        return names.at[0];
+    bool is_entry = clones.at[0]->kind == ROUTINE_ENTRY;
+    text_format(text, "static int %s(%s)\n{\n    return KZ_BEST_CLONE(%s)(%s);\n}\n\n", name,
+                dialect_host.routines[clones.at[0]->kind].params, string_join(names, ", "),
+                is_entry ? "kz, results, params" : "kz");
+    return name;
+}
+
 static const char *tables_text(const CodeGenerator *g)
 {
     const Device *device = g->device;
     Text text = {0};
-    print_links(&text, g->routines);
+    const char *initialise = print_chooser(&text, g->initialisers, "kz_initialise");
     print_strings(&text, "kz_failures", g->failures);
     print_params(&text, g);
     if (device)
@@ -141,7 +177,7 @@ static const char *tables_text(const CodeGenerator *g)
                 "static const KzProgram kz_program = {\n    .constant_count = %d,\n"
                 "    .initialise = %s,\n    .failures = kz_failures,\n"
                 "    .failure_values = %d,\n    .params = kz_params,\n    .param_count = %d,\n",
-                g->constant_count, g->initialise->name, g->failure_values, g->params.count);
+                g->constant_count, initialise, g->failure_values, g->params.count);
     if (device)
         text_format(&text,
                     "    .kernel_source = kz_kernel_source,\n    .kernels = kz_kernels,\n"
@@ -152,16 +188,31 @@ static const char *tables_text(const CodeGenerator *g)
     return text_string(&text);
 }
 
-HostCode backend_host_code(const Program *program, Backend backend, bool check)
+/* The clones of an entry point, by its number. */
+static Routines entry_clones(Routines entries, int number, int clone_count)
 {
-    const CodeGenerator *g = generate(program, backend, check);
-    HostCode code = {routines_link(g->routines)};
-    code.tables = tables_text(g);
-    EACH (routine, g->routines) {
-        if (routine->kind == ROUTINE_ENTRY) {
-            PUSH(code.entry_names, routine->name);
-            PUSH(code.tuning_params, reachable_params(g, routine));
-        }
+    Routines clones = {0};
+    for (int i = number; i < entries.count; i += entries.count / clone_count)
+        PUSH(clones, entries.at[i]);
+    return clones;
+}
+
+HostCode backend_host_code(Clones clones, Artifact artifact)
+{
+    const CodeGenerator *g = generate(clones, artifact);
+    HostCode code = {routines_link(g->routines), .has_clones = clones.count > 1};
+    Text tables = {0};
+    Routines entries = {0};
+    print_links(&tables, code.routines);
+    EACH (routine, g->routines)
+        if (routine->kind == ROUTINE_ENTRY)
+            PUSH(entries, routine);
+    for (int i = 0; i < entries.count / clones.count; i++) {
+        Routines entry = entry_clones(entries, i, clones.count);
+        PUSH(code.entry_names, print_chooser(&tables, entry, format("kz_entry_%d", i)));
+        PUSH(code.tuning_params, reachable_params(g, entry));
     }
+    text_put(&tables, tables_text(g));
+    code.tables = text_string(&tables);
     return code;
 }

@@ -8,17 +8,16 @@
 
 typedef struct {
     Routines routines; /* for print_routines, after runtime/generated.h, threads.h or launch.h */
-    /* C99 that follows runtime/program.h. It declares the entry points, and defines the routines'
-     * links and the KzProgram `kz_program`. */
+    /* C99 that follows runtime/program.h and clones/choice.h. It declares the entry points, and
+     * defines the routines' links and the KzProgram `kz_program`. */
     const char *tables;
+    bool has_clones;
     /* For each entry point, in the order of the program's functions: */
     Strings entry_names;       /* of its KzEntryFunction */
     StringLists tuning_params; /* those that can affect it */
 } HostCode;
 
-/* The program comes from the pipeline "seq" for a CPU, and otherwise from "gpu". With `check`, each
- * routine goes through imp's checker. */
-HostCode backend_host_code(const Program *program, Backend backend, bool check);
+HostCode backend_host_code(Clones clones, Artifact artifact);
 
 /* For reading: the same code, without the runtime's headers and tables. It is always checked. */
 typedef struct {

@@ -27,9 +27,12 @@ static const char *stem_of(const char *hint)
     return text_string(&stem);
 }
 
-static const char *new_name(StringMap *taken, const char *hint, const char *code)
+static const char *new_name(StringMap *taken, const Routine *routine, const char *hint,
+                            const char *code)
 {
-    const char *usual = format("kz_%s_%08" PRIx32, stem_of(hint), hash_string(code)), *name = usual;
+    const char *usual = format("kz_%s_%08" PRIx32 "%s", stem_of(hint), hash_string(code),
+                               CLONE_SUFFIXES[routine->instruction_set]);
+    const char *name = usual;
     for (int twin = 2; string_map_get(taken, name); twin++)
         name = format("%s_%d", usual, twin);
     string_map_put(taken, name, name);
@@ -46,32 +49,74 @@ static void name_functions(StringMap *taken, Routines routines)
         routine->name = "";
     }
     EACH_INDEX (i, routines) {
-        if (routines.at[i]->kind == ROUTINE_ENTRY)
-            names.at[i] = new_name(taken, names.at[i], names.at[i]);
-        else if (routines.at[i]->kind == ROUTINE_FUNCTION)
-            names.at[i] = new_name(taken, names.at[i], routine_code(routines.at[i]).text);
+        const Routine *routine = routines.at[i];
+        if (routine->kind == ROUTINE_ENTRY)
+            names.at[i] = new_name(taken, routine, names.at[i], names.at[i]);
+        else if (routine->kind == ROUTINE_FUNCTION)
+            names.at[i] = new_name(taken, routine, names.at[i], routine_code(routine).text);
     }
     EACH_INDEX (i, routines)
         routines.at[i]->name = names.at[i];
 }
 
+/* Floats gain from multiply-adds and rounding, and must all have the first or none. */
+static void note_useful_set(Term term, bool declared, void *context)
+{
+    InstructionSet *useful = context;
+    (void)declared;
+    bool counts_bits =
+        term->kind == TERM_APPLY &&
+        (term->op == SCALAR_POPC || term->op == SCALAR_CLZ || term->op == SCALAR_CTZ);
+    if (term->type.kind == IMP_VECTOR)
+        *useful = ISA_AVX512;
+    else if (*useful == ISA_GIVEN && (prim_is_float(term->type.prim) || counts_bits))
+        *useful = ISA_AVX2;
+}
+
+/* Routines are one if this is equal. A clone thus shares with the one before it whatever its
+ * further instructions are of no use to. */
+static const char *identity_of(const Routine *routine, const char *code)
+{
+    InstructionSet useful = ISA_GIVEN;
+    imp_each_term(routine->body, note_useful_set, &useful);
+    Text identity = {0};
+    text_format(&identity, "%d",
+                useful < routine->instruction_set ? useful : routine->instruction_set);
+    EACH (link, routine_is_given_links(routine) ? (Ints){0} : routine->links)
+        text_format(&identity, " %d", link);
+    text_put(&identity, code);
+    return text_string(&identity);
+}
+
 Routines routines_link(Routines routines)
 {
-    StringMap taken = {0}, names = {0}; /* of tasks and pieces, by their code */
+    StringMap taken = {0}, names = {0}; /* by identity */
     Routines distinct = {0};
     name_functions(&taken, routines);
     EACH (routine, routines) {
         RoutineCode code = routine_code(routine);
         routine->links = code.links;
-        const char *twin = string_map_get(&names, code.text);
-        if (routine_is_given_links(routine)) {
-            routine->name = twin ?: new_name(&taken, routine->name, code.text);
-            string_map_put(&names, code.text, routine->name);
+        const char *identity = identity_of(routine, code.text);
+        const char *twin = string_map_get(&names, identity);
+        if (twin) {
+            routine->name = twin;
+            continue;
         }
-        if (!twin)
-            PUSH(distinct, routine);
+        if (routine_is_given_links(routine))
+            routine->name = new_name(&taken, routine, routine->name, code.text);
+        string_map_put(&names, identity, routine->name);
+        PUSH(distinct, routine);
     }
     return distinct;
+}
+
+Routines routines_for(Routines routines, InstructionSet set)
+{
+    Routines chosen = {0};
+    EACH (routine, routines)
+        if (routine->instruction_set == set)
+            PUSH(chosen, routine);
+    return chosen;
 }
 
 /* ---- Text ---- */
@@ -106,19 +151,23 @@ static void declare_mentioned(Term term, bool declared, void *context)
     print_prototype(d->text, &dialect_host, term->callee);
 }
 
-void print_routines(Text *text, Routines routines)
+void print_declarations(Text *text, Routines routines)
 {
-    Instances instances = {0};
     Declarer declarer = {text};
-    EACH (routine, routines)
-        instances_add(&instances, routine);
-    instances_print(text, instances);
     EACH (routine, routines) {
         imp_each_term(routine->body, declare_mentioned, &declarer);
         if (!routine_is_given_links(routine))
             text_format(text, "extern const int %s_links[];\n", routine->name);
     }
     text_put(text, "\n");
+}
+
+void print_routines(Text *text, Routines routines)
+{
+    Instances instances = {0};
+    EACH (routine, routines)
+        instances_add(&instances, routine);
+    instances_print(text, instances);
     EACH (routine, routines)
         print_routine(text, &dialect_host, routine);
 }

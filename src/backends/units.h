@@ -8,13 +8,18 @@
 #include "backends/imp/imp.h"
 
 /* Gives each routine its name and its links, and then lists those that differ. A routine must come
- * after the tasks and pieces that it mentions. */
+ * after the tasks and pieces that it mentions, and after those for lesser instruction sets. */
 Routines routines_link(Routines routines);
+
+Routines routines_for(Routines routines, InstructionSet set);
 
 /* Defines the tables of links, and declares the routines that have one. */
 void print_links(Text *text, Routines routines);
 
-/* Defines the routines, after the elementary functions and the declarations that they need. */
+/* Declares what the routines mention. */
+void print_declarations(Text *text, Routines routines);
+
+/* Defines routines of one instruction set, after the elementary functions that they need. */
 void print_routines(Text *text, Routines routines);
 
 /* Groups that are worth a run of the C compiler each. A change to one routine seldom changes more

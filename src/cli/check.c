@@ -9,6 +9,6 @@ static int check(Strings operands)
 const Command command_check = {
     "check",
     {"kenaz check", "FILE", "Check a program without compiling it", "kenaz check --Werror dot.fut",
-     OPTION_TABLES(WARNING_OPTIONS)},
+     OPTION_TABLES(WARNING_OPTIONS, VERSION_OPTIONS)},
     check,
 };

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +17,24 @@ bool check_ir;
 
 static bool hide_warnings, warnings_are_errors;
 static LowerOptions lowering;
+
+void print_version(void)
+{
+    puts("kenaz " KENAZ_VERSION ", for Futhark 0.27.1");
+}
+
+static bool take_version(void *target, const char *argument)
+{
+    (void)target;
+    (void)argument;
+    print_version();
+    exit(STATUS_OK);
+}
+
+const KzOption VERSION_OPTIONS[] = {
+    {'V', "version", NULL, take_version, NULL, "Print the version"},
+    {0},
+};
 
 const KzOption WARNING_OPTIONS[] = {
     {'w', "no-warnings", NULL, kz_take_flag, &hide_warnings, "Print no warnings"},

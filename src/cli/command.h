@@ -12,6 +12,7 @@ typedef struct {
 
 extern const Command command_c, command_multicore, command_opencl, command_cuda, command_hip;
 extern const Command command_check, command_run, command_dev;
+extern const Command command_check_syntax, command_imports, command_defs, command_hash;
 extern const Command command_test, command_bench, command_autotune, command_profile;
 extern const Command command_dataset, command_datacmp, command_pkg;
 
@@ -38,6 +39,9 @@ void output_write(const char *path, const char *text);
 
 /* The path of the program, which must be the only operand. */
 const char *sole_operand(Strings operands);
+
+void print_version(void);
+extern const KzOption VERSION_OPTIONS[];
 
 /* These govern program_load. */
 extern const KzOption WARNING_OPTIONS[], LOWERING_OPTIONS[];

@@ -11,14 +11,15 @@
 #include <ctype.h>
 #include <errno.h>
 #include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *output_name, *depfile, *prefix = USUAL_PREFIX;
+static const char *output_name, *depfile, *api_name;
 static bool as_library, as_server, as_executable;
-static Backend backend;
-static Product product;
+static Artifact artifact = {.prefix = USUAL_PREFIX};
+static Clones wider_clones;
 static Toolchain *toolchain;
 
 /* The runtime's own names begin with kz_. */
@@ -36,8 +37,10 @@ static const KzOption OPTIONS[] = {
     {0, "library", NULL, kz_take_flag, &as_library, "Write NAME.c, NAME.h and NAME.json"},
     {0, "server", NULL, kz_take_flag, &as_server, "Write an executable that takes commands"},
     {0, "executable", NULL, kz_take_flag, &as_executable, "Write an executable, as by default"},
-    {0, "prefix", "IDENTIFIER", take_prefix, &prefix,
+    {0, "prefix", "IDENTIFIER", take_prefix, &artifact.prefix,
      "Begin a library's C names with this instead of futhark"},
+    {0, "api", "0.25|0.27", kz_take_text, &api_name,
+     "Speak this Futhark's C API and protocol; or set KENAZ_API"},
     {0, "depfile", "FILE", kz_take_text, &depfile, "List the sources for make or ninja"},
     {0},
 };
@@ -103,7 +106,7 @@ static void check_outputs(const char *input)
 /* No file is replaced until there has been room for all, so they are never of two builds. */
 static void write_library(const Program *program)
 {
-    Library library = assemble_library(program, backend, prefix, check_ir);
+    Library library = assemble_library(CONCAT(LIST(Clones, program), wider_clones), artifact);
     Strings texts = LIST(Strings, library.source, library.header, library.manifest);
     Strings paths = output_paths();
     VEC(PendingFile) drafts = {0};
@@ -116,9 +119,9 @@ static void write_library(const Program *program)
 
 static void write_executable(const Program *program)
 {
-    TranslationUnits units = assemble_executable(program, backend, product, check_ir);
+    TranslationUnits units = assemble_units(CONCAT(LIST(Clones, program), wider_clones), artifact);
     passes_time_phase("generate");
-    toolchain_build(toolchain, product, units, output_name);
+    toolchain_build(toolchain, units, output_name);
     passes_time_phase("C compiler");
 }
 
@@ -154,36 +157,68 @@ static const char *dependency_rules(const char *input)
 
 /* ---- The commands ---- */
 
-static int compile(Backend chosen, Strings operands)
+/* Futhark 0.26 made a tuple of results one result. */
+static ApiVersion chosen_api(void)
 {
-    const char *input = sole_operand(operands);
-    backend = chosen;
-    product = as_library ? PRODUCT_LIBRARY : as_server ? PRODUCT_SERVER : PRODUCT_EXECUTABLE;
-    output_name = output_name ?: path_without_extension(input);
-    if (as_library + as_server + as_executable > 1)
-        fatal_error("choose one of --library, --server and --executable");
-    if (!as_library && prefix != USUAL_PREFIX)
-        fatal_error("--prefix is only for --library");
+    const char *name = api_name ?: getenv("KENAZ_API") ?: "";
+    if (string_equal(name, "0.25") || string_starts_with(name, "0.25."))
+        return API_0_25;
+    if (*name && !string_equal(name, "0.26") && !string_equal(name, "0.27"))
+        fatal_error("%s is `%s`; choose 0.25 or 0.27", api_name ? "--api" : "KENAZ_API", name);
+    return API_0_27;
+}
+
+/* The command that makes the same of a saved program. */
+static Strings finish_command(Strings pass_arguments)
+{
+    Strings command =
+        CONCAT(LIST(Strings, "kenaz", backend_name(artifact.backend)), pass_arguments);
+    if (check_ir)
+        PUSH(command, "--check-ir");
+    if (artifact.product != PRODUCT_EXECUTABLE)
+        PUSH(command, as_library ? "--library" : "--server");
+    return command;
+}
+
+/* What leaves this machine cannot know its processor, and so has clones. */
+static void build(const char *input)
+{
+    Backend backend = artifact.backend;
+    bool is_portable = as_library;
+    artifact.check = check_ir;
     check_outputs(input);
     backend_use_target(backend);
-    if (!as_library && !backend_is_gpu(backend))
+    if (!is_portable && !backend_is_gpu(backend))
         target_use_vectors(toolchain_vector_bytes());
     Pipeline pipeline = pipeline_named(backend_is_gpu(backend) ? "gpu" : "seq");
     Compilation compilation = passes_prepare(input, (Strings){0}, pipeline, (Pipeline){0});
     const char *rules = depfile ? dependency_rules(input) : NULL;
-    toolchain = as_library ? NULL : toolchain_open(backend);
+    toolchain = as_library ? NULL : toolchain_open(artifact);
+    if (is_portable && !backend_is_gpu(backend))
+        wider_clones = passes_run_wider(compilation);
     compilation.finish = as_library ? write_library : write_executable;
-    compilation.finish_command =
-        CONCAT(LIST(Strings, "kenaz", backend_name(backend)), compilation.pass_arguments);
+    compilation.finish_command = finish_command(compilation.pass_arguments);
     if (BACKENDS[backend].use_target)
         PUSH(compilation.pass_arguments, format("--target=%s", backend_name(backend)));
-    if (check_ir)
-        PUSH(compilation.finish_command, "--check-ir");
-    if (product != PRODUCT_EXECUTABLE)
-        PUSH(compilation.finish_command, as_library ? "--library" : "--server");
     passes_run(compilation);
     if (rules)
         file_write(depfile, rules, strlen(rules));
+}
+
+static int compile(Backend backend, Strings operands)
+{
+    const char *input = sole_operand(operands);
+    artifact.backend = backend;
+    artifact.product = as_library  ? PRODUCT_LIBRARY
+                       : as_server ? PRODUCT_SERVER
+                                   : PRODUCT_EXECUTABLE;
+    artifact.api = chosen_api();
+    output_name = output_name ?: path_without_extension(input);
+    if (as_library + as_server + as_executable > 1)
+        fatal_error("choose one of --library, --server and --executable");
+    if (!as_library && artifact.prefix != USUAL_PREFIX)
+        fatal_error("--prefix is only for --library");
+    build(input);
     return STATUS_OK;
 }
 
@@ -212,8 +247,8 @@ static int compile_hip(Strings operands)
     return compile(BACKEND_HIP, operands);
 }
 
-static const KzOption *const TABLES[] = {OPTIONS, PASS_OPTIONS, LOWERING_OPTIONS, WARNING_OPTIONS,
-                                         NULL};
+static const KzOption *const TABLES[] = {OPTIONS,         PASS_OPTIONS,    LOWERING_OPTIONS,
+                                         WARNING_OPTIONS, VERSION_OPTIONS, NULL};
 
 const Command command_c = {
     "c",

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-typedef enum { FORM_UNSET, FORM_TEXT, FORM_BINARY, FORM_TYPE } DataForm;
+typedef enum { FORM_UNSET, FORM_TEXT, FORM_BINARY, FORM_NPY, FORM_TYPE } DataForm;
 
 typedef struct {
     const char *text;
@@ -49,6 +49,7 @@ static const KzOption OPTIONS[] = {
      "Write a random value of this type, or this constant"},
     {'s', "seed", "INT", kz_take_count, &seed, "Choose other random values; 1 if unset"},
     {'b', "binary", NULL, take_form, &(DataForm){FORM_BINARY}, "Write the binary format"},
+    {0, "npy", NULL, take_form, &(DataForm){FORM_NPY}, "Write NumPy's format"},
     {0, "text", NULL, take_form, &(DataForm){FORM_TEXT}, "Write the text format, as by default"},
     {'t', "type", NULL, take_form, &(DataForm){FORM_TYPE}, "Write only the values' types"},
     BOUNDS_OPTION(I32, i32, "Bound the i32s that follow, inclusively; likewise for each type"),
@@ -71,7 +72,10 @@ static void write_value(const KzData *value, DataForm chosen)
     if (chosen == FORM_TYPE)
         puts(data_type_text(value));
     else
-        kz_data_write(stdout, value, chosen == FORM_BINARY);
+        kz_data_write(stdout, value,
+                      chosen == FORM_BINARY ? KZ_BINARY
+                      : chosen == FORM_NPY  ? KZ_NPY
+                                            : KZ_TEXT);
 }
 
 static const KzData *parse_generator(const char *text)

@@ -6,9 +6,10 @@
 #include <string.h>
 
 static const Command *const COMMANDS[] = {
-    &command_c,       &command_multicore, &command_opencl,  &command_cuda,  &command_hip,
-    &command_check,   &command_run,       &command_test,    &command_bench, &command_autotune,
-    &command_profile, &command_dataset,   &command_datacmp, &command_pkg,   &command_dev,
+    &command_c,       &command_multicore, &command_opencl,       &command_cuda,  &command_hip,
+    &command_check,   &command_run,       &command_test,         &command_bench, &command_autotune,
+    &command_profile, &command_dataset,   &command_datacmp,      &command_pkg,   &command_imports,
+    &command_defs,    &command_hash,      &command_check_syntax, &command_dev,
 };
 
 static void print_commands(FILE *file)
@@ -17,7 +18,7 @@ static void print_commands(FILE *file)
           "An optimising compiler for the Futhark array language.\n\n",
           file);
     for (int i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(file, "  %-11s%s\n", COMMANDS[i]->name,
+        fprintf(file, "  %-14s%s\n", COMMANDS[i]->name,
                 string_split(COMMANDS[i]->usage.summary, ".").at[0]);
     fputs("\nEach command has --help.\n\nExample:\n"
           "  kenaz opencl dot.fut && echo '[1, 2] [3, 4]' | ./dot\n",
@@ -69,7 +70,7 @@ static int dispatch(int argc, char **argv)
     if (is_either(argv[1], "-h", "--help"))
         print_commands(stdout);
     else if (is_either(argv[1], "-V", "--version"))
-        puts("kenaz " KENAZ_VERSION ", for Futhark 0.27.1");
+        print_version();
     else
         fatal_error("there is no command `%s`; try `kenaz --help`", argv[1]);
     return STATUS_OK;

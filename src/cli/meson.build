@@ -15,6 +15,7 @@ cli_sources = cli_common + files(
   'pass_options.c',
   'pkg.c',
   'profile.c',
+  'queries.c',
   'run.c',
   'suite/block.c',
   'suite/property.c',

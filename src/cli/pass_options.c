@@ -9,7 +9,7 @@
 #include <string.h>
 
 static bool show_remarks, show_times;
-static const char *json_path;
+static const char *json_path, *fault_path;
 static Strings disabled;
 static Observer *times;
 
@@ -21,6 +21,12 @@ static bool take_vector_bits(void *slot, const char *text)
            (vector_bits == 128 || vector_bits == 256 || vector_bits == 512);
 }
 
+static bool take_verbose(void *slot, const char *path)
+{
+    show_times = true;
+    return kz_take_text(slot, path);
+}
+
 const KzOption PASS_OPTIONS[] = {
     {0, "remarks", NULL, kz_take_flag, &show_remarks,
      "Say by line what was fused, launched, copied and checked"},
@@ -28,6 +34,8 @@ const KzOption PASS_OPTIONS[] = {
      "Write the same as JSON; - is standard output"},
     {0, "time-passes", NULL, kz_take_flag, &show_times,
      "Print each step's time, allocation and operation counts"},
+    {'v', "verbose", "[=FILE]", take_verbose, &fault_path,
+     "Likewise, and after an internal error save the IR here"},
     {0, "disable", "PASS|RULE", take_list, &disabled, "Leave out these passes or rewrite rules"},
     {0, "vector-bits", "128|256|512", take_vector_bits, &vector_bits,
      "Make a CPU's vectors for registers this wide"},
@@ -63,18 +71,24 @@ static Pipeline without_disabled(Pipeline pipeline, Strings passes)
     return kept;
 }
 
+static const char *width_option(void)
+{
+    return format("--vector-bits=%d", 8 * current_target.vector_bytes);
+}
+
 Compilation passes_prepare(const char *path, Strings entry_points, Pipeline standard,
                            Pipeline extra)
 {
     output_check(json_path, LIST(Strings, path));
-    Compilation c = {.options.check = check_ir};
+    output_check(fault_path, LIST(Strings, path));
+    Compilation c = {.options.check = check_ir, .fault_path = fault_path};
     if (show_times)
         PUSH(c.options.observers, times = observe_times());
     remarks_wanted = show_remarks || json_path;
     if (vector_bits)
         target_use_vectors((int)vector_bits / 8);
     if (current_target.vector_bytes != PORTABLE_VECTOR_BYTES)
-        PUSH(c.pass_arguments, format("--vector-bits=%d", 8 * current_target.vector_bytes));
+        PUSH(c.pass_arguments, width_option());
     Strings passes = {0};
     EACH (name, disabled) {
         if (is_rule(name)) {
@@ -93,6 +107,28 @@ void passes_time_phase(const char *label)
 {
     if (times)
         times_add(times, label);
+}
+
+Clones passes_run_wider(Compilation compilation)
+{
+    Clones clones = {0};
+    if (vector_bits)
+        return clones;
+    Target given = current_target;
+    bool was_wanted = remarks_wanted;
+    remarks_wanted = false;
+    passes_time_phase("front end");
+    for (InstructionSet set = ISA_AVX2; set < ISA_COUNT; set++) {
+        target_use_vectors(instruction_set_vector_bytes(set));
+        Compilation wider = compilation;
+        wider.options = (PassOptions){.check = check_ir};
+        wider.pass_arguments = CONCAT(wider.pass_arguments, LIST(Strings, width_option()));
+        PUSH(clones, compilation_run(wider));
+    }
+    passes_time_phase("wider clones");
+    remarks_wanted = was_wanted;
+    current_target = given;
+    return clones;
 }
 
 /* Checks are reported from the last program that has them in the user's terms. */

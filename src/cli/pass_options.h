@@ -1,6 +1,7 @@
 /* The options by which every command that runs passes controls and watches them. */
 #pragma once
 
+#include "backends/backend.h"
 #include "passes/debug/debug.h"
 #include "runtime/options.h"
 
@@ -16,6 +17,10 @@ Compilation passes_prepare(const char *path, Strings entry_points, Pipeline stan
 
 /* Closes a row of --time-passes for work that follows the passes. */
 void passes_time_phase(const char *label);
+
+/* Gives the results for each instruction set after the first, of which nothing is reported; or
+ * none, if the options name a width of vector. */
+Clones passes_run_wider(Compilation compilation);
 
 /* Runs the compilation, and prints the remarks and the times. */
 void passes_run(Compilation compilation);

@@ -2,11 +2,13 @@
 #include "cli/evaluation.h"
 
 static const char *entry_name = "main";
-static bool binary;
+static KzFormat result_format;
 
 static const KzOption OPTIONS[] = {
     {'e', "entry", "NAME", kz_take_text, &entry_name, "Run this function instead of main"},
-    {'b', "binary-output", NULL, kz_take_flag, &binary, "Print the result in the binary format"},
+    {'b', "binary-output", NULL, kz_take_binary, &result_format,
+     "Print the result in the binary format"},
+    {0, "npy", NULL, kz_take_npy, &result_format, "Print it in NumPy's format"},
     {0},
 };
 
@@ -16,7 +18,7 @@ static int run(Strings operands)
     pipeline_run((Pipeline){0}, program, (PassOptions){.check = check_ir});
     const Function *function = entry_named(program, entry_name);
     EACH (result, entry_evaluate(program, function, arguments_read(function, "-")))
-        kz_data_write(stdout, result, binary);
+        kz_data_write(stdout, result, result_format);
     return STATUS_OK;
 }
 

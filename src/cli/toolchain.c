@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 struct Toolchain {
-    Backend backend;
+    Artifact artifact;
     Pool running;
     const char *identity; /* of the C compiler and the processor; null if it will not say */
 };
@@ -79,16 +79,48 @@ static Strings header_flags(Backend backend)
     return toolkit ? LIST(Strings, format("-I%s/include", toolkit)) : (Strings){0};
 }
 
-/* NVIDIA's installer puts the toolkit's libraries in lib64, and its wheels and conda in lib. */
-static Strings link_flags(Backend backend)
+/* ---- Systems ---- */
+
+/* What a program needs on a system, known by a macro that its C compilers predefine. Windows and
+ * Emscripten would give it a stack of 2 MB or less. */
+typedef struct {
+    const char *macro;
+    const char *flags, *opencl_flags;
+} System;
+
+static const System SYSTEMS[] = {
+    {"__APPLE__", "", "-framework OpenCL"},
+    {"_WIN32", "-Wl,--stack,16777216 -Wl,-Bstatic -lpthread -Wl,-Bdynamic", "-lOpenCL"},
+    {"__EMSCRIPTEN__",
+     "-sENVIRONMENT=node -sSINGLE_FILE -sNODERAWFS -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH "
+     "-sTOTAL_STACK=8MB -sINITIAL_MEMORY=32MB",
+     "-lOpenCL"},
+    {NULL, "-lm -pthread", "-lOpenCL"},
+};
+
+static const System *system_of(const Toolchain *t)
 {
-    Strings flags = words(backend == BACKEND_OPENCL ? "-lOpenCL -lm -pthread" : "-lm -pthread");
+    const System *system = SYSTEMS;
+    while (system->macro && !strstr(t->identity ?: "", format("#define %s ", system->macro)))
+        system++;
+    return system;
+}
+
+/* NVIDIA's installer puts the toolkit's libraries in lib64, and its wheels and conda in lib. */
+static Strings link_flags(const Toolchain *t)
+{
+    Backend backend = t->artifact.backend;
+    const System *system = system_of(t);
+    Strings flags =
+        CONCAT(words(backend == BACKEND_OPENCL ? system->opencl_flags : ""), words(system->flags));
     const char *toolkit = toolkit_of(backend);
     if (toolkit)
         APPEND(flags, LIST(Strings, "-ldl", "-Xlinker",
                            format("-rpath=%s/lib64:%s/lib", toolkit, toolkit)));
     return flags;
 }
+
+/* ---- Running the C compiler ---- */
 
 /* CC and CFLAGS, to be followed by the files. */
 static Strings compiler_command(const char *default_flags)
@@ -100,7 +132,7 @@ static Strings program_command(const Toolchain *t, bool is_cold)
 {
     const char *on_cpu = is_cold ? COLD_CPU_FLAGS : CPU_FLAGS;
     const char *beside_gpu = is_cold ? COLD_GPU_HOST_FLAGS : GPU_HOST_FLAGS;
-    Strings command = compiler_command(backend_is_gpu(t->backend) ? beside_gpu : on_cpu);
+    Strings command = compiler_command(backend_is_gpu(t->artifact.backend) ? beside_gpu : on_cpu);
     return CONCAT(command, words("-w -pipe"));
 }
 
@@ -118,7 +150,8 @@ static Text outcome(const Toolchain *t, const Process *compiler, Strings command
     Text made = {0};
     if (compiler->status != 0)
         fatal_error("the C compiler failed with status %d: %s\n%s%s", compiler->status,
-                    string_join(command, " "), text_string(&compiler->errors), ADVICE[t->backend]);
+                    string_join(command, " "), text_string(&compiler->errors),
+                    ADVICE[t->artifact.backend]);
     if (!file_read(compiler->task, &made) || made.length == 0)
         fatal_error("the C compiler wrote nothing: %s\nCheck CC and CFLAGS.",
                     string_join(command, " "));
@@ -129,9 +162,9 @@ static Text outcome(const Toolchain *t, const Process *compiler, Strings command
  * Its predefined macros give its version, the C library's, and all that -march=native means on this
  * machine. The size and date of its file tell apart builds of one version. */
 
-Toolchain *toolchain_open(Backend backend)
+Toolchain *toolchain_open(Artifact artifact)
 {
-    Toolchain *t = NEW(Toolchain, backend);
+    Toolchain *t = NEW(Toolchain, artifact);
     start(t, CONCAT(program_command(t, false), words("-dM -E -x c -")), "#include <stdint.h>\n",
           scratch_path("macros"));
     return t;
@@ -224,18 +257,18 @@ static Strings compile_all(Toolchain *t, CompileJobs jobs)
     return objects;
 }
 
-void toolchain_build(Toolchain *t, Product product, TranslationUnits units, const char *output)
+void toolchain_build(Toolchain *t, TranslationUnits units, const char *output)
 {
     t->identity = await_identity(t);
     CompileJobs jobs = {0};
     EACH (unit, units)
         PUSH(jobs, {program_command(t, unit.is_cold), unit.text, unit.cost, "unit"});
-    PUSH(jobs, {CONCAT(compiler_command(RUNTIME_FLAGS), header_flags(t->backend)),
-                assemble_runtime(t->backend, product), INT_MAX, "runtime"});
+    PUSH(jobs, {CONCAT(compiler_command(RUNTIME_FLAGS), header_flags(t->artifact.backend)),
+                assemble_runtime(t->artifact), INT_MAX, "runtime"});
     Strings link = program_command(t, false);
     APPEND(link, compile_all(t, jobs));
-    APPEND(link, link_flags(t->backend));
-    start(t, link, "", scratch_path("linked"));
+    APPEND(link, link_flags(t));
+    start(t, link, "", scratch_path("linked.exe")); /* or MinGW would add that */
     Text executable = outcome(t, pool_wait(&t->running), link);
     draft_commit(draft_write(output, executable.bytes, executable.length, 0777));
 }

@@ -92,14 +92,14 @@ static ssize_t append_to_text(void *text, const char *bytes, size_t length)
     return (ssize_t)length;
 }
 
-Text dataset_encode(Dataset values, bool binary)
+Text dataset_encode(Dataset values, KzFormat format)
 {
     Text bytes = {0};
     FILE *file = fopencookie(&bytes, "w", (cookie_io_functions_t){.write = append_to_text});
     if (!file)
         fatal_error("out of memory");
     EACH (value, values)
-        kz_data_write(file, value, binary);
+        kz_data_write(file, value, format);
     fclose(file);
     return bytes;
 }

@@ -22,7 +22,7 @@ Dataset dataset_decode(Text bytes, const char *name);
 Text data_file_bytes(const char *path);
 Dataset dataset_load(const char *path);
 
-Text dataset_encode(Dataset values, bool binary);
+Text dataset_encode(Dataset values, KzFormat format);
 
 /* ---- Random values ---- */
 

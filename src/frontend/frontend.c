@@ -1,11 +1,8 @@
 /* Finds the files of a program, and checks each one once. */
 #include "frontend/frontend.h"
 
+#include "frontend/files.h"
 #include "frontend/types/modules.h"
-#include "support/file.h"
-
-#include <errno.h>
-#include <string.h>
 
 typedef struct {
     Module *module; /* null while it is being checked, and if that failed */
@@ -21,31 +18,6 @@ typedef struct {
     Checked *checked;
 } Loader;
 
-static const char PRELUDE[] = "/prelude/";
-
-/* Without `.`, and without `..` except at the start. */
-static const char *normal_path(const char *path)
-{
-    Strings steps = {0};
-    EACH (step, string_split(path, "/")) {
-        if (string_equal(step, "..") && steps.count && !string_equal(LAST(steps), ".."))
-            TRUNCATE(steps, steps.count - 1);
-        else if (!string_equal(step, "."))
-            PUSH(steps, step);
-    }
-    return format("%s%s", *path == '/' ? "/" : "", string_join(steps, "/"));
-}
-
-/* Null, with errno set, if there is no such file. */
-static const Source *find_source(const char *path)
-{
-    if (!string_starts_with(path, PRELUDE))
-        return source_read(path);
-    const char *text = embedded_file(path + 1);
-    errno = ENOENT;
-    return text ? NEW(Source, path, text) : NULL;
-}
-
 static Module *load(Loader *loader, const char *path, Location importer, Checked *checked);
 
 typedef struct {
@@ -60,7 +32,7 @@ static void check_file(void *context)
     const Loading *loading = context;
     Loader *loader = loading->loader;
     Declarations declarations = parse_file(loading->source);
-    bool in_prelude = string_starts_with(loading->source->path, PRELUDE);
+    bool in_prelude = path_in_prelude(loading->source->path);
     const Scope *scope = loader->built_in;
     if (!in_prelude)
         scope = NEW(Scope, scope, load(loader, "/prelude/prelude.fut", (Location){0}, NULL),
@@ -75,9 +47,7 @@ static Module *load(Loader *loader, const char *path, Location importer, Checked
     if (file && !file->finished)
         user_error(importer, "`%s` imports itself through this", path);
     if (!file) {
-        const Source *source = find_source(path);
-        if (!source)
-            user_error(importer, "cannot read `%s`: %s", path, strerror(errno));
+        const Source *source = source_imported(path, importer);
         file = NEW_ARRAY(File, 1);
         string_map_put(&loader->files, normal_path(path), file);
         Failure failure = attempt(check_file, &(Loading){loader, source, checked, file});
@@ -92,9 +62,7 @@ static Module *load(Loader *loader, const char *path, Location importer, Checked
 
 static Module *import(World *world, const ModuleTerm *term)
 {
-    const char *importer = term->location.source->path;
-    const char *path = normal_path(path_beside(importer, format("%s.fut", term->text)));
-    return load(CONTAINER_OF(world, Loader, world), path, term->location, NULL);
+    return load(CONTAINER_OF(world, Loader, world), import_path(term), term->location, NULL);
 }
 
 /* ---- What is built in ---- */
@@ -149,10 +117,9 @@ static void check_program(void *context)
 
 const Checked *frontend_check(const char *path)
 {
-    if (!find_source(path))
-        fatal_error("cannot read %s: %s", path, strerror(errno));
+    source_imported(path, (Location){0});
     Loader loader = {{import},
-                     .trusts_prelude = !string_starts_with(path, PRELUDE),
+                     .trusts_prelude = !path_in_prelude(path),
                      .path = path,
                      .checked = NEW_ARRAY(Checked, 1)};
     Failure failure = attempt(check_program, &loader);

@@ -1,4 +1,4 @@
-sources += files('frontend.c')
+sources += files('files.c', 'frontend.c')
 subdir('syntax')
 subdir('types')
 subdir('lower')

@@ -153,7 +153,7 @@ static Value evaluate_trace(Evaluator *e, const Traced *traced)
     EACH_INDEX (i, value.shape)
         data.shape[i] = value.shape.at[i];
     fprintf(stderr, "%s: ", traced->label);
-    kz_data_write(stderr, &data, false);
+    kz_data_write(stderr, &data, KZ_TEXT);
     return value;
 }
 

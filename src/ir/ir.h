@@ -450,6 +450,7 @@ struct Interface {
     const char *element_doc;  /* the doc comment of their type, or null; not in the IR's text */
     /* Of a sum: its leaves' own dimensions, each a number, or a name that equal ones share. */
     Strings sizes;
+    bool is_abstract; /* a module hides what it or its elements are; not in the IR's text */
 };
 
 /* An entry function takes an i64 for every dimension of every leaf of the parameters, and then the
@@ -460,7 +461,9 @@ typedef struct {
     Interfaces params;
     Interface result;
     Strings attributes;
-    const char *type_text, *doc; /* from the source, or null; not in the IR's text */
+    /* From the source, and not in the IR's text: */
+    const char *type_text, *doc; /* or null */
+    bool is_result_whole; /* it is declared, and not as a tuple; Futhark 0.25 splits any other */
 } Entry;
 
 Interfaces interface_leaves(Interfaces values);

@@ -11,6 +11,11 @@ Target current_target = {
     .argument_bytes = 1024,
 };
 
+int instruction_set_vector_bytes(InstructionSet set)
+{
+    return PORTABLE_VECTOR_BYTES << set;
+}
+
 void target_use_vectors(int vector_bytes)
 {
     current_target.vector_bytes = vector_bytes;

@@ -33,6 +33,12 @@ typedef struct {
 /* The width that every CPU has. */
 enum { PORTABLE_VECTOR_BYTES = 16 };
 
+/* What a CPU's code is compiled for: whatever the C compiler's flags allow, or more. A library has
+ * a clone of its code for each, whose vectors are twice as wide as the last one's. */
+typedef enum { ISA_GIVEN, ISA_AVX2, ISA_AVX512, ISA_COUNT } InstructionSet;
+
+int instruction_set_vector_bytes(InstructionSet set);
+
 /* Set before the passes run. At first it is a portable CPU with an OpenCL device. */
 extern Target current_target;
 

@@ -1,10 +1,10 @@
 #include "buffer.h"
 
+#include "system.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 KZ_API char *kz_buffer_extend(KzBuffer *buffer, size_t length)
 {
@@ -73,6 +73,14 @@ KZ_API bool kz_buffer_read(KzBuffer *buffer, FILE *file)
     return false;
 }
 
+KZ_API bool kz_buffer_read_line(KzBuffer *buffer, FILE *file)
+{
+    buffer->length = 0;
+    for (int next = 0; next != '\n' && (next = getc(file)) != EOF;)
+        kz_buffer_write(buffer, &(char){(char)next}, 1);
+    return buffer->length > 0 && !buffer->failed;
+}
+
 KZ_API bool kz_buffer_load(KzBuffer *buffer, const char *path)
 {
     FILE *file = fopen(path, "rb");
@@ -92,17 +100,16 @@ static bool write_in_place(const KzBuffer *buffer, const char *path)
 
 KZ_API bool kz_buffer_save(const KzBuffer *buffer, const char *path)
 {
-    struct stat status;
     if (buffer->failed)
         return false;
     /* Renaming onto /dev/stdout or a pipe would destroy it. */
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (kz_system_is_special(path))
         return write_in_place(buffer, path);
 
     KzBuffer name = {0};
-    kz_buffer_format(&name, "%s.%d.%p.tmp", path, (int)getpid(), (const void *)buffer);
+    kz_buffer_format(&name, "%s.%d.%p.tmp", path, kz_system_process_number(), (const void *)buffer);
     char *draft = kz_buffer_take(&name);
-    bool saved = draft && write_in_place(buffer, draft) && rename(draft, path) == 0;
+    bool saved = draft && write_in_place(buffer, draft) && kz_system_replace(draft, path);
     int cause = errno;
     if (draft && !saved)
         remove(draft);

@@ -8,7 +8,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#ifdef __MINGW_PRINTF_FORMAT /* where plain `printf` means Microsoft's, which is not C99's */
+#define KZ_PRINTF_LIKE(position) \
+    __attribute__((format(__MINGW_PRINTF_FORMAT, position, (position) + 1)))
+#else
 #define KZ_PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+#endif
 
 /* A zeroed buffer is empty. Once written to, its bytes are followed by a zero; `free` them. */
 typedef struct {
@@ -27,6 +32,9 @@ KZ_API void kz_buffer_vformat(KzBuffer *buffer, const char *format, va_list argu
 
 /* Empties the buffer, and gives its bytes to the caller; null if a write has failed. */
 KZ_API char *kz_buffer_take(KzBuffer *buffer);
+
+/* Replaces the contents by the next line, with its end. False if there is none. */
+KZ_API bool kz_buffer_read_line(KzBuffer *buffer, FILE *file);
 
 /* These give false with errno set. The first two append; the last replaces the file in one step. */
 KZ_API bool kz_buffer_read(KzBuffer *buffer, FILE *file);

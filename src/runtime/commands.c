@@ -97,13 +97,20 @@ static void *out_at(KzServer *server, int word, const KzType *type)
     return variable ? &variable->slot : NULL;
 }
 
-/* The remaining words: a new variable for each field. */
-static bool outs_from(KzServer *server, int word, KzFields fields, void **outs)
+/* A new variable for each field. */
+static bool outs_at(KzServer *server, int word, KzFields fields, void **outs)
 {
-    bool made = ends_after(server, word, fields.count, "new variables");
+    bool made = true;
     for (int i = 0; made && i < fields.count; i++)
         made = (outs[i] = out_at(server, word + i, fields.at[i].type));
     return made;
+}
+
+/* Likewise, in all of the remaining words. */
+static bool outs_from(KzServer *server, int word, KzFields fields, void **outs)
+{
+    return ends_after(server, word, fields.count, "new variables") &&
+           outs_at(server, word, fields, outs);
 }
 
 static bool integers_at(KzServer *server, int word, int count, int64_t *integers)
@@ -198,10 +205,12 @@ static bool list_inputs(KzServer *server)
     return function;
 }
 
-static bool tell_output(KzServer *server)
+static bool list_outputs(KzServer *server)
 {
     const KzFunction *function = function_at(server, 0);
-    return function && say_type_of(server, function->result);
+    for (int i = 0; function && i < function->results.count; i++)
+        say_type_of(server, function->results.at[i]);
+    return function;
 }
 
 static bool list_attributes(KzServer *server)
@@ -219,15 +228,18 @@ static bool call(KzServer *server)
     if (!function)
         return false;
     const void *arguments[function->params.count + 1];
-    void *out;
-    if (!values_from(server, 2, function->params, arguments) ||
-        !(out = out_at(server, 1, function->result.type)))
+    void *outs[function->results.count + 1];
+    int first = 1 + function->results.count;
+    if (server->word_count < first)
+        return ends_after(server, 1, function->results.count, "new variables");
+    if (!values_from(server, first, function->params, arguments) ||
+        !outs_at(server, 1, function->results, outs))
         return false;
     for (int i = 0; i < function->params.count; i++)
         if (function->params.at[i].unique)
-            kz_variable_named(server, server->words[2 + i])->consumed = true;
+            kz_variable_named(server, server->words[first + i])->consumed = true;
     int64_t start = kz_nanoseconds();
-    if (!kz_settle(server, kz_function_call(server->context, function, out, arguments)))
+    if (!kz_settle(server, kz_function_call(server->context, function, outs, arguments)))
         return false;
     return fprintf(server->output, "runtime: %" PRId64 "\n", (kz_nanoseconds() - start) / 1000);
 }
@@ -300,7 +312,8 @@ static bool store(KzServer *server)
     FILE *file = fopen(server->words[0], "wb");
     for (int i = 1; file && !status && i < server->word_count; i++) {
         KzVariable *variable = variable_at(server, i);
-        status = kz_value_write(server->context, file, variable->type, kz_variable_value(variable));
+        status = kz_value_write(server->context, file, server->format, variable->type,
+                                kz_variable_value(variable));
     }
     bool written = file && !ferror(file);
     if ((file && fclose(file) != 0) || !written)
@@ -539,9 +552,10 @@ static const KzCommand COMMANDS[] = {
     {"variants", "TYPE", list_variants},
     {"entry_points", "", list_entry_points},
     {"inputs", "ENTRY", list_inputs},
-    {"output", "ENTRY", tell_output},
+    {"output", "ENTRY", list_outputs},
+    {"outputs", "ENTRY", list_outputs},
     {"attributes", "ENTRY", list_attributes},
-    {"call", "ENTRY NEW ARGUMENT...", call},
+    {"call", "ENTRY NEW_AND_ARGUMENT...", call},
     {"type", "VARIABLE", tell_type},
     {"free", "VARIABLE...", free_variables},
     {"rename", "VARIABLE NEW", rename_variable},

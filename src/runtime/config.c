@@ -158,7 +158,7 @@ static int set_own_param(KzConfig *config, int param, int64_t value)
 int futhark_context_config_set_tuning_param(KzConfig *cfg, const char *param_name, size_t new_value)
 {
     const KzProgram *program = kz_linked_program();
-    if (new_value > INT64_MAX)
+    if ((int64_t)new_value < 0)
         return KZ_ERROR;
     for (int i = 0; i < program->param_count; i++)
         if (strcmp(param_name, program->params[i].name) == 0)

@@ -1,5 +1,6 @@
 #include "driver.h"
 #include "profile.h"
+#include "system.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,7 +32,7 @@ static void count_generation(void)
 
 static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, count_generation);
+    kz_system_watch_forks(count_generation);
 }
 
 KZ_API void kz_adopt(KzContext *context)
@@ -137,14 +138,11 @@ KZ_API int kz_fail(KzContext *context, int failure, const int64_t *values)
 static KzStack measure_stack(void)
 {
     enum { USUAL_RESERVE = 256 << 10 };
-    pthread_attr_t attributes;
-    void *end;
-    size_t bytes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    KzStack stack = kz_system_stack();
+    if (stack.bytes == 0)
         return (KzStack){UINTPTR_MAX, 0, 0};
-    pthread_attr_getstack(&attributes, &end, &bytes);
-    pthread_attr_destroy(&attributes);
-    return (KzStack){(uintptr_t)end, bytes / 4 < USUAL_RESERVE ? bytes / 4 : USUAL_RESERVE, bytes};
+    stack.reserve = stack.bytes / 4 < USUAL_RESERVE ? stack.bytes / 4 : USUAL_RESERVE;
+    return stack;
 }
 
 KZ_API int kz_check_stack(KzContext *context, KzStack *stack, uintptr_t frame)
@@ -156,6 +154,19 @@ KZ_API int kz_check_stack(KzContext *context, KzStack *stack, uintptr_t frame)
     return kz_error(context, FUTHARK_OUT_OF_MEMORY,
                     "out of memory: the recursion is too deep for a stack of %zu kB",
                     stack->bytes >> 10);
+}
+
+/* Polls come about once a millisecond. To ask the host may mean waiting for its own lock. */
+KZ_API int kz_check_interrupt(KzContext *context, int64_t *interval)
+{
+    enum { POLL_NANOSECONDS = 1000000, ASK_NANOSECONDS = 100000000 };
+    int64_t now = kz_nanoseconds();
+    *interval = now - context->polled < POLL_NANOSECONDS ? 2 * *interval + 1 : *interval / 2;
+    context->polled = now;
+    if (!context->is_interrupted || now - context->asked < ASK_NANOSECONDS)
+        return 0;
+    context->asked = now;
+    return context->is_interrupted(context) ? kz_error(context, KZ_ERROR, "interrupted") : 0;
 }
 
 KZ_API int kz_synchronise(KzContext *context)

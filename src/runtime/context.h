@@ -71,6 +71,9 @@ struct futhark_context {
     int (*share_bytes)(KzContext *context, int64_t bytes, KzByteAction *action, void *data);
     unsigned generation; /* of the process whose threads and device it has */
 
+    bool (*is_interrupted)(KzContext *context); /* the host's test, or null */
+    int64_t polled, asked; /* when a loop last polled, and the host was asked */
+
     struct KzDriver *driver;
     KzDeviceSizes sizes, default_sizes;
     size_t largest_block;  /* that the device promises, if it has a limit for one */

@@ -58,7 +58,7 @@ static size_t word_length(const char *word)
     return (size_t)(c - word);
 }
 
-static KZ_PRINTF_LIKE(2) bool complain(KzReader *reader, const char *format, ...)
+KZ_API bool kz_complain(KzReader *reader, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -69,7 +69,7 @@ static KZ_PRINTF_LIKE(2) bool complain(KzReader *reader, const char *format, ...
 
 static bool refuse_rank(KzReader *reader)
 {
-    return complain(reader, "an array has at most %d dimensions", KZ_MAX_RANK);
+    return kz_complain(reader, "an array has at most %d dimensions", KZ_MAX_RANK);
 }
 
 KZ_API const KzStray *kz_stray(const char *text)
@@ -96,9 +96,26 @@ KZ_API const KzStray *kz_stray(const char *text)
     return NULL;
 }
 
-/* For what is right in another notation. */
-static const char *advice_on(const char *at)
+/* Whether the input opens with two lines of text that have separators and no brackets. */
+static bool is_table(const KzReader *reader)
 {
+    int rows = 0;
+    for (const char *line = reader->start; *line && rows < 2; line += strspn(line, "\r\n")) {
+        size_t length = strcspn(line, "\r\n");
+        if (strcspn(line, "[({") < length)
+            return false;
+        rows += strncmp(line, "--", 2) != 0 && strcspn(line, ",;") < length;
+        line += length;
+    }
+    return rows == 2;
+}
+
+/* For what is right in another notation. */
+static const char *advice_on(const KzReader *reader)
+{
+    const char *at = reader->at;
+    if (is_table(reader))
+        return "; this looks like CSV: make a .npy file of it, with numpy.loadtxt and numpy.save";
     if (*at == ',')
         return "; commas only separate the elements of arrays, and decimals take a point";
     if (*at == '(' || *at == '{')
@@ -112,27 +129,24 @@ static const char *advice_on(const char *at)
 static bool expected(KzReader *reader, const char *what)
 {
     if (!kz_reader_has_more(reader))
-        return complain(reader, "expected %s, found the end of the input", what);
+        return kz_complain(reader, "expected %s, found the end of the input", what);
     const char *at = reader->at;
     int length = word_length(at) > 40 ? 40 : (int)word_length(at);
     const KzStray *stray = kz_stray(at);
+    if (strncmp(at, "PK\3\4", 4) == 0 || strncmp(at, "PK\5\6", 4) == 0)
+        return kz_complain(reader,
+                           "expected %s, found a zip archive, such as a .npz file; pass "
+                           "its arrays in order, as in `unzip -p FILE x.npy y.npy`",
+                           what);
+    if (strncmp(at, KZ_NPY_MARK, strlen(KZ_NPY_MARK)) == 0)
+        return kz_complain(reader, "expected %s, found a .npy array", what);
     if (stray)
-        return complain(reader, "expected %s, found %s; %s", what, stray->description,
-                        stray->remedy);
+        return kz_complain(reader, "expected %s, found %s; %s", what, stray->description,
+                           stray->remedy);
     if (*at < ' ' || *at > '~')
-        return complain(reader, "expected %s, found the byte 0x%02x", what, (unsigned char)*at);
-    return complain(reader, "expected %s, found '%.*s'%s", what, length ? length : 1, at,
-                    advice_on(at));
-}
-
-/* "a value of type [][]i32", cut short if the rank is absurd. */
-static const char *describe_type(char text[80], KzElement element, int rank)
-{
-    char *end = stpcpy(text, "a value of type ");
-    for (int i = 0; i < rank && i < 24; i++)
-        end = stpcpy(end, "[]");
-    stpcpy(end, kz_element_name(element));
-    return text;
+        return kz_complain(reader, "expected %s, found the byte 0x%02x", what, (unsigned char)*at);
+    return kz_complain(reader, "expected %s, found '%.*s'%s", what, length ? length : 1, at,
+                       advice_on(reader));
 }
 
 /* ---- The text format ---- */
@@ -148,17 +162,19 @@ typedef struct {
 static bool expected_row(Reading *reading, int depth)
 {
     const KzData *data = reading->data;
-    char type[80];
+    char type[KZ_TYPE_TEXT_BYTES], what[2 * KZ_TYPE_TEXT_BYTES];
     if (data->element == KZ_NO_ELEMENT)
         return expected(reading->reader, "a value");
-    return expected(reading->reader, describe_type(type, data->element, data->rank - depth));
+    snprintf(what, sizeof what, "a value of type %s",
+             kz_type_text(type, data->element, data->rank - depth));
+    return expected(reading->reader, what);
 }
 
 /* Holds the row at `start`, of dimension `depth`, to this element type and total rank. */
 static bool settle_type(Reading *reading, const char *start, int depth, KzElement element, int rank)
 {
     KzData *data = reading->data;
-    char wanted[80], found[80];
+    char wanted[KZ_TYPE_TEXT_BYTES], found[KZ_TYPE_TEXT_BYTES];
     if (rank > KZ_MAX_RANK)
         return refuse_rank(reading->reader);
     if (data->element == KZ_NO_ELEMENT) {
@@ -168,9 +184,9 @@ static bool settle_type(Reading *reading, const char *start, int depth, KzElemen
     if (data->element == element && data->rank == rank)
         return true;
     reading->reader->at = start;
-    return complain(reading->reader, "expected %s, found %s",
-                    describe_type(wanted, data->element, data->rank - depth),
-                    describe_type(found, element, rank - depth));
+    return kz_complain(reading->reader, "expected a value of type %s, found a value of type %s",
+                       kz_type_text(wanted, data->element, data->rank - depth),
+                       kz_type_text(found, element, rank - depth));
 }
 
 static bool settle_extent(Reading *reading, const char *start, int depth, int64_t extent)
@@ -181,10 +197,10 @@ static bool settle_extent(Reading *reading, const char *start, int depth, int64_
     if (*known == extent)
         return true;
     reading->reader->at = start;
-    return complain(reading->reader,
-                    "the array is ragged: expected a row of length %" PRId64
-                    ", like those before, found one of length %" PRId64,
-                    *known, extent);
+    return kz_complain(reading->reader,
+                       "the array is ragged: expected a row of length %" PRId64
+                       ", like those before, found one of length %" PRId64,
+                       *known, extent);
 }
 
 static bool read_element(Reading *reading, int depth)
@@ -204,8 +220,8 @@ static bool read_element(Reading *reading, int depth)
     if (verdict == KZ_NUMBER_MALFORMED)
         return expected_row(reading, depth);
     if (verdict == KZ_NUMBER_OUT_OF_RANGE && !reader->wraps)
-        return complain(reader, "%.*s is out of range for %s", length > 40 ? 40 : (int)length,
-                        reader->at, kz_element_name(data->element));
+        return kz_complain(reader, "%.*s is out of range for %s", length > 40 ? 40 : (int)length,
+                           reader->at, kz_element_name(data->element));
     kz_buffer_write(&reading->elements, &bits, (size_t)kz_element_bytes(data->element));
     reader->at += length;
     return true;
@@ -246,7 +262,7 @@ static bool read_empty(Reading *reading, const char *start, int depth)
     if (!kz_data_read_type(reader, &type))
         return false;
     if (kz_data_bytes(&type) != 0)
-        return complain(reader, "expected a size of 0 in the type of an empty array");
+        return kz_complain(reader, "expected a size of 0 in the type of an empty array");
     if (!skip_token(reader, ")"))
         return expected(reader, "')'");
     bool fits = settle_type(reading, start, depth, type.element, depth + type.rank);
@@ -264,7 +280,7 @@ static bool read_string(Reading *reading, const char *start, int depth)
     for (; !skip_text(reader, "\""); reader->at++, length++) {
         const char *byte = reader->at;
         if (*byte == 0 || *byte == '\n')
-            return complain(reader, "expected '\"' before the end of the line");
+            return kz_complain(reader, "expected '\"' before the end of the line");
         if (skip_text(reader, "\\")) {
             const char *escape = memchr(ESCAPES, *reader->at, sizeof ESCAPES - 1);
             if (!escape)
@@ -293,7 +309,7 @@ static bool read_row(Reading *reading, int depth)
         return read_element(reading, depth);
     if (skip_token(reader, "]")) {
         reader->at = start;
-        return complain(reader, "expected an empty array with its type, as in empty([0]i32)");
+        return kz_complain(reader, "expected an empty array with its type, as in empty([0]i32)");
     }
 
     int64_t count = 0;
@@ -319,16 +335,16 @@ static bool read_binary(Reading *reading)
     const char *start = reader->at;
     int64_t left = reader->end - start - HEADER_BYTES;
     if (left < 0 || left < 8 * (int64_t)(unsigned char)start[2])
-        return complain(reader, "the input ends within the header of a binary value");
+        return kz_complain(reader, "the input ends within the header of a binary value");
     if (start[1] != KZ_BINARY_VERSION)
-        return complain(reader, "expected version %d of the binary format, found version %d",
-                        KZ_BINARY_VERSION, start[1]);
+        return kz_complain(reader, "expected version %d of the binary format, found version %d",
+                           KZ_BINARY_VERSION, start[1]);
 
     int rank = (unsigned char)start[2];
     size_t padding = start[3] != ' ' ? 0 : start[4] != ' ' ? 1 : 2;
     KzElement element = kz_element_named(start + 3 + padding, 4 - padding);
     if (element == KZ_NO_ELEMENT)
-        return complain(reader, "expected an element type in the header of a binary value");
+        return kz_complain(reader, "expected an element type in the header of a binary value");
     if (!settle_type(reading, start, 0, element, rank))
         return false;
 
@@ -338,13 +354,13 @@ static bool read_binary(Reading *reading)
     left -= (int64_t)shape_bytes;
     int64_t bytes = kz_data_bytes(data);
     if (bytes < 0)
-        return complain(reader, "the shape of a binary value is too large for any array");
+        return kz_complain(reader, "the shape of a binary value is too large for any array");
     if (bytes > left)
-        return complain(reader, "expected %" PRId64 " bytes of binary data, found only %" PRId64,
-                        bytes, left);
+        return kz_complain(reader, "expected %" PRId64 " bytes of binary data, found only %" PRId64,
+                           bytes, left);
     for (int64_t i = 0; element == KZ_BOOL && i < bytes; i++)
         if (data->bytes[i] & ~1)
-            return complain(reader, "expected 0 or 1 in each byte of a binary bool value");
+            return kz_complain(reader, "expected 0 or 1 in each byte of a binary bool value");
     reader->at = data->bytes + bytes;
     return true;
 }
@@ -359,13 +375,16 @@ KZ_API bool kz_data_read(KzReader *reader, const KzLeafType *expected, KzData *d
     data->bytes = data->owned = NULL;
     memset(data->shape, -1, sizeof data->shape);
     if (data->rank > KZ_MAX_RANK || (data->element == KZ_UNIT && data->rank > 0))
-        return complain(reader, "a value of this type can only be passed to a library");
+        return kz_complain(reader, "a value of this type can only be passed to a library");
     if (data->element == KZ_UNIT)
         return true;
     if (kz_reader_has_more(reader) && *reader->at == 'b' && (unsigned char)reader->at[1] < '\t')
         return read_binary(&reading);
+    if (strncmp(reader->at, KZ_NPY_MARK, strlen(KZ_NPY_MARK)) == 0)
+        return kz_npy_read(reader, expected, data);
 
-    if (read_row(&reading, 0) && (!reading.elements.failed || complain(reader, "out of memory"))) {
+    if (read_row(&reading, 0) &&
+        (!reading.elements.failed || kz_complain(reader, "out of memory"))) {
         data->bytes = data->owned = reading.elements.bytes;
         return true;
     }

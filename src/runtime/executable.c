@@ -2,14 +2,13 @@
 #include "entry.h"
 #include "profile.h"
 #include "settings.h"
+#include "system.h"
 #include "trace.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 typedef struct {
     const KzSettings *settings;
@@ -35,14 +34,6 @@ static const KzEntry *find_entry(const KzEntry *entries, const char *name)
                known.bytes ? known.bytes : " the program has none");
 }
 
-/* Gives the system the whole pages among some bytes that will not be read again. */
-static void discard(const char *bytes, int64_t count)
-{
-    int64_t page = sysconf(_SC_PAGESIZE), skipped = (int64_t)(-(uintptr_t)bytes % (uintptr_t)page);
-    if (count - skipped >= page)
-        madvise((char *)bytes + skipped, (size_t)((count - skipped) / page * page), MADV_DONTNEED);
-}
-
 typedef struct {
     KzBlock *to;
     const char *from;
@@ -57,7 +48,7 @@ static int move_pieces(KzContext *context, void *data, int64_t first, int64_t en
     for (int64_t done = first; !status && done < end; done += PIECE_BYTES) {
         int64_t piece = end - done < PIECE_BYTES ? end - done : PIECE_BYTES;
         status = kz_write(context, move->to, done, move->from + done, piece);
-        discard(move->from + done, piece);
+        kz_system_discard(move->from + done, piece);
     }
     return status;
 }
@@ -128,7 +119,7 @@ static int execute(Execution *run)
     int status = run->params && run->results ? run_all(run) : kz_out_of_memory(run->context);
     for (int i = 0; !status && !run->settings->silent && i < results.count; i++)
         status = kz_leaf_print(run->context, results.at[i], &run->results[i], stdout,
-                               run->settings->binary);
+                               run->settings->format);
     kz_leaves_free(run->context, run->params, params.count);
     kz_leaves_free(run->context, run->results, results.count);
     return kz_leave(run->context, status);

@@ -1,9 +1,8 @@
 /* What the drivers of programs that keep their arrays in the host's memory have in common. */
 #include "driver.h"
+#include "system.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 KZ_API void kz_driver_list(FILE *file)
 {
@@ -23,21 +22,17 @@ KZ_API int kz_driver_leave(KzContext *context)
 
 /* Huge pages make a large block several times cheaper to touch first, and spare the TLB. Blocks
  * that began at the same place in a page would compete for the same sets of every cache, so each is
- * staggered. What the C library gave is noted just before it. */
+ * staggered. What the system gave is noted just before it. */
 KZ_API int kz_driver_allocate(KzContext *context, void **address, size_t bytes)
 {
     enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, PLACES = 16 };
     bool is_large = bytes >= 2 * HUGE_PAGE, is_staggered = bytes >= 16 * PAGE;
     size_t place = is_staggered ? context->pool.staggered++ % PLACES : 0;
     size_t offset = CACHE_LINE + place * ((is_large ? PAGE : 0) + PAGE / PLACES);
-    void *start;
-    if (posix_memalign(&start, is_large ? HUGE_PAGE : CACHE_LINE, offset + bytes) != 0)
+    char *start = kz_system_allocate(offset + bytes, is_large ? HUGE_PAGE : CACHE_LINE, is_large);
+    if (!start)
         return FUTHARK_OUT_OF_MEMORY;
-#ifdef MADV_HUGEPAGE
-    if (is_large)
-        madvise(start, offset + bytes, MADV_HUGEPAGE);
-#endif
-    *address = (char *)start + offset;
+    *address = start + offset;
     ((void **)*address)[-1] = start;
     return 0;
 }
@@ -45,7 +40,7 @@ KZ_API int kz_driver_allocate(KzContext *context, void **address, size_t bytes)
 KZ_API void kz_driver_free(KzContext *context, void *address)
 {
     (void)context;
-    free(((void **)address)[-1]);
+    kz_system_free(((void **)address)[-1]);
 }
 
 /* `ends` holds the target, and then the source. */

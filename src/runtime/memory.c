@@ -138,7 +138,7 @@ KZ_API int kz_allocate(KzContext *context, KzBlock **slot, int64_t bytes)
 {
     KzPool *pool = &context->pool;
     kz_release(context, slot);
-    if (bytes < 0)
+    if ((uint64_t)bytes > PTRDIFF_MAX)
         return kz_error(context, FUTHARK_OUT_OF_MEMORY, "out of memory: an array's size overflows");
     size_t least_bytes = bytes < SMALLEST_BLOCK ? SMALLEST_BLOCK : (size_t)bytes;
     int size_class = class_within(least_bytes - 1) + 1;

@@ -5,9 +5,11 @@ shared_with_compiler = files(
   'data_read.c',
   'data_write.c',
   'leaf.c',
+  'npy_read.c',
   'number.c',
   'options.c',
   'quota.c',
+  'system.c',
 )
 sources += shared_with_compiler
 
@@ -43,6 +45,9 @@ embedded += shared_with_compiler + runtime_sources + files(
   'api/multicore.h',
   'api/opencl.h',
   'buffer.h',
+  'clones/begin.h',
+  'clones/choice.h',
+  'clones/end.h',
   'context.h',
   'cuda.c',
   'data.h',
@@ -88,6 +93,7 @@ embedded += shared_with_compiler + runtime_sources + files(
   'settings.h',
   'stored.h',
   'stream.h',
+  'system.h',
   'threads.h',
   'vector.h',
   'vector/integers.h',

@@ -373,14 +373,10 @@ static int pack_field(KzContext *context, const KzType *type, const void *object
     return pack(context, field.type, views, slot);
 }
 
-static int scatter(KzContext *context, const KzType *type, const void *object, KzFields fields,
-                   void *const *outs)
+/* Hands over all of the packed values, or after a failure none. */
+static int deliver(KzContext *context, KzFields fields, const KzSlot *slots, void *const *outs,
+                   int status)
 {
-    KzSlot slots[fields.count + 1];
-    int status = 0;
-    memset(slots, 0, sizeof slots);
-    for (int i = 0; !status && i < fields.count; i++)
-        status = pack_field(context, type, object, fields.at[i], &slots[i]);
     for (int i = 0; i < fields.count; i++) {
         const KzType *field = fields.at[i].type;
         if (status)
@@ -390,6 +386,17 @@ static int scatter(KzContext *context, const KzType *type, const void *object, K
                    field->kind == KZ_KIND_PRIMITIVE ? (size_t)field->offsets[1] : sizeof(void *));
     }
     return status;
+}
+
+static int scatter(KzContext *context, const KzType *type, const void *object, KzFields fields,
+                   void *const *outs)
+{
+    KzSlot slots[fields.count + 1];
+    int status = 0;
+    memset(slots, 0, sizeof slots);
+    for (int i = 0; !status && i < fields.count; i++)
+        status = pack_field(context, type, object, fields.at[i], &slots[i]);
+    return deliver(context, fields, slots, outs, status);
 }
 
 KZ_API int kz_record_new(KzContext *context, const KzType *type, void *out,
@@ -519,30 +526,40 @@ static int take_arguments(KzContext *context, const KzFunction *function, KzLeaf
     return status;
 }
 
-static int call_function(KzContext *context, const KzFunction *function, KzLeaf *leaves,
+/* Takes the value's leaves from `*next` on. */
+static int pack_result(KzContext *context, const KzType *type, const KzLeaf **next, KzSlot *slot)
+{
+    KzLeaf views[type->leaves.count];
+    for (int i = 0; i < type->leaves.count; i++)
+        views[i] = kz_leaf_is_erased(type->leaves.at[i]) ? (KzLeaf){.block = NULL} : *(*next)++;
+    return pack(context, type, views, slot);
+}
+
+static int call_function(KzContext *context, const KzFunction *function, KzSlot *slots,
                          const void *const *arguments)
 {
     const KzEntry *entry = function->entry;
-    KzLeafTypes types = function->result.type->leaves;
     KzLeaf *params = kz_leaves_new(entry->params), *results = kz_leaves_new(entry->results);
+    const KzLeaf *next = results;
     int status = params && results ? take_arguments(context, function, params, arguments)
                                    : kz_out_of_memory(context);
     if (!status)
         status = kz_entry_run(context, entry, results, params);
-    for (int i = 0, count = 0; !status && i < types.count; i++)
-        if (!kz_leaf_is_erased(types.at[i]))
-            copy_leaf(context, types.at[i], &leaves[i], results[count++]);
+    for (int i = 0; !status && i < function->results.count; i++)
+        status = pack_result(context, function->results.at[i].type, &next, &slots[i]);
     kz_leaves_free(context, params, entry->params.count);
     kz_leaves_free(context, results, entry->results.count);
     return status;
 }
 
-KZ_API int kz_function_call(KzContext *context, const KzFunction *function, void *out,
+KZ_API int kz_function_call(KzContext *context, const KzFunction *function, void *const *outs,
                             const void *const *arguments)
 {
-    KzLeaf *leaves;
-    int status = kz_object_begin(context, function->result.type, &leaves);
+    KzSlot slots[function->results.count + 1];
+    memset(slots, 0, sizeof slots);
+    kz_enter(context);
+    int status = kz_require_started(context);
     if (!status)
-        status = call_function(context, function, leaves, arguments);
-    return kz_object_end(context, function->result.type, leaves, out, status);
+        status = call_function(context, function, slots, arguments);
+    return kz_leave(context, deliver(context, function->results, slots, outs, status));
 }

@@ -55,8 +55,7 @@ struct KzType {
 
 typedef struct {
     const KzEntry *entry;
-    KzFields params;
-    KzField result;
+    KzFields params, results;
     const char *const *attributes, *const *tuning_params; /* each ended by a null */
 } KzFunction;
 
@@ -85,8 +84,8 @@ KZ_API int kz_object_check(KzContext *context, const KzType *type, const KzLeaf 
 
 KZ_API int kz_object_free(KzContext *context, const KzType *type, void *object);
 
-/* `arguments`, like any list of values below, holds one for each field. */
-KZ_API int kz_function_call(KzContext *context, const KzFunction *function, void *out,
+/* `outs` and `arguments`, like any list of values below, hold one for each field. */
+KZ_API int kz_function_call(KzContext *context, const KzFunction *function, void *const *outs,
                             const void *const *arguments);
 
 /* ---- Arrays of numbers ---- */

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "data.h"
+
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -28,13 +30,35 @@ KZ_API bool kz_take_count(void *target, const char *argument)
     return errno == 0 && end != argument && *end == 0 && count >= 0;
 }
 
+KZ_API bool kz_take_binary(void *target, const char *argument)
+{
+    (void)argument;
+    *(KzFormat *)target = KZ_BINARY;
+    return true;
+}
+
+KZ_API bool kz_take_npy(void *target, const char *argument)
+{
+    (void)argument;
+    *(KzFormat *)target = KZ_NPY;
+    return true;
+}
+
+static int argument_kind(const KzOption *option)
+{
+    return !option->argument          ? no_argument
+           : *option->argument == '[' ? optional_argument
+                                      : required_argument;
+}
+
 static void print_option(const KzOption *option)
 {
     enum { HELP_COLUMN = 30 };
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     width += printf("--%s", option->name);
     if (option->argument)
-        width += printf("=%s", option->argument);
+        width +=
+            printf("%s%s", argument_kind(option) == required_argument ? "=" : "", option->argument);
     if (width >= HELP_COLUMN) {
         putchar('\n');
         width = 0;
@@ -62,18 +86,22 @@ typedef struct {
     int count;
     const KzOption *options[MOST_OPTIONS];
     struct option names[MOST_OPTIONS + 1];
-    char letters[2 * MOST_OPTIONS + 1];
+    char letters[3 * MOST_OPTIONS + 1];
 } Syntax;
 
 static void add_option(Syntax *syntax, const KzOption *option)
 {
     int code = option->letter ? option->letter : FIRST_CODE + syntax->count;
+    int kind = argument_kind(option);
     if (syntax->count == MOST_OPTIONS)
         abort();
     syntax->options[syntax->count] = option;
-    syntax->names[syntax->count++] = (struct option){option->name, !!option->argument, NULL, code};
+    syntax->names[syntax->count++] = (struct option){option->name, kind, NULL, code};
     if (option->letter)
-        sprintf(strchr(syntax->letters, 0), "%c%s", option->letter, option->argument ? ":" : "");
+        sprintf(strchr(syntax->letters, 0), "%c%s", option->letter,
+                kind == optional_argument   ? "::"
+                : kind == required_argument ? ":"
+                                            : "");
 }
 
 static const KzOption *option_of_code(const Syntax *syntax, int code)

@@ -8,7 +8,7 @@
 typedef struct {
     char letter; /* or 0 */
     const char *name;
-    const char *argument; /* what the help calls it; null if the option takes none */
+    const char *argument; /* what the help calls it, in brackets if it is optional; or null */
     bool (*take)(void *target, const char *argument); /* false if the argument will not do */
     void *target;
     const char *help; /* null for another spelling of an option */
@@ -17,6 +17,10 @@ typedef struct {
 KZ_API bool kz_take_flag(void *target, const char *argument);  /* into a bool */
 KZ_API bool kz_take_text(void *target, const char *argument);  /* into a const char * */
 KZ_API bool kz_take_count(void *target, const char *argument); /* into an int64_t, from 0 up */
+
+/* Options without an argument that choose a KzFormat. */
+KZ_API bool kz_take_binary(void *target, const char *argument);
+KZ_API bool kz_take_npy(void *target, const char *argument);
 
 typedef struct {
     const char *name;     /* as the user types it */

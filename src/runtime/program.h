@@ -65,6 +65,10 @@ typedef struct {
 /* Measures the calling thread's stack if need be, and fails if `frame` lies in its reserve. */
 KZ_API int kz_check_stack(KzContext *context, KzStack *stack, uintptr_t frame);
 
+/* Fails if the host wants the call to stop. `interval` starts at 0, and counts the trips of a loop
+ * that may pass before the next poll. */
+KZ_API int kz_check_interrupt(KzContext *context, int64_t *interval);
+
 /* ---- Kernels ---- */
 
 typedef struct {

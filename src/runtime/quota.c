@@ -2,6 +2,7 @@
 #include "quota.h"
 
 #include "buffer.h"
+#include "system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -122,4 +123,10 @@ KZ_API int64_t kz_cpu_quota(const char *root)
     }
     free(groups);
     return quota;
+}
+
+KZ_API int64_t kz_usable_cpus(void)
+{
+    int64_t cpus = kz_system_cpus(), quota = kz_cpu_quota("");
+    return cpus < 1 ? 1 : cpus < quota ? cpus : quota;
 }

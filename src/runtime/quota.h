@@ -9,4 +9,8 @@
  * each file that it reads. */
 KZ_API int64_t kz_cpu_quota(const char *root);
 
+/* How many the process can keep busy. A control group may grant less time than its CPUs have, as
+ * containers' often do. */
+KZ_API int64_t kz_usable_cpus(void);
+
 #endif

@@ -13,10 +13,14 @@
 /* Each operation rounds once, in the order written, whatever flags this is built with. Under
  * -ffast-math gcc still takes some liberties with NaN. */
 #ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas" /* on some targets, which lack the next two \
+                                                      */
 #pragma float_control(precise, on)
 #ifdef __FAST_MATH__ /* which would contract in spite of the pragma for that */
 #pragma float_control(except, on)
 #endif
+#pragma clang diagnostic pop
 #pragma clang fp contract(off)
 #elif defined __GNUC__ && !defined KZ_STRICT_FLAGS /* which spares the pragma, as it slows gcc */
 #pragma GCC optimize("no-fast-math", "no-math-errno", "fp-contract=off")
@@ -41,9 +45,7 @@
 #define KZ_WIDE_HIGH_PRODUCT(a, b) (__extension__(unsigned __int128)(a) * (b) >> 64)
 #define KZ_POPCOUNT(x) __builtin_popcountll(x)
 #define KZ_LEADING_ZEROS(x) __builtin_clzll(x)
-#ifdef __F16C__
-#define KZ_HAS_F16C
-#endif
+#define KZ_ON_HOST
 #if defined __FMA__ || defined __FP_FAST_FMA || defined __ARM_FEATURE_FMA || \
     defined KZ_DRIVES_DEVICE
 #define KZ_FUSES 1
@@ -181,19 +183,28 @@ KZ_FLOAT(f64, double, int64_t)
 #ifndef KZ_HAS_HALVES
 typedef float kz_f16;
 
-#ifdef KZ_HAS_F16C
+#if defined KZ_ON_HOST && defined __x86_64__
 typedef int16_t KzHalves __attribute__((vector_size(16)));
 typedef float KzSingles __attribute__((vector_size(16)));
 
-KZ_INLINE float kz_from_bits_f16(int16_t bits)
+KZ_INLINE float kz_from_bits_f16c(int16_t bits)
 {
-    return __builtin_ia32_vcvtph2ps((KzHalves){bits})[0];
+    KzSingles singles;
+    __asm__("vcvtph2ps %1, %0" : "=x"(singles) : "x"((KzHalves){bits}));
+    return singles[0];
 }
 
-KZ_INLINE int16_t kz_to_bits_f16(float value)
+KZ_INLINE int16_t kz_to_bits_f16c(float value)
 {
-    return __builtin_ia32_vcvtps2ph((KzSingles){value}, 0)[0];
+    KzHalves halves;
+    __asm__("vcvtps2ph $0, %1, %0" : "=x"(halves) : "x"((KzSingles){value}));
+    return halves[0];
 }
+#endif
+
+#if defined KZ_ON_HOST && defined __F16C__
+#define kz_from_bits_f16 kz_from_bits_f16c
+#define kz_to_bits_f16 kz_to_bits_f16c
 #else
 /* These give the same bits as x86's instructions, and so make every NaN quiet. */
 KZ_INLINE float kz_from_bits_f16(int16_t bits)

@@ -142,17 +142,18 @@ static void answer(KzServer *server, char *line)
     free(words.bytes);
 }
 
-KZ_API bool kz_serve(KzContext *context, const KzInterface *interface, FILE *input, FILE *output)
+KZ_API bool kz_serve(KzContext *context, const KzInterface *interface, KzFormat format, FILE *input,
+                     FILE *output)
 {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-    KzServer server = {.context = context, .interface = interface, .output = output};
-    char *line = NULL;
-    size_t capacity = 0;
+    KzServer server = {
+        .context = context, .interface = interface, .format = format, .output = output};
+    KzBuffer line = {0};
     futhark_context_set_logging_file(context, output);
     while (fputs("%%% OK\n", output) >= 0 && fflush(output) == 0 &&
-           getline(&line, &capacity, input) >= 0)
-        answer(&server, line + (strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
-    free(line);
+           kz_buffer_read_line(&line, input))
+        answer(&server, line.bytes + (strncmp(line.bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
+    free(line.bytes);
     while (server.variables)
         kz_variable_delete(&server, (*(KzVariable **)server.variables)->name);
     return feof(input) && !ferror(output);
@@ -160,10 +161,12 @@ KZ_API bool kz_serve(KzContext *context, const KzInterface *interface, FILE *inp
 
 KZ_API int kz_server_main(const KzInterface *interface, int argc, char **argv)
 {
-    KzConfig *config = &kz_settings_parse(argc, argv, true)->config;
+    KzSettings *settings = kz_settings_parse(argc, argv, true);
+    KzConfig *config = &settings->config;
+    KzFormat format = settings->format == KZ_NPY ? KZ_NPY : KZ_BINARY;
     KzContext *context = futhark_context_new(config);
     bool succeeded = !kz_print_and_free(futhark_context_get_error(context)) &&
-                     (config->dump_image || kz_serve(context, interface, stdin, stdout));
+                     (config->dump_image || kz_serve(context, interface, format, stdin, stdout));
     futhark_context_free(context);
     return succeeded ? 0 : 1;
 }

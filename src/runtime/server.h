@@ -4,6 +4,7 @@
 #define KZ_SERVER_H
 
 #include "context.h"
+#include "data.h"
 #include "object.h"
 
 /* Both lists end with a zeroed row. */
@@ -16,7 +17,8 @@ typedef struct {
 KZ_API int kz_server_main(const KzInterface *interface, int argc, char **argv);
 
 /* Answers commands until the input ends. False if reading or writing has failed. */
-KZ_API bool kz_serve(KzContext *context, const KzInterface *interface, FILE *input, FILE *output);
+KZ_API bool kz_serve(KzContext *context, const KzInterface *interface, KzFormat format, FILE *input,
+                     FILE *output);
 
 /* ---- For commands. A function that gives a bool or a pointer has refused if that is zero. ---- */
 
@@ -31,6 +33,7 @@ typedef struct KzVariable {
 typedef struct {
     KzContext *context;
     const KzInterface *interface;
+    KzFormat format; /* in which it stores values */
     FILE *output;
     void *variables;    /* a tree, of <search.h> */
     KzVariable *recent; /* those of this command, which are deleted if it fails */

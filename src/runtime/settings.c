@@ -2,11 +2,11 @@
 
 #include "driver.h"
 #include "options.h"
+#include "system.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static KzSettings settings = {.entry = "main"};
 static bool list_params, list_devices;
@@ -71,9 +71,11 @@ static bool take_param(void *config, const char *assignment)
 static bool take_tuning(void *config, const char *path)
 {
     char *text = load_text(path), *rest = text;
-    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
+    int line_end = strchr(text, '\n') ? '\n' : '\r';
     int number = 1;
-    for (char *line; (line = strsep(&rest, line_end)); number++) {
+    for (char *line; (line = rest); number++) {
+        if ((rest = strchr(line, line_end)))
+            *rest++ = 0;
         line += strspn(line, " \t\r");
         ParamOutcome outcome = *line ? set_param(config, line) : PARAM_SET;
         if (outcome == PARAM_MALFORMED)
@@ -94,7 +96,7 @@ static bool take_build_option(void *config, const char *option)
 
 static const KzOption RUN_OPTIONS[] = {
     {'e', "entry-point", "NAME", kz_take_text, &settings.entry, "Run this instead of main"},
-    {'b', "binary-output", NULL, kz_take_flag, &settings.binary, "Print in the binary format"},
+    {'b', "binary-output", NULL, kz_take_binary, &settings.format, "Print in the binary format"},
     {'n', "no-print-result", NULL, kz_take_flag, &settings.silent, "Do not print the result"},
     {'r', "runs", "INT", take_runs, &settings.runs, "Run this many times, after a warm-up"},
     {'t', "write-runtime-to", "FILE", kz_take_text, &settings.timings,
@@ -103,6 +105,7 @@ static const KzOption RUN_OPTIONS[] = {
 };
 
 static const KzOption COMMON_OPTIONS[] = {
+    {0, "npy", NULL, kz_take_npy, &settings.format, "Write values in NumPy's format"},
     {'L', "log", NULL, kz_take_flag, &settings.config.logging, "Log to standard error"},
     {'D', "debugging", NULL, kz_take_flag, &settings.config.debugging,
      "Log and profile, and wait for every kernel"},
@@ -200,9 +203,9 @@ static char *make_cache_directory(void)
         kz_buffer_format(&path, "%s/.cache", home);
     if (!path.bytes)
         return NULL;
-    mkdir(path.bytes, 0700);
+    kz_system_make_folder(path.bytes, 0700);
     kz_buffer_format(&path, "/kenaz");
-    mkdir(path.bytes, 0777);
+    kz_system_make_folder(path.bytes, 0777);
     return kz_buffer_take(&path);
 }
 
@@ -223,6 +226,7 @@ static KzUsage usage_of(const char *name, bool is_server)
 
 KZ_API KzSettings *kz_settings_parse(int argc, char **argv, bool is_server)
 {
+    kz_system_use_binary_streams();
     KzUsage usage = usage_of(argv[0], is_server);
     int first = kz_parse_options(&usage, argc, argv);
     if (first < argc)

@@ -3,10 +3,12 @@
 #define KZ_SETTINGS_H
 
 #include "context.h"
+#include "data.h"
 
 typedef struct {
     const char *entry;
-    bool binary, silent;
+    KzFormat format; /* of results */
+    bool silent;
     int64_t runs; /* or 0 for a single run without a warm-up */
     const char *timings;
     KzConfig config;

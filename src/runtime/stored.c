@@ -31,13 +31,18 @@ static uint64_t stored_length(const KzType *type, const void *object)
     return length;
 }
 
+static char *put_bytes(char *at, const void *bytes, size_t count)
+{
+    return (char *)memcpy(at, bytes, count) + count;
+}
+
 static int store_leaves(KzContext *context, const KzType *type, const void *object, char *at)
 {
     uint64_t length = stored_length(type, object);
     int status = 0;
-    at = mempcpy(at, STORED_MARK, sizeof STORED_MARK);
+    at = put_bytes(at, STORED_MARK, sizeof STORED_MARK);
     *at++ = STORED_VERSION;
-    at = mempcpy(at, &length, sizeof length);
+    at = put_bytes(at, &length, sizeof length);
     for (int i = 0; !status && i < type->leaves.count; i++) {
         KzLeafType about = type->leaves.at[i];
         KzLeaf leaf = kz_object_leaf(type, object, i);
@@ -46,7 +51,7 @@ static int store_leaves(KzContext *context, const KzType *type, const void *obje
         *at++ = (char)about.element;
         *at++ = (char)about.rank;
         for (int d = 0; d < about.rank; d++)
-            at = mempcpy(at, &leaf.shape[d], sizeof(int64_t));
+            at = put_bytes(at, &leaf.shape[d], sizeof(int64_t));
         status = kz_leaf_read(context, about, &leaf, at);
         at += kz_leaf_bytes(about, &leaf);
     }

@@ -12,9 +12,7 @@
 #include "quota.h"
 #include "waiter.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     MOST_THREADS = 1024,
@@ -326,25 +324,12 @@ KZ_API KzDriverKind kz_driver_kind(void)
     return KZ_MULTICORE;
 }
 
-/* A control group may grant less time than its CPUs have, as containers' often do. */
-static int64_t usable_cpus(void)
-{
-    int64_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        cpus = CPU_COUNT(&allowed);
-    cpus = kz_min_i64(cpus, kz_cpu_quota(""));
-#endif
-    return kz_max_i64(cpus, 1);
-}
-
 KZ_API int kz_driver_open(KzContext *context)
 {
     Team *team = context->driver = calloc(1, sizeof *team);
     if (!team)
         return kz_out_of_memory(context);
-    int64_t wanted = context->config->threads, cpus = usable_cpus();
+    int64_t wanted = context->config->threads, cpus = kz_usable_cpus();
     int size = (int)kz_min_i64(wanted > 0 ? wanted : cpus, MOST_THREADS);
     team->at_once = (int)kz_min_i64(size, cpus);
     team->members = calloc((size_t)size, sizeof(Member));

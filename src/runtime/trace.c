@@ -21,7 +21,7 @@ static int fetch_elements(KzContext *context, KzLeafType type, const KzLeaf *lea
 }
 
 static int print_labelled(KzContext *context, const char *label, KzLeafType type,
-                          const KzLeaf *leaf, FILE *file, bool binary)
+                          const KzLeaf *leaf, FILE *file, KzFormat format)
 {
     if (type.rank > KZ_MAX_RANK)
         return kz_error(context, KZ_ERROR, "data has at most %d dimensions", KZ_MAX_RANK);
@@ -36,15 +36,15 @@ static int print_labelled(KzContext *context, const char *label, KzLeafType type
     if (!status && label)
         fprintf(file, "%s: ", label);
     if (!status)
-        kz_data_write(file, &data, binary);
+        kz_data_write(file, &data, format);
     free(data.owned);
     return status;
 }
 
 KZ_API int kz_leaf_print(KzContext *context, KzLeafType type, const KzLeaf *leaf, FILE *file,
-                         bool binary)
+                         KzFormat format)
 {
-    return print_labelled(context, NULL, type, leaf, file, binary);
+    return print_labelled(context, NULL, type, leaf, file, format);
 }
 
 /* Even a number comes in a block. */
@@ -53,5 +53,5 @@ KZ_API int kz_trace(KzContext *context, const char *label, int element, int rank
 {
     KzLeaf leaf = {.block = (KzBlock *)block, .shape = (int64_t *)shape};
     return print_labelled(context, label, (KzLeafType){(KzElement)element, rank, false}, &leaf,
-                          context->log, false);
+                          context->log, KZ_TEXT);
 }

@@ -5,6 +5,6 @@
 #include "data.h"
 
 KZ_API int kz_leaf_print(KzContext *context, KzLeafType type, const KzLeaf *leaf, FILE *file,
-                         bool binary);
+                         KzFormat format);
 
 #endif

@@ -59,7 +59,7 @@ KZ_API int kz_value_require_end(KzContext *context, KzValueFile *file)
     return report_complaint(context, file);
 }
 
-static int write_leaf(KzContext *context, KzLeafType type, KzLeaf leaf, FILE *file)
+static int write_leaf(KzContext *context, KzLeafType type, KzLeaf leaf, FILE *file, KzFormat format)
 {
     int64_t shape[type.rank + 1];
     if (type.element == KZ_UNIT) {
@@ -67,15 +67,17 @@ static int write_leaf(KzContext *context, KzLeafType type, KzLeaf leaf, FILE *fi
         shape[type.rank] = 0;
         leaf.shape = shape;
     }
-    return kz_leaf_print(context, type_in_files(type), &leaf, file, true);
+    return kz_leaf_print(context, type_in_files(type), &leaf, file, format);
 }
 
-KZ_API int kz_value_write(KzContext *context, FILE *file, const KzType *type, const void *value)
+KZ_API int kz_value_write(KzContext *context, FILE *file, KzFormat format, const KzType *type,
+                          const void *value)
 {
     int status = 0;
     kz_enter(context);
     for (int i = 0; !status && i < type->leaves.count; i++)
         if (!kz_leaf_is_erased(type->leaves.at[i]))
-            status = write_leaf(context, type->leaves.at[i], kz_object_leaf(type, value, i), file);
+            status = write_leaf(context, type->leaves.at[i], kz_object_leaf(type, value, i), file,
+                                format);
     return kz_leave(context, status);
 }

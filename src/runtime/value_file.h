@@ -14,7 +14,7 @@ typedef struct {
 KZ_API int kz_value_read(KzContext *context, KzValueFile *file, const KzType *type, KzSlot *slot);
 KZ_API int kz_value_require_end(KzContext *context, KzValueFile *file);
 
-/* In the binary format. */
-KZ_API int kz_value_write(KzContext *context, FILE *file, const KzType *type, const void *value);
+KZ_API int kz_value_write(KzContext *context, FILE *file, KzFormat format, const KzType *type,
+                          const void *value);
 
 #endif

@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <math.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -144,10 +143,7 @@ Process *process_run(Strings arguments, Text input, int seconds)
 
 int cores_available(void)
 {
-    cpu_set_t allowed;
-    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    int64_t quota = kz_cpu_quota("");
-    return 0 < quota && quota < cores ? (int)quota : cores;
+    return (int)kz_usable_cpus();
 }
 
 void pool_start(Pool *pool, Strings arguments, Text input, const char *task)

@@ -1,4 +1,4 @@
-buffer_source = files('../../src/runtime/buffer.c')
+buffer_source = files('../../src/runtime/buffer.c', '../../src/runtime/system.c')
 
 # Programs that load the stand-in are built by the user's compiler, without a sanitizer's library.
 unsanitized = ['b_sanitize=none']

@@ -54,15 +54,16 @@ static void try_ir(void *input)
 static void convert_data(void *text)
 {
     Dataset values = dataset_decode(*(Text *)text, "printed");
-    Text again = dataset_encode(dataset_decode(dataset_encode(values, true), "binary"), false);
+    values = dataset_decode(dataset_encode(values, KZ_BINARY), "binary");
+    Text again = dataset_encode(dataset_decode(dataset_encode(values, KZ_NPY), "npy"), KZ_TEXT);
     if (!string_equal(text_string(&again), text_string(text)))
         fatal_error("it prints differently the second time");
 }
 
-/* Each value says which format it is in, so this covers both. */
+/* Each value says which format it is in, so this covers all three. */
 static void try_data(void *input)
 {
-    Text text = dataset_encode(dataset_decode(*(Text *)input, "input"), false);
+    Text text = dataset_encode(dataset_decode(*(Text *)input, "input"), KZ_TEXT);
     const char *complaint = attempt_quietly(convert_data, &text);
     if (complaint)
         internal_error("the data does not survive printing: %s", complaint);

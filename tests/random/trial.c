@@ -113,7 +113,7 @@ static void take_standard(Trial *t, Scale scale)
     text_put(&t->inputs[scale], samples_input(t->samples, scale));
     t->arguments[scale] = dataset_decode(t->inputs[scale], "the input");
     if (scale == SCALE_LARGE)
-        t->inputs[scale] = dataset_encode(t->arguments[scale], true);
+        t->inputs[scale] = dataset_encode(t->arguments[scale], KZ_BINARY);
     evaluation_steps.limit = INT64_MAX;
     const char *message = evaluation_failure(t, t->program, t->examiners->risky);
     t->fails[scale] = message != NULL;

@@ -14,7 +14,7 @@ static const char *reading(const char *input, size_t length, const KzLeafType *t
     KzData data;
     FILE *file = fmemopen(result, sizeof result, "w");
     if (kz_data_read(&reader, type, &data)) {
-        kz_data_write(file, &data, false);
+        kz_data_write(file, &data, KZ_TEXT);
         free(data.owned);
     } else {
         int line, column;

@@ -68,11 +68,14 @@ static Group numbered_sizes(const char *prefix, int count)
     return group_of(params, "const int64_t", items);
 }
 
-/* A value for each field, or with `given` false, a place for it. */
-static Group values_of(ApiFields fields, bool given)
+/* A value for each field, or with `given` false, a place for it. Their names avoid those of the
+ * `others`. */
+static Group values_of(ApiFields fields, bool given, CParameters others)
 {
     CParameters params = {0};
     Strings items = {0}, taken = LIST(Strings, "ctx", "out", "obj");
+    EACH (other, others)
+        PUSH(taken, other.name);
     EACH (field, fields) {
         const char *name = format("in%d", params.count);
         CParameter param = (given ? input : output)(field.type, name);
@@ -184,7 +187,7 @@ static void define_opaque_array(Writer *w, const ApiType *type, json_t *table)
 static void define_record(Writer *w, const ApiType *type, json_t *table)
 {
     json_t *fields = json_array();
-    Group all = values_of(type->fields, true);
+    Group all = values_of(type->fields, true, (CParameters){0});
     OPERATION(table, type->kind == KZ_KIND_ARRAY ? "zip" : "new", "int",
               CONCAT(PARAMS(output(type, "out")), all.params), "kz_record_new(ctx, %s, out, %s)",
               api_descriptor(type), all.array);
@@ -206,7 +209,8 @@ static json_t *define_variant(Writer *w, const ApiType *type, int number)
 {
     ApiVariant variant = type->variants.at[number];
     const char *name = format("%s_%s", type->stem, api_identifier(variant.name));
-    Group given = values_of(variant.payload, true), taken = values_of(variant.payload, false);
+    Group given = values_of(variant.payload, true, (CParameters){0});
+    Group taken = values_of(variant.payload, false, (CParameters){0});
     Strings payload = {0};
     EACH (field, variant.payload)
         PUSH(payload, field.type->name);
@@ -238,6 +242,10 @@ static void define_opaque(Writer *w, const ApiType *type, json_t *about, json_t 
               "kz_object_store(ctx, %s, obj, p, n)", api_descriptor(type));
     OPERATION(table, "restore", type->c_type, PARAMS({"const void *", "p"}),
               "kz_object_restore(ctx, %s, p, &(size_t){SIZE_MAX})", api_descriptor(type));
+    /* The manifest's schema has no room for this one. */
+    json_decref(define(w, type->c_type, format("restore_sized_%s", type->stem),
+                       PARAMS({"const void *", "p"}, {"size_t", "n"}),
+                       "kz_object_restore(ctx, %s, p, &n)", api_descriptor(type)));
     bool has_fields = type->kind == KZ_KIND_RECORD || type->fields.count > 0;
     json_t *structure = json_object();
     if (has_fields)
@@ -273,11 +281,36 @@ static json_t *define_type(Writer *w, const ApiType *type)
 
 /* ---- Entry points ---- */
 
+static Group results_of(ApiFields results)
+{
+    CParameters params = {0};
+    Strings items = {0};
+    EACH_INDEX (i, results) {
+        PUSH(items, results.count == 1 ? "out" : format("out%d", i));
+        PUSH(params, output(results.at[i].type, LAST(items)));
+    }
+    return group_of(params, "void *const", items);
+}
+
+static void list_results(const Writer *w, json_t *about, ApiFields results)
+{
+    json_t *outputs = json_array();
+    EACH (result, results)
+        json_array_append_new(
+            outputs, json_pack("{ss sb}", "type", result.type->name, "unique", result.unique));
+    if (w->api->version == API_0_25)
+        json_object_set(about, "outputs", outputs);
+    else
+        json_object_set(about, "output", json_array_get(outputs, 0));
+    json_decref(outputs);
+}
+
 /* Gives the entry point's entry in the manifest. */
 static json_t *define_entry(Writer *w, ApiFunction function, int number)
 {
     const Entry *entry = function.entry;
-    Group arguments = values_of(function.params, true);
+    Group results = results_of(function.results);
+    Group arguments = values_of(function.params, true, results.params);
     json_t *inputs = json_array();
     EACH_INDEX (i, function.params) {
         ApiField param = function.params.at[i];
@@ -285,16 +318,16 @@ static json_t *define_entry(Writer *w, ApiFunction function, int number)
         json_array_append_new(inputs, json_pack("{ss ss sb}", "name", name, "type",
                                                 param.type->name, "unique", param.unique));
     }
-    json_t *about = json_pack("{so s{ss sb} so so}", "inputs", inputs, "output", "type",
-                              function.result.type->name, "unique", function.result.unique,
-                              "tuning_params", json_strings(function.tuning_params), "attributes",
-                              json_strings(entry->attributes));
+    json_t *about = json_pack("{so}", "inputs", inputs);
+    list_results(w, about, function.results);
+    json_object_set_new(about, "tuning_params", json_strings(function.tuning_params));
+    json_object_set_new(about, "attributes", json_strings(entry->attributes));
     document(w, about, format("entry %s : %s", entry->name, entry->type_text ?: "..."), entry->doc);
-    json_object_set_new(
-        about, "cfun",
-        define(w, "int", format("entry_%s", api_identifier(entry->name)),
-               CONCAT(PARAMS(output(function.result.type, "out")), arguments.params),
-               "kz_function_call(ctx, &kz_functions[%d], out, %s)", number, arguments.array));
+    json_object_set_new(about, "cfun",
+                        define(w, "int", format("entry_%s", api_identifier(entry->name)),
+                               CONCAT(results.params, arguments.params),
+                               "kz_function_call(ctx, &kz_functions[%d], %s, %s)", number,
+                               results.array, arguments.array));
     text_put(&w->header, "\n");
     return about;
 }

@@ -97,7 +97,7 @@ const char *api_tables(const Api *api)
     EACH_INDEX (i, api->functions) {
         ApiFunction function = api->functions.at[i];
         text_format(&text, "    {&kz_entries[%d],\n     %s,\n     %s,\n     %s,\n     %s},\n", i,
-                    fields_text(function.params), field_text(function.result),
+                    fields_text(function.params), fields_text(function.results),
                     strings_text(function.entry->attributes), strings_text(function.tuning_params));
     }
     text_put(&text, "    {0},\n};\n\n");

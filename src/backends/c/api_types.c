@@ -229,6 +229,27 @@ static ApiField collect_value(ApiCollector *c, Interface value, bool is_result)
     return field;
 }
 
+static bool is_tuple(Interface value)
+{
+    bool is_numbered = value.form == FORM_RECORD && value.rank == 0 && value.members.count != 1;
+    EACH_INDEX (i, value.members)
+        is_numbered &= string_equal(value.members.at[i].name, format("%d", i));
+    return is_numbered;
+}
+
+/* One result, but for the tuples that Futhark 0.25 gives member by member. */
+static ApiFields collect_results(ApiCollector *c, const Entry *entry)
+{
+    Interface result = entry->result;
+    bool is_split = c->api.version == API_0_25 && is_tuple(result) && !entry->is_result_whole;
+    ApiFields results = {0};
+    EACH (value, is_split ? result.members : LIST(Interfaces, result)) {
+        value.unique |= result.unique;
+        PUSH(results, collect_value(c, value, true));
+    }
+    return results;
+}
+
 static void collect_primitives(ApiCollector *c)
 {
     for (Prim prim = PRIM_BOOL; prim <= PRIM_F64; prim++) {
@@ -238,16 +259,16 @@ static void collect_primitives(ApiCollector *c)
     }
 }
 
-Api api_of_program(const Program *program, StringLists tuning_params, const char *prefix)
+Api api_of_program(const Program *program, StringLists tuning_params, Artifact artifact)
 {
-    ApiCollector c = {{.prefix = prefix}};
+    ApiCollector c = {{.prefix = artifact.prefix, .version = artifact.api}};
     collect_primitives(&c);
     EACH (function, program_entries(program)) {
         ApiFunction about = {function->entry,
                              .tuning_params = tuning_params.at[c.api.functions.count]};
         EACH (param, about.entry->params)
             PUSH(about.params, collect_value(&c, param, false));
-        about.result = collect_value(&c, about.entry->result, true);
+        about.results = collect_results(&c, about.entry);
         PUSH(c.api.functions, about);
     }
     return c.api;

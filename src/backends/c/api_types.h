@@ -2,7 +2,7 @@
  * them. A library's C API and a server's commands are both made from these. */
 #pragma once
 
-#include "ir/ir.h"
+#include "backends/backend.h"
 #include "runtime/object.h"
 
 typedef struct ApiType ApiType;
@@ -36,8 +36,7 @@ struct ApiType {
 
 typedef struct {
     const Entry *entry;
-    ApiFields params;
-    ApiField result;
+    ApiFields params, results;
     Strings tuning_params;
 } ApiFunction;
 
@@ -45,12 +44,13 @@ typedef struct {
     VEC(const ApiType *) types; /* each after those it mentions; all primitives are among them */
     VEC(ApiFunction) functions;
     const char *prefix; /* of every C name, with its underscore */
+    ApiVersion version;
 } Api;
 
 typedef VEC(Strings) StringLists;
 
 /* `tuning_params` has a list for each entry point. */
-Api api_of_program(const Program *program, StringLists tuning_params, const char *prefix);
+Api api_of_program(const Program *program, StringLists tuning_params, Artifact artifact);
 
 /* Whether it is a primitive or an array of one. */
 bool api_is_transparent(const ApiType *type);

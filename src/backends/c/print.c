@@ -41,6 +41,8 @@ const Dialect dialect_cuda = {
     .displaces = true,
 };
 
+const char *const CLONE_SUFFIXES[ISA_COUNT] = {"", "_avx2", "_avx512"};
+
 static const char *const C_TYPES[] = {"void",    "bool",  "int8_t", "int16_t", "int32_t",
                                       "int64_t", "float", "float",  "double"};
 
@@ -53,6 +55,7 @@ typedef struct {
     Text *text;
     const Dialect *dialect;
     bool is_anonymous; /* leaves out the routine's name, and its variables' */
+    InstructionSet instruction_set;
     IdMap names;
     int labels;
     Ints links;
@@ -145,13 +148,14 @@ static const char *suffix_of(Prim prim)
 }
 
 /* In runtime/scalar.h or runtime/elementary/. */
-static const char *function_of(ScalarOp op, ImpType type)
+static const char *function_of(const CPrinter *p, ScalarOp op, ImpType type)
 {
     bool has_own = scalar_op_has(op, TRAIT_OWN_F16) || op == SCALAR_MAD;
     const char *suffix = type.kind == IMP_VECTOR ? vector_type_name(type) + strlen("kz_")
                          : has_own               ? PRIM_NAMES[type.prim]
                                                  : suffix_of(type.prim);
-    return format("kz_%s_%s", SCALAR_OP_NAMES[op], suffix);
+    return format("kz_%s_%s%s", SCALAR_OP_NAMES[op], suffix,
+                  scalar_op_is_elementary(op, type.prim) ? CLONE_SUFFIXES[p->instruction_set] : "");
 }
 
 static void print_index(CPrinter *p, Term term)
@@ -181,7 +185,7 @@ static void print_apply(CPrinter *p, Term term)
         put(p, "!");
         print_factor(p, x[0]);
     } else {
-        put(p, function_of(term->op, x[0]->type));
+        put(p, function_of(p, term->op, x[0]->type));
         print_list(p, "(", term->arguments, ")");
     }
 }
@@ -498,7 +502,8 @@ static void print_definition(CPrinter *p, const Routine *routine)
 
 void print_routine(Text *text, const Dialect *dialect, const Routine *routine)
 {
-    print_definition(&(CPrinter){text, dialect}, routine);
+    print_definition(&(CPrinter){text, dialect, .instruction_set = routine->instruction_set},
+                     routine);
 }
 
 RoutineCode routine_code(const Routine *routine)

@@ -25,6 +25,9 @@ typedef struct Dialect {
 
 extern const Dialect dialect_host, dialect_opencl, dialect_cuda;
 
+/* What the names in a clone end with, as in runtime/clones/begin.h. */
+extern const char *const CLONE_SUFFIXES[ISA_COUNT];
+
 /* Of a number that is no f16. */
 const char *c_type_name(Prim prim);
 

@@ -286,6 +286,7 @@ typedef struct Routine {
     bool is_cold;   /* not worth optimising, nor are the runtime's inline functions in its unit */
     bool is_driver; /* too long to optimise under any flags, though it may run often */
     Ints links;     /* once it has been printed */
+    InstructionSet instruction_set;
 } Routine;
 
 typedef VEC(Routine *) Routines;

@@ -38,6 +38,7 @@
     X(FAIL, "kz_fail", HOST, STATUS, KZ, INT, POINTER)                                      \
     X(TRACE, "kz_trace", HOST, STATUS, KZ, WORD, INT, INT, POINTER, HANDLE)                 \
     X(REQUIRE_STACK, "kz_require_stack", HOST, STATUS, KZ)                                  \
+    X(CHECK_INTERRUPT, "kz_check_interrupt", HOST, STATUS, KZ, POINTER)                     \
     X(SETTING, "kz_setting", HOST, SIZE, KZ, INT)                                           \
     X(TILE_SIZE, "kz_tile_size", HOST, SIZE, KZ, INT, SIZE)                                 \
     X(REACHES, "kz_reaches", HOST, TRUTH, KZ, INT, SIZE)                                    \

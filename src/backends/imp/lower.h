@@ -89,12 +89,13 @@ typedef struct {
 typedef struct {
     const Program *program;
     const Machine *host;
-    bool checks; /* each routine, as it is finished */
+    bool checks;           /* each routine, as it is finished */
+    bool is_interruptible; /* entry points ask in their loops whether to go on */
     struct Device *device;
-    StringMap functions; /* by name */
-    StringMap lowered;   /* the host's Routines, likewise */
-    Routines routines;   /* the host's, as they are finished; their names are only hints */
-    const Routine *initialise;
+    StringMap functions;   /* by name */
+    StringMap lowered;     /* the host's Routines, likewise */
+    Routines routines;     /* the host's, as they are finished; their names are only hints */
+    Routines initialisers; /* of the constants, one for each clone */
     Strings failures;
     StringMap failure_numbers;
     int failure_values;
@@ -117,6 +118,8 @@ struct Lowering {
     int loop_depth; /* of nests, inside which a slot keeps its block for the next point */
     VarSet used;    /* by some statement or result */
     bool is_rare;   /* in the slow arm of a shortcut between vectors */
+    bool polls;     /* in loops outside nests */
+    Term countdown, poll_interval; /* inside such a loop */
     /* In a kernel: */
     struct KernelBuilder *kernel;
 };

@@ -62,7 +62,7 @@ void routine_close(Lowering *l, Routine *routine)
 
 void generator_add(CodeGenerator *generator, Routine *routine)
 {
-    bool runs_once = routine->kind == ROUTINE_ENTRY || routine == generator->initialise;
+    bool runs_once = routine->kind == ROUTINE_ENTRY || routine == LAST(generator->initialisers);
     Routines pieces = routine_call_out(routine, runs_once);
     APPEND(pieces, routine_outline(routine, runs_once));
     EACH (each, CONCAT(pieces, LIST(Routines, routine))) {
@@ -122,7 +122,7 @@ static void fetch_constants(Lowering *l, const Function *function)
 static void lower_constants(CodeGenerator *g, Vars kept)
 {
     Routine *routine = NEW(Routine, ROUTINE_FUNCTION, "initialise");
-    g->initialise = routine;
+    PUSH(g->initialisers, routine);
     Lowering l = {g, g->host};
     Body body = {g->program->constants->stms, operands_of(kept)};
     Storages targets = {0};
@@ -248,7 +248,7 @@ static void give_leaf(Lowering *l, const char *leaf, Operand value)
 static void lower_entry(CodeGenerator *g, const Function *function)
 {
     Routine *routine = NEW(Routine, ROUTINE_ENTRY, function->entry->name);
-    Lowering l = {g, g->host};
+    Lowering l = {g, g->host, .polls = g->is_interruptible};
     activity.function = function->name;
     frame_open(&l, routine, function->body);
     take_leaves(&l, function);
@@ -268,9 +268,10 @@ void lower_program(CodeGenerator *g)
     EACH (function, g->program->functions)
         string_map_put(&g->functions, function->name, function);
     Vars kept = with_storages(program_used_constants(g->program));
-    g->constant_count = 1; /* the first is the runtime's */
+    int count = 1; /* the first is the runtime's */
     EACH (var, kept)
-        id_map_put(&g->constant_numbers, var->id, NEW(int, g->constant_count++));
+        id_map_put(&g->constant_numbers, var->id, NEW(int, count++));
+    g->constant_count = count > g->constant_count ? count : g->constant_count;
     lower_constants(g, kept);
     EACH (function, g->program->functions)
         if (function->entry)

@@ -203,25 +203,63 @@ LoopHint hint_for_loop(const Lowering *l, Term end, int size, LoopHint otherwise
     return is_short && l->machine->run_in_steps && !l->is_rare ? HINT_UNROLLED : otherwise;
 }
 
-static void lower_loop(Lowering *l, const Stm *stm)
+static bool repeats(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_LOOP || stm->exp.kind == EXP_CALL || exp_nest(&stm->exp);
+}
+
+/* Asks the host whether to go on, after as many trips as the runtime has found to take a moment. */
+static void lower_poll(Lowering *l)
+{
+    imp_assign(&l->imp, l->countdown, term_sub(l->countdown, term_size(1)));
+    IMP_IF (&l->imp, INTRINSIC(UNLIKELY, term_less(l->countdown, term_size(0)))) {
+        lower_try(l, INTRINSIC(CHECK_INTERRUPT, term_reference(l->poll_interval)));
+        imp_assign(&l->imp, l->countdown, l->poll_interval);
+    }
+}
+
+static void lower_trips(Lowering *l, const Stm *stm, Storages state, bool polls)
 {
     const Loop *loop = &stm->exp.loop;
-    Storages state = storages_declare(l, loop->params);
-    storages_assign(l, state, lower_storages(l, loop->initial));
     if (loop->condition) {
         IMP_FOREVER (&l->imp) {
             Term goes_on = imp_zeroed(&l->imp, "goes_on", IMP_TRUTH);
             lower_body_into(l, loop->condition, LIST(Storages, {goes_on}));
             imp_break_if(&l->imp, term_not(goes_on));
+            if (polls)
+                lower_poll(l);
             lower_body_into(l, loop->body, state);
         }
     } else {
         Term counter = lower_counter(l, stm, loop->counter);
         Term end = lower_operand(l, loop->counter->limit);
+        LoopHint hint = hint_for_loop(l, end, body_size(loop->body), HINT_NONE);
         IMP_WITHIN (&l->imp, for_, STM_FOR, counter, term_size(0), end, term_size(1),
-                    .hint = hint_for_loop(l, end, body_size(loop->body), HINT_NONE))
+                    .hint = hint) {
+            if (polls && hint == HINT_NONE)
+                lower_poll(l);
             lower_body_into(l, loop->body, state);
+        }
     }
+}
+
+/* The loops inside one share its countdown, but for the innermost, whose trips are too light. */
+static void lower_loop(Lowering *l, const Stm *stm)
+{
+    const Loop *loop = &stm->exp.loop;
+    Storages state = storages_declare(l, loop->params);
+    storages_assign(l, state, lower_storages(l, loop->initial));
+    bool may_poll = l->polls && l->machine == l->generator->host && l->loop_depth == 0;
+    bool is_outermost = may_poll && !l->countdown;
+    if (is_outermost) {
+        l->countdown = imp_zeroed(&l->imp, "countdown", IMP_SIZE);
+        l->poll_interval = imp_zeroed(&l->imp, "interval", IMP_SIZE);
+    }
+    lower_trips(l, stm, state,
+                is_outermost || (may_poll && body_contains(loop->body, repeats, NULL)));
+    if (is_outermost)
+        l->countdown = NULL;
     EACH_INDEX (i, state)
         lower_bind(l, stm->pattern.at[i], state.at[i]);
 }

@@ -177,7 +177,7 @@ static const char *input_name(const BlockParser *p, const TestCase *test)
         return test->input.path ?: on_one_line(test->input.script->text);
     Text text = {0};
     EACH (value, test->input.values) {
-        Text spelt = value->bytes ? dataset_encode(LIST(Dataset, value), false) : (Text){0};
+        Text spelt = value->bytes ? dataset_encode(LIST(Dataset, value), KZ_TEXT) : (Text){0};
         text_format(&text, "%s ", spelt.bytes ?: data_type_text(value));
     }
     const char *name = on_one_line(text_string(&text));

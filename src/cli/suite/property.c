@@ -43,7 +43,7 @@ static void read_attributes(PropertySearch *s)
 static Dataset call(PropertySearch *s, const char *entry, Dataset leaves, const char *numbers)
 {
     Invocation invocation = {s->server, entry, server_prototype(s->server, entry)};
-    Text bytes = dataset_encode(leaves, true);
+    Text bytes = dataset_encode(leaves, KZ_BINARY);
     text_put(&bytes, numbers);
     server_forget(s->server);
     invocation.arguments = server_restore_bytes(s->server, bytes, invocation.prototype.params);
@@ -97,7 +97,7 @@ static void generate(PropertySearch *s, int round)
 
 static bool is_same(Dataset a, Dataset b)
 {
-    Text left = dataset_encode(a, true), right = dataset_encode(b, true);
+    Text left = dataset_encode(a, KZ_BINARY), right = dataset_encode(b, KZ_BINARY);
     return left.length == right.length &&
            memcmp(text_string(&left), text_string(&right), left.length) == 0;
 }
@@ -202,7 +202,7 @@ static _Noreturn void refute(PropertySearch *s, uint64_t seed)
         shrink_by_entry(s);
     else if (!s->generator)
         shrink_leaves(s);
-    Text shown = dataset_encode(s->smallest, false);
+    Text shown = dataset_encode(s->smallest, KZ_TEXT);
     fatal_error("with --seed=%" PRIu64 ", the property %s\n%s%s", seed,
                 *s->smallest_failure ? "fails on" : "is false of", text_string(&shown),
                 s->smallest_failure);

@@ -149,14 +149,14 @@ static const char *numeral_text(AstNumeral n)
 static const Item *item_of_bytes(Text bytes)
 {
     KzData data = {KZ_U8, 1, {(int64_t)bytes.length}, text_string(&bytes)};
-    return NEW(Item, ITEM_DATA, dataset_encode(LIST(Dataset, &data), true));
+    return NEW(Item, ITEM_DATA, dataset_encode(LIST(Dataset, &data), KZ_BINARY));
 }
 
 static const Item *item_of_file(const char *path)
 {
     Items values = {0};
     EACH (value, dataset_load(path))
-        PUSH(values, NEW(Item, ITEM_DATA, dataset_encode(LIST(Dataset, value), true)));
+        PUSH(values, NEW(Item, ITEM_DATA, dataset_encode(LIST(Dataset, value), KZ_BINARY)));
     if (values.count == 1)
         return values.at[0];
     return NEW(Item, ITEM_RECORD, .parts = values, .labels = tuple_labels(values.count));

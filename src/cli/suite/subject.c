@@ -67,7 +67,7 @@ Text case_bytes(const char *program, TestData data)
     Dataset values = {0};
     EACH (value, data.values)
         PUSH(values, data_randomise(value, (Bounds){0}, &random));
-    return dataset_encode(values, true);
+    return dataset_encode(values, KZ_BINARY);
 }
 
 static Remotes load_arguments(const Subject *subject, const TestCase *test, Strings types)

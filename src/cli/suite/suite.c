@@ -6,6 +6,7 @@
 #include "support/process.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 SuiteOptions suite = {.backend = "c", .runner = "", .tuning_extension = "tuning"};
@@ -127,8 +128,10 @@ int suite_concurrency(void)
     return cores_available();
 }
 
+/* Its servers are spoken to in the usual protocol, whatever other hosts want. */
 Strings suite_compiler(Strings arguments, const char *program)
 {
+    unsetenv("KENAZ_API");
     Strings command = CONCAT(LIST(Strings, suite.compiler ?: process_own_path()), arguments);
     return CONCAT(command, LIST(Strings, "--", program));
 }

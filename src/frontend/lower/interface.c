@@ -229,13 +229,21 @@ static void describe_sum(const AstLowering *l, Interface *sum, Ty *ty, const Own
     }
 }
 
+static bool is_abstract(Ty *ty)
+{
+    ty = ty_resolve(ty);
+    return ty->kind == TY_ARRAY || ty->kind == TY_EXISTS ? is_abstract(ty->parts.at[0])
+                                                         : ty->kind == TY_NAMED;
+}
+
 /* `rank` counts the arrays that enclose the type. A unit that is in no array does not cross the
  * boundary. */
 static Interface describe(const AstLowering *l, const char *name, Ty *ty, int rank,
                           const Ownership *ownership)
 {
-    Interface value = {name, array_name(rank, (rank ? part_name : type_name)(l, ty)), FORM_RECORD,
-                       .unique = ownership && ownership->whole, .rank = rank};
+    Interface value = {name,         array_name(rank, (rank ? part_name : type_name)(l, ty)),
+                       FORM_RECORD,  .unique = ownership && ownership->whole,
+                       .rank = rank, .is_abstract = is_abstract(ty)};
     Ty *element = ty;
     for (ty = ty_concrete(ty); ty->kind == TY_ARRAY || ty->kind == TY_EXISTS;
          ty = ty_concrete(ty->parts.at[0])) {
@@ -265,8 +273,17 @@ Interface interface_of(const AstLowering *l, const char *name, Ty *ty, const Own
     return describe(l, name, ty, 0, ownership);
 }
 
+static bool is_declared_whole(const Annotation *result)
+{
+    const TypeTerm *type = result ? result->syntax : NULL;
+    while (type && type->kind == TYPE_TERM_FUNCTION)
+        type = LAST(type->parts);
+    return type && type->kind != TYPE_TERM_RECORD;
+}
+
 Entry entry_heading(const Definition *definition)
 {
     return (Entry){definition->name, .attributes = definition->attributes,
-                   .type_text = ty_text(definition->ty), .doc = doc_comment(definition->location)};
+                   .type_text = ty_text(definition->ty), .doc = doc_comment(definition->location),
+                   .is_result_whole = is_declared_whole(definition->result)};
 }

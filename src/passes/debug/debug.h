@@ -71,6 +71,7 @@ typedef struct {
     /* For the command that reproduces a fault: the options that matter to a pass, and the command
      * that does what `finish` does. */
     Strings pass_arguments, finish_command;
+    const char *fault_path; /* for the IR that shows a fault; if null, a temporary file */
 } Compilation;
 
 /* Runs the pipeline and finishes. An internal error is traced back to the first pass whose result

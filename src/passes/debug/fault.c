@@ -37,17 +37,22 @@ static void run(void *argument)
         c.finish(result);
 }
 
-static void save(void *argument)
+static const char *new_temporary(void)
 {
-    Witness *w = argument;
-    const char *text = pipeline_dump(w->program, (Tables){0});
     char *path = (char *)format("%s/kenaz-XXXXXX.kir", getenv("TMPDIR") ?: "/tmp");
     int file = mkstemps(path, (int)strlen(".kir"));
     if (file < 0)
         fatal_error("cannot write %s: %s", path, strerror(errno));
     close(file);
-    file_write(path, text, strlen(text));
-    w->saved = path;
+    return path;
+}
+
+static void save(void *argument)
+{
+    Witness *w = argument;
+    const char *text = pipeline_dump(w->program, (Tables){0});
+    w->saved = w->compilation.fault_path ?: new_temporary();
+    file_write(w->saved, text, strlen(text));
 }
 
 /* As a shell would need it typed. */
@@ -87,6 +92,7 @@ const Program *compilation_run(Compilation compilation)
         Witness *careful =
             NEW(Witness, {note_step}, {compilation.pipeline, compilation.input, {true}});
         careful->compilation.pass_arguments = compilation.pass_arguments;
+        careful->compilation.fault_path = compilation.fault_path;
         remarks_wanted = false;
         rule_control.applied = 0;
         rule_control.watch = NULL;

@@ -20,7 +20,7 @@ KZ_GENERIC Wide F(arc)(Real x)
 
 KZ_INLINE Real F(asin)(Real x)
 {
-    Real a = F(abs)(x);
+    Real a = F(magnitude)(x);
     Wide arc = F(arc)(a);
     Real y = CHOOSE(a <= 0.5F, F(rounded)(arc), F(turned)(ALL(1), F(times_exactly)(arc, ALL(-1))));
     return F(flipped)(y, F(sign_of)(x));
@@ -28,7 +28,7 @@ KZ_INLINE Real F(asin)(Real x)
 
 KZ_INLINE Real F(acos)(Real x)
 {
-    Real a = F(abs)(x), sign = F(flipped)(ALL(1), F(sign_of)(x));
+    Real a = F(magnitude)(x), sign = F(flipped)(ALL(1), F(sign_of)(x));
     Mask is_near = a <= 0.5F;
     Wide arc = F(times_exactly)(F(arc)(a), CHOOSE(is_near, -sign, sign));
     return F(turned)(CHOOSE(is_near, 1, 1 - sign), arc);
@@ -50,7 +50,7 @@ KZ_GENERIC Wide F(slope_angle)(Real y, Real x, Real *quarters)
 KZ_INLINE Real F(atan)(Real x)
 {
     Real quarters;
-    Wide angle = F(slope_angle)(F(lesser)(ALL(0x1p64F), F(abs)(x)), ALL(1), &quarters);
+    Wide angle = F(slope_angle)(F(lesser)(ALL(0x1p64F), F(magnitude)(x)), ALL(1), &quarters);
     return F(flipped)(F(turned)(quarters, angle), F(sign_of)(x));
 }
 
@@ -58,7 +58,8 @@ KZ_INLINE Real F(atan)(Real x)
  * just the quotient. */
 KZ_INLINE Real F(atan2)(Real y, Real x)
 {
-    Real b = F(abs)(y), a = F(abs)(x), sign = F(flipped)(ALL(1), F(sign_of)(x)), k, quarters;
+    Real b = F(magnitude)(y), a = F(magnitude)(x), sign = F(flipped)(ALL(1), F(sign_of)(x)), k,
+         quarters;
     Mask is_far = (a == INFINITY) | (b == INFINITY);
     if (ANY(is_far | (b == 0))) {
         a = CHOOSE(is_far & (a < INFINITY), 0,

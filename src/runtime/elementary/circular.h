@@ -68,7 +68,7 @@ KZ_GENERIC F(Angle) F(half_turns)(Real x)
     x -= CHOOSE(x < fours, (x + fours) - fours, x);
     Real shifted = (x + x) + ROUNDER, quarters = (x + x) - (shifted - ROUNDER);
     Wide r = F(times_real)(F(wide)(ALL(KZ_HALF_PI_HIGH), ALL(KZ_HALF_PI_LOW)), quarters);
-    r.low = CHOOSE(F(abs)(quarters) < BY_FORMAT(0x1p-64F, 0x1p-512), 0, r.low);
+    r.low = CHOOSE(F(magnitude)(quarters) < BY_FORMAT(0x1p-64F, 0x1p-512), 0, r.low);
     F(Angle) angle = {r, F(encoding)(shifted)};
     return angle;
 }
@@ -77,9 +77,9 @@ KZ_GENERIC F(Angle) F(half_turns)(Real x)
  * a correction to that, and a series, so each lane picks its own terms. */
 KZ_GENERIC Real F(sine)(Wide r, Bits k)
 {
-    Real x = r.high, z = x * x, w = F(mad)(z, ALL(-0.5F), ALL(1));
+    Real x = r.high, z = x * x, w = F(fused)(z, ALL(-0.5F), ALL(1));
     Mask is_cosine = F(is_odd)(k);
-    Real lost = F(mad)(z, ALL(-0.5F), 1 - w);
+    Real lost = F(fused)(z, ALL(-0.5F), 1 - w);
     Real correction = CHOOSE(is_cosine, lost - x * r.low, r.low * w);
     Real series = CHOOSE(is_cosine, z, x) * z * F(sin_or_cos_polynomial)(z, is_cosine);
     return F(flipped)(CHOOSE(is_cosine, w, x) + (correction + series),
@@ -100,13 +100,13 @@ KZ_GENERIC Real F(tangent)(Wide r, Bits k)
 
 KZ_GENERIC Real F(sin)(Real x)
 {
-    F(Angle) angle = F(radians)(F(abs)(x));
+    F(Angle) angle = F(radians)(F(magnitude)(x));
     return F(flipped)(F(sine)(angle.r, angle.k), F(sign_of)(x));
 }
 
 KZ_GENERIC Real F(cos)(Real x)
 {
-    F(Angle) angle = F(radians)(F(abs)(x));
+    F(Angle) angle = F(radians)(F(magnitude)(x));
     return F(sine)(angle.r, angle.k + 1);
 }
 
@@ -114,9 +114,9 @@ KZ_GENERIC Real F(cos)(Real x)
  * one reduction, and both series of F(sine). */
 KZ_GENERIC Real F(sincos)(Real x, Real *cosine)
 {
-    F(Angle) angle = F(radians)(F(abs)(x));
-    Real r = angle.r.high, z = r * r, w = F(mad)(z, ALL(-0.5F), ALL(1));
-    Real lost = F(mad)(z, ALL(-0.5F), 1 - w);
+    F(Angle) angle = F(radians)(F(magnitude)(x));
+    Real r = angle.r.high, z = r * r, w = F(fused)(z, ALL(-0.5F), ALL(1));
+    Real lost = F(fused)(z, ALL(-0.5F), 1 - w);
     Real odd = r + (angle.r.low * w + r * z * F(sin_polynomial)(z));
     Real even = w + ((lost - r * angle.r.low) + z * z * F(cos_polynomial)(z));
     Mask is_swapped = F(is_odd)(angle.k);
@@ -127,7 +127,7 @@ KZ_GENERIC Real F(sincos)(Real x, Real *cosine)
 
 KZ_INLINE Real F(tan)(Real x)
 {
-    F(Angle) angle = F(radians)(F(abs)(x));
+    F(Angle) angle = F(radians)(F(magnitude)(x));
     return F(flipped)(F(tangent)(angle.r, angle.k), F(sign_of)(x));
 }
 
@@ -135,24 +135,24 @@ KZ_INLINE Real F(tan)(Real x)
 KZ_GENERIC Real F(sine_of_half_turns)(Wide r, Bits k)
 {
     Real y = F(sine)(r, k);
-    return CHOOSE(y == 0, F(abs)(y), y);
+    return CHOOSE(y == 0, F(magnitude)(y), y);
 }
 
 KZ_INLINE Real F(sinpi)(Real x)
 {
-    F(Angle) angle = F(half_turns)(F(abs)(x));
+    F(Angle) angle = F(half_turns)(F(magnitude)(x));
     return F(flipped)(F(sine_of_half_turns)(angle.r, angle.k), F(sign_of)(x));
 }
 
 KZ_INLINE Real F(cospi)(Real x)
 {
-    F(Angle) angle = F(half_turns)(F(abs)(x));
+    F(Angle) angle = F(half_turns)(F(magnitude)(x));
     return F(sine_of_half_turns)(angle.r, angle.k + 1);
 }
 
 KZ_INLINE Real F(tanpi)(Real x)
 {
-    F(Angle) angle = F(half_turns)(F(abs)(x));
+    F(Angle) angle = F(half_turns)(F(magnitude)(x));
     Real on_axis = CHOOSE(F(is_odd)(angle.k), INFINITY, 0);
     on_axis = F(flipped)(on_axis, angle.k << (KZ_REAL_BITS - 2) & SIGN_BIT);
     Real y = CHOOSE(angle.r.high == 0, on_axis, F(tangent)(angle.r, angle.k));

@@ -25,6 +25,7 @@
 #undef BY_FORMAT
 #undef F
 #undef SCALAR
+#undef BASIC
 #undef Number
 #undef Real
 #undef Bits

@@ -5,7 +5,7 @@
 KZ_GENERIC Wide F(exp_reduced)(Real x, Real *k)
 {
     *k = F(nearest)(x * KZ_LOG2_E_HIGH);
-    return F(wide)(F(mad)(*k, ALL(-KZ_LN2_HIGH), x), *k * -KZ_LN2_LOW);
+    return F(wide)(F(fused)(*k, ALL(-KZ_LN2_HIGH), x), *k * -KZ_LN2_LOW);
 }
 
 /* exp(r) - 1 - r.high */
@@ -53,12 +53,12 @@ KZ_GENERIC Real F(hyperbolic)(Real x, Number sign)
 
 KZ_INLINE Real F(cosh)(Real x)
 {
-    return F(hyperbolic)(F(abs)(x), 1);
+    return F(hyperbolic)(F(magnitude)(x), 1);
 }
 
 KZ_INLINE Real F(sinh)(Real x)
 {
-    Real a = F(abs)(x);
+    Real a = F(magnitude)(x);
     return F(flipped)(CHOOSE(a < TINY, a, F(hyperbolic)(a, -1)), F(sign_of)(x));
 }
 
@@ -67,11 +67,12 @@ KZ_INLINE Real F(sinh)(Real x)
  * where a nudge keeps a tie from rounding down. The two share one division. */
 KZ_GENERIC Real F(tanh)(Real x)
 {
-    Real a = F(lesser)(ALL(20), F(abs)(x)), z = a * a, u = z * F(coth_polynomial)(z), k;
+    Real a = F(lesser)(ALL(20), F(magnitude)(x)), z = a * a, u = z * F(coth_polynomial)(z), k;
     Wide r = F(exp_reduced)(a + a, &k);
     Real w = F(two_to)(-k), d = (1 + w) + (r.high + F(exp_tail)(r));
     Mask is_near = a < 0.6875F;
-    Real above = CHOOSE(is_near, a * u, F(mad)(ALL(2), w, ALL(-BY_FORMAT(0x1p-40F, 0x1p-80))) - d);
+    Real above =
+        CHOOSE(is_near, a * u, F(fused)(ALL(2), w, ALL(-BY_FORMAT(0x1p-40F, 0x1p-80))) - d);
     return F(flipped)(CHOOSE(is_near, a, 0) - above / CHOOSE(is_near, 1 + u, d), F(sign_of)(x));
 }
 
@@ -93,7 +94,7 @@ KZ_GENERIC Wide F(far_erfc)(Real x, Real t, Real *k)
 
 KZ_INLINE Real F(erf)(Real x)
 {
-    Real a = F(abs)(x), y = F(rounded)(F(near_erf)(a)), k;
+    Real a = F(magnitude)(x), y = F(rounded)(F(near_erf)(a)), k;
     Mask is_far = a > 0.5F;
     if (ANY(is_far)) {
         a = F(lesser)(ALL(6), a);
@@ -106,7 +107,7 @@ KZ_INLINE Real F(erf)(Real x)
 
 KZ_INLINE Real F(erfc)(Real x)
 {
-    Real a = F(lesser)(ALL(BY_FORMAT(10.25F, 27.5)), F(abs)(x)), k;
+    Real a = F(lesser)(ALL(BY_FORMAT(10.25F, 27.5)), F(magnitude)(x)), k;
     Real t = F(rounded)(F(quotient)(F(sum)(a, ALL(-3)), F(sum)(a, ALL(3))));
     Real far = F(rounded)(F(far_erfc)(a, t, &k));
     far = F(scaled)(far, k);

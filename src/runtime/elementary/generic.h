@@ -16,8 +16,13 @@
 #define KZ_JOIN(a, b, c, d, e) KZ_PASTE(a, b, c, d, e)
 #define KZ_GENERIC KZ_INLINE KZ_ALWAYS_INLINED
 
-/* F(name) is a function's name in this instance, and SCALAR(name) in that for numbers. */
-#define SCALAR(name) KZ_JOIN(kz_, name##_, f, KZ_REAL_BITS, )
+/* F(name) is a function's name in this instance, SCALAR(name) in that for numbers, and BASIC(name)
+ * in scalar.h. Each clone (clones/begin.h) has instances of its own. */
+#ifndef KZ_CLONE_SUFFIX
+#define KZ_CLONE_SUFFIX
+#endif
+#define SCALAR(name) KZ_JOIN(kz_, name##_, f, KZ_REAL_BITS, KZ_CLONE_SUFFIX)
+#define BASIC(name) KZ_JOIN(kz_, name##_, f, KZ_REAL_BITS, )
 #define Wide F(Wide)
 
 #define FRACTION_BITS BY_FORMAT(23, 52)
@@ -30,7 +35,7 @@
 #define TINY BY_FORMAT(0x1p-12F, 0x1p-27)
 
 #if KZ_VECTOR_BYTES == 0
-#define F(name) KZ_JOIN(kz_, name##_, f, KZ_REAL_BITS, )
+#define F(name) KZ_JOIN(kz_, name##_, f, KZ_REAL_BITS, KZ_CLONE_SUFFIX)
 #define Real Number
 #define Bits KZ_JOIN(uint, KZ_REAL_BITS, _t, , )
 #define Mask bool
@@ -42,13 +47,16 @@
 #define CHOOSE(mask, a, b) ((mask) ? ALL(a) : ALL(b))
 #define KZ_HAS_SCALING 0
 
-KZ_GENERIC Bits F(encoding)(Real x) { return (Bits)F(to_bits)(x); }
-KZ_GENERIC Real F(encoded)(Bits bits) { return F(from_bits)(bits); }
+KZ_GENERIC Bits F(encoding)(Real x) { return (Bits)BASIC(to_bits)(x); }
+KZ_GENERIC Real F(encoded)(Bits bits) { return BASIC(from_bits)(bits); }
 KZ_GENERIC Real F(lesser)(Real a, Real b) { return a < b ? a : b; }
 KZ_GENERIC Real F(greater)(Real a, Real b) { return a > b ? a : b; }
 KZ_GENERIC Mask F(is_odd)(Bits k) { return k & 1; }
+KZ_GENERIC Real F(magnitude)(Real x) { return BASIC(abs)(x); }
+KZ_GENERIC Real F(square_root)(Real x) { return BASIC(sqrt)(x); }
+KZ_GENERIC Real F(fused)(Real a, Real b, Real c) { return BASIC(mad)(a, b, c); }
 #else
-#define F(name) KZ_JOIN(kz_, name##_v, KZ_VECTOR_BYTES, _f, KZ_REAL_BITS)
+#define F(name) KZ_JOIN(kz_##name##_v, KZ_VECTOR_BYTES, _f, KZ_REAL_BITS, KZ_CLONE_SUFFIX)
 #define Real KZ_JOIN(kz_v, KZ_VECTOR_BYTES, _f, KZ_REAL_BITS, )
 #define Bits KZ_JOIN(kz_v, KZ_VECTOR_BYTES, _i, KZ_REAL_BITS, )
 #define Mask __typeof__((Real){0} < 0)
@@ -68,7 +76,7 @@ KZ_GENERIC Real F(encoded)(Bits bits) { return (Real)bits; }
 KZ_GENERIC bool F(any)(Mask mask) { return KZ_SIZED(KZ_ANY, mask); }
 KZ_GENERIC Mask F(is_odd)(Bits k) { return (Mask)-(k & 1); }
 KZ_GENERIC Real F(blend)(Mask mask, Real a, Real b) { return KZ_SIZED(KZ_PICK, Real, mask, a, b); }
-KZ_GENERIC Real F(abs)(Real x) { return (Real)((Bits)x & ~SIGN_BIT); }
+KZ_GENERIC Real F(magnitude)(Real x) { return (Real)((Bits)x & ~SIGN_BIT); }
 
 KZ_GENERIC Real F(lesser)(Real a, Real b)
 {
@@ -80,12 +88,12 @@ KZ_GENERIC Real F(greater)(Real a, Real b)
     return KZ_SIZED(KZ_REAL_EXTREME, Real, "max", a, b, CHOOSE(a > b, a, b));
 }
 
-KZ_GENERIC Real F(sqrt)(Real x)
+KZ_GENERIC Real F(square_root)(Real x)
 {
-    return KZ_SIZED(KZ_SQRT, Real, x, KZ_BY_LANES(Real, SCALAR(sqrt)(x[lane_])));
+    return KZ_SIZED(KZ_SQRT, Real, x, KZ_BY_LANES(Real, BASIC(sqrt)(x[lane_])));
 }
 
-KZ_GENERIC Real F(mad)(Real a, Real b, Real c)
+KZ_GENERIC Real F(fused)(Real a, Real b, Real c)
 {
     return KZ_SIZED(KZ_MAD, Real, a, b, c);
 }

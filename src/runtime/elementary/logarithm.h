@@ -12,7 +12,7 @@ KZ_GENERIC Real F(log)(Real x)
 {
     Real k, f = F(decomposed)(x, &k) - 1;
     Real fraction = f - (0.5F * f * f - (F(log_tail)(f) + k * KZ_LN2_LOW));
-    return F(mad)(k, ALL(KZ_LN2_HIGH), fraction);
+    return F(fused)(k, ALL(KZ_LN2_HIGH), fraction);
 }
 
 /* log(1 + f), with some three bits to spare. */
@@ -26,7 +26,7 @@ KZ_GENERIC Wide F(log_fraction)(Real f)
 KZ_GENERIC Real F(log_joined)(Real k, Number high, Number low, Wide fraction)
 {
     Real y = F(rounded)(F(plus)(F(wide)(k * high, k * low), fraction));
-    return CHOOSE(F(abs)(k) == INFINITY, k + fraction.high, y);
+    return CHOOSE(F(magnitude)(k) == INFINITY, k + fraction.high, y);
 }
 
 KZ_INLINE Real F(log2)(Real x)
@@ -55,7 +55,7 @@ KZ_GENERIC Real F(log_of_wide)(Wide x, Real shift)
 KZ_INLINE Real F(log1p)(Real x)
 {
     Real y = F(log_of_wide)(F(sum)(x, ALL(1)), ALL(0));
-    return CHOOSE(F(abs)(x) < TINY, x - 0.5F * x * x, y);
+    return CHOOSE(F(magnitude)(x) < TINY, x - 0.5F * x * x, y);
 }
 
 /* ---- Inverse hyperbolic functions ---- */
@@ -73,7 +73,7 @@ KZ_GENERIC Real F(area)(Real x, Number sign)
 
 KZ_INLINE Real F(asinh)(Real x)
 {
-    Real a = F(abs)(x);
+    Real a = F(magnitude)(x);
     return F(flipped)(CHOOSE(a < TINY, a, F(area)(a, 1)), F(sign_of)(x));
 }
 
@@ -84,7 +84,7 @@ KZ_INLINE Real F(acosh)(Real x)
 
 KZ_INLINE Real F(atanh)(Real x)
 {
-    Real a = F(abs)(x);
+    Real a = F(magnitude)(x);
     Wide ratio = F(quotient)(F(ordered_sum)(ALL(1), a), F(ordered_sum)(ALL(1), -a));
     return F(flipped)(CHOOSE(a < TINY, a, 0.5F * F(log_of_wide)(ratio, ALL(0))), F(sign_of)(x));
 }

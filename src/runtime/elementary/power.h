@@ -23,7 +23,7 @@ KZ_GENERIC Mask F(is_integer)(Real x)
 /* The cases that C sets apart, given |x|^y wherever that is an ordinary power. */
 KZ_GENERIC Real F(unusual_pow)(Real x, Real y, Real power)
 {
-    Real a = F(abs)(x), b = F(abs)(y);
+    Real a = F(magnitude)(x), b = F(magnitude)(y);
     Mask is_whole = F(is_integer)(b), keeps_sign = is_whole & NOT(F(is_integer)(0.5F * b));
     power = CHOOSE((x < 0) & NOT(is_whole), NAN, power);
     power = CHOOSE((a == 0) | (a == INFINITY), CHOOSE(y > 0, a, CHOOSE(y < 0, 1 / a, y)), power);
@@ -35,7 +35,7 @@ KZ_GENERIC Real F(unusual_pow)(Real x, Real y, Real power)
 KZ_GENERIC Real F(any_pow)(Real x, Real y)
 {
     const Number saturating = BY_FORMAT(0x1p32F, 0x1p64);
-    Wide z = F(times_real)(F(wide_log)(F(abs)(x)), F(clamped)(y, -saturating, saturating));
+    Wide z = F(times_real)(F(wide_log)(F(magnitude)(x)), F(clamped)(y, -saturating, saturating));
     Real k;
     Wide r = F(exp_reduced)(F(exp_clamped)(z.high), &k);
     r.low += F(clamped)(z.low, -0x1p-10F, 0x1p-10F);
@@ -50,7 +50,7 @@ KZ_GENERIC Real F(any_pow)(Real x, Real y)
 KZ_INLINE Real F(pow)(Real x, Real y)
 {
     const Number largest = BY_FORMAT(0x1p16F, 0x1p200);
-    Real size = F(abs)(x);
+    Real size = F(magnitude)(x);
     Mask is_product = ((y == 3) | (y == 4)) & (size < largest) & (size > 1 / largest);
     Real power = ANY(NOT(is_product)) ? F(any_pow)(x, y) : x;
     if (!ANY(is_product))
@@ -69,20 +69,20 @@ KZ_GENERIC Real F(better_cbrt)(Real x, Real y)
 
 KZ_INLINE Real F(cbrt)(Real x)
 {
-    Real k, m = F(decomposed)(F(abs)(x), &k), third = F(nearest)(k * (1.0F / 3));
+    Real k, m = F(decomposed)(F(magnitude)(x), &k), third = F(nearest)(k * (1.0F / 3));
     m *= F(two_to)(k - 3 * third);
     Real y = F(better_cbrt)(m, F(cbrt_polynomial)(m));
     y = KZ_REAL_BITS == 64 ? F(better_cbrt)(m, y) : y;
-    return CHOOSE(F(abs)(k) < INFINITY, F(flipped)(y * F(two_to)(third), F(sign_of)(x)), x);
+    return CHOOSE(F(magnitude)(k) < INFINITY, F(flipped)(y * F(two_to)(third), F(sign_of)(x)), x);
 }
 
 /* Both sides are scaled so that the longer is near 1. */
 KZ_INLINE Real F(hypot)(Real x, Real y)
 {
-    Real a = F(abs)(x), b = F(abs)(y), k;
+    Real a = F(magnitude)(x), b = F(magnitude)(y), k;
     Real longer = F(decomposed)(F(greater)(a, b), &k), shorter = F(scaled)(F(lesser)(b, a), -k);
     Wide square = F(plus)(F(product)(longer, longer), F(product)(shorter, shorter));
     Real length = F(scaled)(F(rounded)(F(root)(square)), k);
-    length = CHOOSE(F(abs)(k) == INFINITY, a + b, length);
+    length = CHOOSE(F(magnitude)(k) == INFINITY, a + b, length);
     return CHOOSE((a == INFINITY) | (b == INFINITY), INFINITY, length);
 }

@@ -71,7 +71,7 @@ KZ_GENERIC Real F(leading_half)(Real x)
 KZ_GENERIC Real F(residual)(Real a, Real b, Real c)
 {
 #if KZ_FUSES
-    return F(mad)(a, b, c);
+    return F(fused)(a, b, c);
 #else
     Real p = a * b, a1 = F(leading_half)(a), a2 = a - a1, b1 = F(leading_half)(b), b2 = b - b1;
     return (p + c) + ((((a1 * b1 - p) + a1 * b2) + a2 * b1) + a2 * b2);
@@ -106,6 +106,6 @@ KZ_GENERIC Wide F(quotient)(Wide a, Wide b)
 /* The square root of a normalised number. */
 KZ_GENERIC Wide F(root)(Wide x)
 {
-    Real root = F(sqrt)(x.high), twice = F(greater)(root + root, ALL(0x1p-100F));
+    Real root = F(square_root)(x.high), twice = F(greater)(root + root, ALL(0x1p-100F));
     return F(wide)(root, (F(residual)(-root, root, x.high) + x.low) / twice);
 }

@@ -100,12 +100,7 @@
 
 /* The leading zeros of lanes of 4 bytes. Without an instruction they are read from the exponent of
  * a float, which cannot round upwards once the bit below the first is clear. */
-#ifdef __AVX512CD__
-#define KZ_HAS_LZCNT(B) KZ_IF(B, KZ_IN_EVEX)
-#else
-#define KZ_HAS_LZCNT(B) KZ_NO
-#endif
-#define KZ_COUNT_ZEROS(B, W, V, a) KZ_HAS_LZCNT(B)(KZ_AVX_1(V, "vplzcntd", a), \
+#define KZ_COUNT_ZEROS(B, W, V, a) KZ_IF(B, KZ_IN_EVEX)(KZ_AVX_1(V, "vplzcntd", a), \
     KZ_IF(B, KZ_IN_NEON)(KZ_NEON_1(4, V, "clz", a), KZ_WITH(V, \
         result_ = (V)KZ_CONVERT(kz_v##B##_f32, (kz_v##B##_s32)((a) & ~((a) >> 1))); \
         result_ = (158 - ((V)((kz_v##B##_f32)result_ + 0.5F) >> 23)) & (V)((kz_v##B##_s32)(a) >= 0))))

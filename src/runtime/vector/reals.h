@@ -12,8 +12,8 @@
 
 /* Gives the sines, and stores the cosines: see elementary/circular.h. */
 #define KZ_SINCOS(B, W, a, cosines) KZ_SINCOS_##W(B)(a, cosines)
-#define KZ_SINCOS_4(B) kz_sincos_v##B##_f32
-#define KZ_SINCOS_8(B) kz_sincos_v##B##_f64
+#define KZ_SINCOS_4(B) KZ_JOIN(kz_sincos_v, B, _f, 32, KZ_CLONE_SUFFIX)
+#define KZ_SINCOS_8(B) KZ_JOIN(kz_sincos_v, B, _f, 64, KZ_CLONE_SUFFIX)
 
 /* ---- Rounding ---- */
 
@@ -60,13 +60,12 @@
 #endif
 
 /* As kz_mad_f32 or kz_mad_f64 in each lane. */
-#if KZ_FUSES
-#define KZ_MAD(B, W, V, a, b, c) KZ_FMA(B, W, V, a, b, c, KZ_BY_LANES(V, (W) == 4 \
+#define KZ_MAD(B, W, V, a, b, c) KZ_MAD_IF(KZ_FUSES)(B, W, V, a, b, c)
+#define KZ_MAD_IF(fuses) KZ_GLUE(KZ_MAD_IF_, fuses)
+#define KZ_MAD_IF_0(B, W, V, a, b, c) ((a) * (b) + (c))
+#define KZ_MAD_IF_1(B, W, V, a, b, c) KZ_FMA(B, W, V, a, b, c, KZ_BY_LANES(V, (W) == 4 \
     ? kz_fma_f32(KZ_IN(float, a), KZ_IN(float, b), KZ_IN(float, c)) \
     : kz_fma_f64(KZ_IN(double, a), KZ_IN(double, b), KZ_IN(double, c))))
-#else
-#define KZ_MAD(B, W, V, a, b, c) ((a) * (b) + (c))
-#endif
 
 /* ---- Conversions ---- */
 
@@ -99,22 +98,16 @@
     result_ = KZ_CONVERT(V, KZ_FROM_LONGS(B, 8, kz_v##B##_f64, bias, kept_, ((bias) \
         ? KZ_CONVERT(kz_v##B##_f64, (kz_v##B##_s64)kept_) : KZ_CONVERT(kz_v##B##_f64, kept_))))))
 
-/* ---- f16, which is held as f32 ---- */
-
-#ifdef KZ_HAS_F16C
-#define KZ_IF_F16C(B) KZ_IF(B, KZ_IN_AVX)
-#else
-#define KZ_IF_F16C(B) KZ_NO
-#endif
+/* ---- f16, which is held as f32. Every processor with AVX2 has F16C. ---- */
 
 /* The floats that the f16s with these bits are. `padded` is `a` in at least 16 bytes. */
-#define KZ_FROM_HALVES(B, W, V, padded, a) KZ_IF_F16C(B)(KZ_AVX_1(V, "vcvtph2ps", padded), \
+#define KZ_FROM_HALVES(B, W, V, padded, a) KZ_IF(B, KZ_IN_AVX)(KZ_AVX_1(V, "vcvtph2ps", padded), \
     KZ_IF(B, KZ_IN_NEON)( \
         KZ_WITH(V, __asm__("fcvtl %0.4s, %1.4h" : "=w"(result_) : "w"(padded))), \
         KZ_BY_LANES(V, kz_from_bits_f16(KZ_IN(int16_t, a)))))
 
 /* The bits of the f16s nearest to B bytes of floats. */
-#define KZ_TO_HALVES(V, B, a) KZ_IF_F16C(B)(KZ_WITH(V, \
+#define KZ_TO_HALVES(V, B, a) KZ_IF(B, KZ_IN_AVX)(KZ_WITH(V, \
     KZ_HALVES_##B padded_; \
     __asm__("vcvtps2ph $0, %1, %0" : "=v"(padded_) : "v"(a)); \
     __builtin_memcpy(&result_, &padded_, sizeof result_)), \

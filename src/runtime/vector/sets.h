@@ -40,7 +40,8 @@ KZ_FROM_4(f32, float) KZ_FROM_8(f64, double)
 #else
 #define KZ_VEX KZ_NO
 #endif
-#if defined __FMA__ && defined __AVX512BW__ && defined __AVX512DQ__ && defined __AVX512VL__
+#if defined __FMA__ && defined __AVX512BW__ && defined __AVX512CD__ && defined __AVX512DQ__ && \
+    defined __AVX512VL__
 #define KZ_EVEX KZ_YES
 #else
 #define KZ_EVEX KZ_NO

@@ -64,7 +64,7 @@ static void try_commands(KzContext *context, Contents input)
     Contents answers;
     FILE *in = fmemopen(input.bytes, length, "r");
     FILE *out = open_memstream(&answers.bytes, &answers.length);
-    insist(kz_serve(context, &(KzInterface){kz_types, kz_functions}, in, out));
+    insist(kz_serve(context, &(KzInterface){kz_types, kz_functions}, KZ_BINARY, in, out));
     fclose(in);
     fclose(out);
     free(answers.bytes);
@@ -107,8 +107,8 @@ static void use_value(KzContext *context, const KzType *type, void *value)
     KzSlot slot = {0};
     for (const KzFunction *function = kz_functions; function->entry; function++)
         if (function->params.count == 1 && function->params.at->type == type &&
-            kz_function_call(context, function, &slot, (const void *[]){value}) == 0)
-            kz_object_free(context, function->result.type, slot.object);
+            kz_function_call(context, function, (void *[]){&slot}, (const void *[]){value}) == 0)
+            kz_object_free(context, function->results.at[0].type, slot.object);
     if (type->kind == KZ_KIND_ARRAY && kz_array_index(context, type, &slot, value, FIRST) == 0)
         use_and_free(context, type->element, slot);
     if (type->kind == KZ_KIND_SUM || type->fields.count > 0)

@@ -1,0 +1,31 @@
+/* The files of a program, and what can be said of them without checking types. */
+#pragma once
+
+#include "frontend/syntax/ast.h"
+
+bool path_in_prelude(const char *path);
+
+/* Without `.`, and without `..` except at the start. */
+const char *normal_path(const char *path);
+
+/* The file that a MODULE_IMPORT names. */
+const char *import_path(const ModuleTerm *import);
+
+/* That it cannot be read is a user error at the importer, or without one a fatal error. */
+const Source *source_imported(const char *path, Location importer);
+
+typedef struct {
+    const Source *source;
+    Declarations declarations;
+} ParsedFile;
+
+typedef VEC(ParsedFile) ParsedFiles;
+
+/* The file and all that it imports, but for the prelude. Each comes after its own imports. */
+ParsedFiles files_parse(const char *path);
+
+/* Of values and types, at the top level and in modules. */
+Declarations file_definitions(ParsedFile file);
+
+/* An MD5 of their tokens, which comments and layout do not change. */
+const char *files_hash(ParsedFiles files);
