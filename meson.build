@@ -35,6 +35,7 @@ endif
 
 # The compiler needs none of these. They are for checking the runtime, and for the tests.
 opencl = dependency('OpenCL', required: false)
+cpython = dependency('python3', version: '>= 3.11', required: false, include_type: 'system')
 toolkit = get_option('toolkit')
 cuda = dependency('', required: false)
 if import('fs').is_file(toolkit / 'include/nvrtc.h')
@@ -82,17 +83,21 @@ kenaz = executable(
   cli_sources,
   dependencies: compiler,
   link_args: static ? ['-static'] : [],
-  install: true,
+  install: not get_option('wheel'),
 )
 
-custom_target(
-  input: 'docs/kenaz.1.in',
-  output: 'kenaz.1',
-  command: [find_program('scripts/man-page'), kenaz, '@INPUT@'],
-  capture: true,
-  install: true,
-  install_dir: get_option('mandir') / 'man1',
-)
+if get_option('wheel')
+  subdir('python')
+else
+  custom_target(
+    input: 'docs/kenaz.1.in',
+    output: 'kenaz.1',
+    command: [find_program('scripts/man-page'), kenaz, '@INPUT@'],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif
 
 if get_option('tests')
   subdir('tests')

@@ -5,6 +5,7 @@
 #include "backends/c/boundary.h"
 #include "backends/c/spelling.h"
 #include "backends/generate.h"
+#include "backends/python/python.h"
 #include "ir/query.h"
 #include "support/file.h"
 #include "support/json.h"
@@ -16,6 +17,9 @@ static const char CORE_FILES[] = "buffer.c leaf.c config.c context.c memory.c pr
 static const char COMMAND_LINE_FILES[] = "number.c npy_read.c data_read.c options.c settings.c";
 static const char OBJECT_FILES[] = "object.c stored.c";
 static const char SERVER_FILES[] = "value_file.c server.c commands.c";
+static const char PYTHON_FILES[] =
+    "python/lock.c python/buffers.c python/calls.c python/dlpack.c python/extension.c";
+static const char PYTHON_SCRIPTS[] = "device.py leaves.py values.py module.py";
 static const char TRACING_FILES[] = "data_write.c trace.c";
 
 const char USUAL_PREFIX[] = "futhark_";
@@ -46,15 +50,16 @@ static void copy_renaming(Unit *unit, const char *text, const char *end)
     text_write(&unit->text, copied, (size_t)(end - copied));
 }
 
-/* Gives the line's end. A quoted include is replaced by its file, which lies near `path`. */
+/* Gives the line's end. A quoted include is replaced by its file, which lies beside `path`, or
+ * at the top of the runtime. */
 static const char *copy_line(Unit *unit, const char *path, const char *line)
 {
     static const char INCLUDE[] = "#include \"";
     size_t length = strcspn(line, "\n") + 1;
     if (string_starts_with(line, INCLUDE)) {
-        const char *name = line + strlen(INCLUDE), *slash = strrchr(path, '/');
-        int folder = slash ? (int)(slash + 1 - path) : 0;
-        include_file(unit, format("%.*s%.*s", folder, path, (int)strcspn(name, "\""), name));
+        const char *name = line + strlen(INCLUDE);
+        name = string_copy(name, strcspn(name, "\""));
+        include_file(unit, string_starts_with(name, "../") ? name + 3 : path_beside(path, name));
     } else if (!string_equal(unit->prefix, USUAL_PREFIX)) {
         copy_renaming(unit, line, line + length);
     } else {
@@ -103,15 +108,19 @@ static void include_core(Unit *unit, Backend backend)
     include_files(unit, BACKENDS[backend].driver_files);
 }
 
+/* Python.h wants to come before the system's headers. */
 const char *assemble_runtime(Artifact artifact)
 {
     Unit *unit = unit_for_runtime(USUAL_PREFIX);
+    if (artifact.product == PRODUCT_PYTHON)
+        include_files(unit, PYTHON_FILES);
     include_core(unit, artifact.backend);
-    include_files(unit, COMMAND_LINE_FILES);
     include_files(unit, TRACING_FILES);
-    include_files(unit, artifact.product == PRODUCT_SERVER
-                            ? format("%s %s", OBJECT_FILES, SERVER_FILES)
-                            : "executable.c");
+    if (artifact.product != PRODUCT_PYTHON)
+        include_files(unit, COMMAND_LINE_FILES);
+    include_files(unit, artifact.product == PRODUCT_EXECUTABLE ? "executable.c" : OBJECT_FILES);
+    if (artifact.product == PRODUCT_SERVER)
+        include_files(unit, SERVER_FILES);
     include_file(unit, "system.c");
     return text_string(&unit->text);
 }
@@ -171,20 +180,49 @@ static Api include_interface(Unit *unit, const Program *program, HostCode code, 
     return api;
 }
 
+static void include_main(Unit *unit, const char *call)
+{
+    text_format(&unit->text, "int main(int argc, char **argv)\n{\n    return %s, argc, argv);\n}\n",
+                call);
+}
+
+/* The scripts run in one scope, so they need not import from each other. */
+static void include_extension(Unit *unit, const Program *program, Artifact artifact)
+{
+    Text *text = &unit->text;
+    include_file(unit, "python/extension.h");
+    text_put(text, "static const char *const kz_scripts[] = {\n");
+    EACH (script, string_split(PYTHON_SCRIPTS, " ")) {
+        text_format(text, "    \"<kenaz>/%s\",\n", script);
+        EACH (line, string_lines(embedded_file(format("src/runtime/python/%s", script))))
+            text_format(text, "    %s\n",
+                        c_string(format("%s\n", string_starts_with(line, "from .") ? "" : line)));
+        text_put(text, "    ,\n");
+    }
+    text_format(
+        text,
+        "    NULL,\n};\n\n__attribute__((visibility(\"default\"))) void *PyInit_%s(void)\n{\n"
+        "    static const KzExtension extension = {\"%s\", kz_entries, %s, kz_scripts};\n"
+        "    return kz_extension_define(&extension);\n}\n",
+        artifact.module, artifact.module,
+        c_string(python_description(program, backend_name(artifact.backend))));
+}
+
 /* All that changes when the source's lines move. */
 static const char *main_text(const Program *program, HostCode code, Artifact artifact)
 {
     Unit *unit = unit_new(USUAL_PREFIX);
-    const char *call = "kz_main(kz_entries";
     include_tables(unit, code);
     include_entries(unit, program, code);
-    if (artifact.product == PRODUCT_SERVER) {
+    if (artifact.product == PRODUCT_PYTHON) {
+        include_extension(unit, program, artifact);
+    } else if (artifact.product == PRODUCT_SERVER) {
         include_interface(unit, program, code, artifact);
         include_file(unit, "server.h");
-        call = "kz_server_main(&(KzInterface){kz_types, kz_functions}";
+        include_main(unit, "kz_server_main(&(KzInterface){kz_types, kz_functions}");
+    } else {
+        include_main(unit, "kz_main(kz_entries");
     }
-    text_format(&unit->text, "int main(int argc, char **argv)\n{\n    return %s, argc, argv);\n}\n",
-                call);
     return text_string(&unit->text);
 }
 

@@ -2,6 +2,7 @@
  *
  *     imp/          a small imperative IR, and the lowering to it that all machines share
  *     c/            prints imp, and a library's C API
+ *     python/       describes a program to a module for Python
  *     cpu/, gpu/    the machines
  *     backend.c     a row for each back end, which names its machine, dialect and runtime
  *     units.c       names routines by their code, and groups them for the C compiler
@@ -31,6 +32,7 @@ typedef struct {
     ApiVersion api;
     const char *prefix; /* of every name that a library exports or declares */
     const char *module; /* the name that Python imports */
+    bool is_portable;   /* it may leave this machine, and so cannot know its processor */
     bool check;         /* each routine, by imp's checker */
 } Artifact;
 

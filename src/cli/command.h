@@ -11,7 +11,7 @@ typedef struct {
 } Command;
 
 extern const Command command_c, command_multicore, command_opencl, command_cuda, command_hip;
-extern const Command command_check, command_run, command_dev;
+extern const Command command_python, command_check, command_run, command_dev;
 extern const Command command_check_syntax, command_imports, command_defs, command_hash;
 extern const Command command_test, command_bench, command_autotune, command_profile;
 extern const Command command_dataset, command_datacmp, command_pkg;

@@ -6,10 +6,10 @@
 #include <string.h>
 
 static const Command *const COMMANDS[] = {
-    &command_c,       &command_multicore, &command_opencl,       &command_cuda,  &command_hip,
-    &command_check,   &command_run,       &command_test,         &command_bench, &command_autotune,
-    &command_profile, &command_dataset,   &command_datacmp,      &command_pkg,   &command_imports,
-    &command_defs,    &command_hash,      &command_check_syntax, &command_dev,
+    &command_c,        &command_multicore, &command_opencl,  &command_cuda,         &command_hip,
+    &command_python,   &command_check,     &command_run,     &command_test,         &command_bench,
+    &command_autotune, &command_profile,   &command_dataset, &command_datacmp,      &command_pkg,
+    &command_imports,  &command_defs,      &command_hash,    &command_check_syntax, &command_dev,
 };
 
 static void print_commands(FILE *file)

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct Toolchain {
     Artifact artifact;
@@ -21,9 +22,8 @@ struct Toolchain {
 /* ---- Commands ---- */
 
 /* A GPU program's host code only launches kernels. */
-#define FOR_THIS_CPU "-march=native -fno-math-errno -ffp-contract=off -DKZ_STRICT_FLAGS"
-static const char CPU_FLAGS[] = "-O2 " FOR_THIS_CPU;
-static const char COLD_CPU_FLAGS[] = "-O0 " FOR_THIS_CPU;
+static const char CPU_FLAGS[] = "-fno-math-errno -ffp-contract=off -DKZ_STRICT_FLAGS";
+static const char NATIVE_FLAG[] = "-march=native";
 static const char GPU_HOST_FLAGS[] = "-O1";
 static const char COLD_GPU_HOST_FLAGS[] = "-O0";
 static const char RUNTIME_FLAGS[] = "-O2";
@@ -42,7 +42,7 @@ static Strings words(const char *text)
 int toolchain_vector_bytes(void)
 {
 #ifdef __x86_64__
-    bool is_native = strstr(environment("CFLAGS", CPU_FLAGS), "-march=native");
+    bool is_native = strstr(environment("CFLAGS", NATIVE_FLAG), NATIVE_FLAG);
     if (is_native && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
         return 64;
     if (is_native && __builtin_cpu_supports("avx2"))
@@ -73,10 +73,28 @@ static const char *const ADVICE[] = {
          "in /opt/rocm or /usr, set HIP_PATH to it."),
 };
 
-static Strings header_flags(Backend backend)
+/* Python's stable interface is the same in every release since 3.11, so any of those will do. */
+static const char *python_headers(void)
 {
-    const char *toolkit = toolkit_of(backend);
-    return toolkit ? LIST(Strings, format("-I%s/include", toolkit)) : (Strings){0};
+    const char *python = environment("PYTHON", "python3");
+    Strings query =
+        LIST(Strings, python, "-c", "import sysconfig; print(sysconfig.get_path('include'))");
+    Strings lines = string_lines(text_string(&process_run(query, (Text){0}, 0)->output));
+    if (lines.count == 0 || access(format("%s/Python.h", lines.at[0]), R_OK) != 0)
+        fatal_error("%s has no Python.h. Install it (python3-dev on Debian), or set PYTHON to "
+                    "another interpreter.",
+                    python);
+    return lines.at[0];
+}
+
+static Strings header_flags(Artifact artifact)
+{
+    Strings flags = {0};
+    if (toolkit_of(artifact.backend))
+        PUSH(flags, format("-I%s/include", toolkit_of(artifact.backend)));
+    if (artifact.product == PRODUCT_PYTHON)
+        PUSH(flags, format("-I%s", python_headers()));
+    return flags;
 }
 
 /* ---- Systems ---- */
@@ -114,6 +132,8 @@ static Strings link_flags(const Toolchain *t)
     Strings flags =
         CONCAT(words(backend == BACKEND_OPENCL ? system->opencl_flags : ""), words(system->flags));
     const char *toolkit = toolkit_of(backend);
+    if (t->artifact.product == PRODUCT_PYTHON)
+        PUSH(flags, "-shared");
     if (toolkit)
         APPEND(flags, LIST(Strings, "-ldl", "-Xlinker",
                            format("-rpath=%s/lib64:%s/lib", toolkit, toolkit)));
@@ -123,16 +143,21 @@ static Strings link_flags(const Toolchain *t)
 /* ---- Running the C compiler ---- */
 
 /* CC and CFLAGS, to be followed by the files. */
-static Strings compiler_command(const char *default_flags)
+static Strings compiler_command(const Toolchain *t, const char *default_flags)
 {
-    return CONCAT(words(environment("CC", "cc")), words(environment("CFLAGS", default_flags)));
+    Strings command =
+        CONCAT(words(environment("CC", "cc")), words(environment("CFLAGS", default_flags)));
+    bool is_shared = t->artifact.product == PRODUCT_PYTHON;
+    return CONCAT(command, words(is_shared ? "-fPIC -fvisibility=hidden" : ""));
 }
 
 static Strings program_command(const Toolchain *t, bool is_cold)
 {
-    const char *on_cpu = is_cold ? COLD_CPU_FLAGS : CPU_FLAGS;
+    const char *on_cpu = format("%s %s %s", is_cold ? "-O0" : "-O2",
+                                t->artifact.is_portable ? "" : NATIVE_FLAG, CPU_FLAGS);
     const char *beside_gpu = is_cold ? COLD_GPU_HOST_FLAGS : GPU_HOST_FLAGS;
-    Strings command = compiler_command(backend_is_gpu(t->artifact.backend) ? beside_gpu : on_cpu);
+    Strings command =
+        compiler_command(t, backend_is_gpu(t->artifact.backend) ? beside_gpu : on_cpu);
     return CONCAT(command, words("-w -pipe"));
 }
 
@@ -263,7 +288,7 @@ void toolchain_build(Toolchain *t, TranslationUnits units, const char *output)
     CompileJobs jobs = {0};
     EACH (unit, units)
         PUSH(jobs, {program_command(t, unit.is_cold), unit.text, unit.cost, "unit"});
-    PUSH(jobs, {CONCAT(compiler_command(RUNTIME_FLAGS), header_flags(t->artifact.backend)),
+    PUSH(jobs, {CONCAT(compiler_command(t, RUNTIME_FLAGS), header_flags(t->artifact)),
                 assemble_runtime(t->artifact), INT_MAX, "runtime"});
     Strings link = program_command(t, false);
     APPEND(link, compile_all(t, jobs));

@@ -35,6 +35,8 @@ const char *import_path(const ModuleTerm *import)
 /* Null, with errno set, if there is no such file. */
 static const Source *find_source(const char *path)
 {
+    if (string_equal(path, "-"))
+        return NEW(Source, path, source_require("/dev/stdin")->text);
     if (!path_in_prelude(path))
         return source_read(path);
     const char *text = embedded_file(path + 1);

@@ -450,7 +450,8 @@ struct Interface {
     const char *element_doc;  /* the doc comment of their type, or null; not in the IR's text */
     /* Of a sum: its leaves' own dimensions, each a number, or a name that equal ones share. */
     Strings sizes;
-    bool is_abstract; /* a module hides what it or its elements are; not in the IR's text */
+    /* If a module hides what it or its elements are, the type's own name; not in the IR's text. */
+    const char *abstract_name;
 };
 
 /* An entry function takes an i64 for every dimension of every leaf of the parameters, and then the
@@ -463,6 +464,9 @@ typedef struct {
     Strings attributes;
     /* From the source, and not in the IR's text: */
     const char *type_text, *doc; /* or null */
+    /* For each leaf of the parameters, as a sum's `sizes`: its dimensions, or a number's own name.
+     */
+    VEC(Strings) sizes;
     bool is_result_whole; /* it is declared, and not as a tuple; Futhark 0.25 splits any other */
 } Entry;
 

@@ -75,6 +75,8 @@ struct futhark_context {
     int64_t polled, asked; /* when a loop last polled, and the host was asked */
 
     struct KzDriver *driver;
+    int device_number; /* these two are CUDA's or HIP's, for other libraries */
+    void *stream;
     KzDeviceSizes sizes, default_sizes;
     size_t largest_block;  /* that the device promises, if it has a limit for one */
     KzBlock *failure;      /* where kernels record one; see kz_launch */
@@ -120,6 +122,13 @@ KZ_API int kz_synchronise(KzContext *context);
 /* Covers an array's bytes with calls of `action`. Where there are threads, each gets the bytes that
  * a nest would give it, since a page is placed near whichever touches it first. */
 KZ_API int kz_share_bytes(KzContext *context, int64_t bytes, KzByteAction *action, void *data);
+
+/* A block of the host program's own memory, with one reference; or null. */
+KZ_API KzBlock *kz_borrow(void *address, size_t bytes);
+
+/* As kz_release, for a block that work on another stream may still use. It does not join the pool
+ * but goes back to the driver, which waits for all streams. */
+KZ_API void kz_release_unpooled(KzContext *context, KzBlock **slot);
 
 /* Frees the blocks that wait in the pool, and in those of idle helpers. */
 KZ_API void kz_pool_drain(KzContext *context);

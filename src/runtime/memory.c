@@ -178,6 +178,23 @@ KZ_API void kz_release(KzContext *context, KzBlock **slot)
     pool->idle_bytes += block->bytes;
 }
 
+KZ_API void kz_release_unpooled(KzContext *context, KzBlock **slot)
+{
+    bool is_last = (*slot)->references == 1 && !(*slot)->borrowed && !kz_has_lost_device(context);
+    int size_class = is_last ? class_within((*slot)->bytes) : 0;
+    kz_release(context, slot);
+    if (is_last)
+        free_block(context, take_idle(&context->pool, size_class));
+}
+
+KZ_API KzBlock *kz_borrow(void *address, size_t bytes)
+{
+    KzBlock *block = malloc(sizeof *block);
+    if (block)
+        *block = (KzBlock){address, bytes, .references = 1, .borrowed = true};
+    return block;
+}
+
 KZ_API void kz_assign(KzContext *context, KzBlock **slot, KzBlock *block)
 {
     if (block && block->owner == context->thread)

@@ -37,7 +37,15 @@ runtime_sources = files(
   'waiter.c',
 )
 
-embedded += shared_with_compiler + runtime_sources + files(
+python_sources = files(
+  'python/buffers.c',
+  'python/calls.c',
+  'python/dlpack.c',
+  'python/extension.c',
+  'python/lock.c',
+)
+
+embedded += shared_with_compiler + runtime_sources + python_sources + files(
   'api/common.h',
   'api/cuda.h',
   'api/gpu.h',
@@ -86,6 +94,13 @@ embedded += shared_with_compiler + runtime_sources + files(
   'parts.h',
   'profile.h',
   'program.h',
+  'python/device.py',
+  'python/extension.h',
+  'python/leaves.py',
+  'python/module.py',
+  'python/objects.h',
+  'python/prologue.pyi',
+  'python/values.py',
   'quota.h',
   'race.h',
   'scalar.h',
@@ -112,6 +127,8 @@ static_library(
   opencl.found() ? files('opencl.c') : [],
   cuda.found() ? files('cuda.c') : [],
   hip.found() ? files('hip.c') : [],
-  dependencies: [opencl, cuda, hip],
+  cpython.found() ? python_sources : [],
+  dependencies: [opencl, cuda, hip, cpython],
   override_options: ['c_std=c99'],
+  build_by_default: get_option('tests'),
 )

@@ -191,10 +191,8 @@ static int borrow(KzContext *context, KzLeafType type, KzLeaf *leaf, void *addre
     int64_t bytes = kz_array_bytes(type.element, type.rank, shape);
     if (bytes < 0)
         return kz_error(context, FUTHARK_PROGRAM_ERROR, "no array can have this shape");
-    leaf->block = malloc(sizeof *leaf->block);
-    if (!leaf->block)
+    if (!(leaf->block = kz_borrow(address, (size_t)bytes)))
         return kz_out_of_memory(context);
-    *leaf->block = (KzBlock){address, (size_t)bytes, .references = 1, .borrowed = true};
     memcpy(leaf->shape, shape, shape_bytes(type.rank));
     return 0;
 }

@@ -127,7 +127,6 @@ static void write_events(KzBuffer *json, const KzBuffer *events)
 KZ_API char *kz_report(KzContext *context, bool lists_events)
 {
     KzBuffer json = {0};
-    kz_enter(context);
     size_t peak = kz_peak_bytes(context);
     kz_buffer_format(&json, "{\"peak_bytes\": %zu, \"memory\": {\"%s\": %zu}, \"kernels\": [", peak,
                      kz_has_device(context) ? "device" : "host", peak);
@@ -139,11 +138,15 @@ KZ_API char *kz_report(KzContext *context, bool lists_events)
     kz_buffer_format(&json, "]}\n");
     json.failed |= context->event_totals.failed || context->events.failed;
     kz_profile_clear(context);
-    kz_leave(context, json.failed ? kz_out_of_memory(context) : 0);
+    if (json.failed)
+        kz_out_of_memory(context);
     return kz_buffer_take(&json);
 }
 
 char *futhark_context_report(KzContext *ctx)
 {
-    return kz_report(ctx, true);
+    kz_enter(ctx);
+    char *report = kz_report(ctx, true);
+    kz_leave(ctx, 0);
+    return report;
 }

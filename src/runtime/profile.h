@@ -13,7 +13,7 @@ KZ_API int64_t kz_event_begin(KzContext *context);
 KZ_API int kz_event_end(KzContext *context, int64_t start, const char *name, const char *location,
                         int status);
 
-/* As futhark_context_report, which also lists the events one by one. */
+/* As futhark_context_report, which also takes the lock, and lists the events one by one. */
 KZ_API char *kz_report(KzContext *context, bool lists_events);
 
 /* Forgets all events. */

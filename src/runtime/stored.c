@@ -18,15 +18,14 @@ KZ_API bool kz_is_stored(const char *bytes)
 
 /* ---- Storing ---- */
 
-static uint64_t stored_length(const KzType *type, const void *object)
+KZ_API uint64_t kz_stored_length(KzLeafTypes types, const KzLeaf *leaves)
 {
     uint64_t length = STORED_HEADER_BYTES;
-    for (int i = 0; i < type->leaves.count; i++) {
-        KzLeafType about = type->leaves.at[i];
-        KzLeaf leaf = kz_object_leaf(type, object, i);
+    for (int i = 0; i < types.count; i++) {
+        KzLeafType about = types.at[i];
         if (!kz_leaf_is_erased(about))
             length +=
-                2 + sizeof(int64_t) * (size_t)about.rank + (size_t)kz_leaf_bytes(about, &leaf);
+                2 + sizeof(int64_t) * (size_t)about.rank + (size_t)kz_leaf_bytes(about, &leaves[i]);
     }
     return length;
 }
@@ -36,16 +35,16 @@ static char *put_bytes(char *at, const void *bytes, size_t count)
     return (char *)memcpy(at, bytes, count) + count;
 }
 
-static int store_leaves(KzContext *context, const KzType *type, const void *object, char *at)
+KZ_API int kz_leaves_store(KzContext *context, KzLeafTypes types, const KzLeaf *leaves, char *at)
 {
-    uint64_t length = stored_length(type, object);
+    uint64_t length = kz_stored_length(types, leaves);
     int status = 0;
     at = put_bytes(at, STORED_MARK, sizeof STORED_MARK);
     *at++ = STORED_VERSION;
     at = put_bytes(at, &length, sizeof length);
-    for (int i = 0; !status && i < type->leaves.count; i++) {
-        KzLeafType about = type->leaves.at[i];
-        KzLeaf leaf = kz_object_leaf(type, object, i);
+    for (int i = 0; !status && i < types.count; i++) {
+        KzLeafType about = types.at[i];
+        KzLeaf leaf = leaves[i];
         if (kz_leaf_is_erased(about))
             continue;
         *at++ = (char)about.element;
@@ -61,13 +60,17 @@ static int store_leaves(KzContext *context, const KzType *type, const void *obje
 KZ_API int kz_object_store(KzContext *context, const KzType *type, const void *object, void **bytes,
                            size_t *length)
 {
+    KzLeaf leaves[type->leaves.count];
     int status = kz_object_enter(context, type, object);
+    for (int i = 0; !status && i < type->leaves.count; i++)
+        leaves[i] = kz_object_leaf(type, object, i);
     if (!status)
-        *length = stored_length(type, object);
+        *length = kz_stored_length(type->leaves, leaves);
     if (status || !bytes)
         return kz_leave(context, status);
     char *room = *bytes ? *bytes : malloc(*length);
-    status = room ? store_leaves(context, type, object, room) : kz_out_of_memory(context);
+    status =
+        room ? kz_leaves_store(context, type->leaves, leaves, room) : kz_out_of_memory(context);
     if (!status)
         *bytes = room;
     else if (!*bytes)
@@ -120,10 +123,10 @@ static int restore_header(KzContext *context, Stored *stored)
     return 0;
 }
 
-static int report_other_type(KzContext *context, const KzType *type)
+static int report_other_type(KzContext *context, const char *type_name)
 {
     return kz_error(context, KZ_ERROR, "the stored value is damaged, or of another type than %s",
-                    type->name);
+                    type_name);
 }
 
 static int restore_bools(KzContext *context, KzLeafType type, KzLeaf *leaf, const char *data)
@@ -138,13 +141,12 @@ static int restore_bools(KzContext *context, KzLeafType type, KzLeaf *leaf, cons
     return status;
 }
 
-static int restore_leaf(KzContext *context, Stored *stored, const KzType *type, int number,
+static int restore_leaf(KzContext *context, Stored *stored, const char *type_name, KzLeafType about,
                         KzLeaf *leaf)
 {
-    KzLeafType about = type->leaves.at[number];
     const char *kind = take_bytes(stored, 2);
     if (!kind || kind[0] != (char)about.element || kind[1] != (char)about.rank)
-        return report_other_type(context, type);
+        return report_other_type(context, type_name);
     const char *shape = take_bytes(stored, (int64_t)sizeof(int64_t) * about.rank);
     if (!shape)
         return report_damage(context);
@@ -156,23 +158,30 @@ static int restore_leaf(KzContext *context, Stored *stored, const KzType *type, 
                                     : kz_leaf_write(context, about, leaf, leaf->shape, data);
 }
 
+KZ_API int kz_leaves_restore(KzContext *context, const char *type_name, KzLeafTypes types,
+                             KzLeaf *leaves, const void *bytes, size_t *length)
+{
+    Stored stored = {bytes, bytes ? *length : 0, false};
+    int status = restore_header(context, &stored);
+    for (int i = 0; !status && i < types.count; i++)
+        if (!kz_leaf_is_erased(types.at[i]))
+            status = restore_leaf(context, &stored, type_name, types.at[i], &leaves[i]);
+    if (!status && stored.is_measured && stored.left > 0)
+        status = report_other_type(context, type_name);
+    *length = (size_t)(stored.at - (const char *)bytes);
+    return status;
+}
+
 KZ_API void *kz_object_restore(KzContext *context, const KzType *type, const void *bytes,
                                size_t *length)
 {
     KzLeaf *leaves;
     void *object = NULL;
-    Stored stored = {bytes, bytes ? *length : 0, false};
     int status = kz_object_begin(context, type, &leaves);
     if (!status)
-        status = restore_header(context, &stored);
-    for (int i = 0; !status && i < type->leaves.count; i++)
-        if (!kz_leaf_is_erased(type->leaves.at[i]))
-            status = restore_leaf(context, &stored, type, i, &leaves[i]);
-    if (!status && stored.is_measured && stored.left > 0)
-        status = report_other_type(context, type);
+        status = kz_leaves_restore(context, type->name, type->leaves, leaves, bytes, length);
     if (!status)
         status = kz_object_check(context, type, leaves);
     kz_object_end(context, type, leaves, &object, status);
-    *length = (size_t)(stored.at - (const char *)bytes);
     return object;
 }

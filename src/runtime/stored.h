@@ -21,4 +21,10 @@ KZ_API int kz_object_store(KzContext *context, const KzType *type, const void *o
 KZ_API void *kz_object_restore(KzContext *context, const KzType *type, const void *bytes,
                                size_t *length);
 
+/* The same for bare leaves, under the context's lock. Their shapes are not held to each other. */
+KZ_API uint64_t kz_stored_length(KzLeafTypes types, const KzLeaf *leaves);
+KZ_API int kz_leaves_store(KzContext *context, KzLeafTypes types, const KzLeaf *leaves, char *at);
+KZ_API int kz_leaves_restore(KzContext *context, const char *type_name, KzLeafTypes types,
+                             KzLeaf *leaves, const void *bytes, size_t *length);
+
 #endif

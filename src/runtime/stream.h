@@ -144,10 +144,10 @@ static int choose_stream(KzContext *context)
     enum { BLOCKING = 0 };
     struct KzDriver *driver = context->driver;
     driver->stream = context->config->queue;
-    if (context->config->has_queue)
-        return 0;
-    int status = KZ_CALL(create_stream, &driver->stream, BLOCKING);
-    driver->owns_stream = !status;
+    int status = context->config->has_queue ? 0 : KZ_CALL(create_stream, &driver->stream, BLOCKING);
+    driver->owns_stream = !context->config->has_queue && !status;
+    context->device_number = driver->device;
+    context->stream = driver->stream;
     return status;
 }
 

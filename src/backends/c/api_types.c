@@ -229,19 +229,12 @@ static ApiField collect_value(ApiCollector *c, Interface value, bool is_result)
     return field;
 }
 
-static bool is_tuple(Interface value)
-{
-    bool is_numbered = value.form == FORM_RECORD && value.rank == 0 && value.members.count != 1;
-    EACH_INDEX (i, value.members)
-        is_numbered &= string_equal(value.members.at[i].name, format("%d", i));
-    return is_numbered;
-}
-
 /* One result, but for the tuples that Futhark 0.25 gives member by member. */
 static ApiFields collect_results(ApiCollector *c, const Entry *entry)
 {
     Interface result = entry->result;
-    bool is_split = c->api.version == API_0_25 && is_tuple(result) && !entry->is_result_whole;
+    bool is_split = c->api.version == API_0_25 && result.rank == 0 && interface_is_tuple(result) &&
+                    !entry->is_result_whole;
     ApiFields results = {0};
     EACH (value, is_split ? result.members : LIST(Interfaces, result)) {
         value.unique |= result.unique;

@@ -21,6 +21,14 @@ KzElement leaf_element(Interface leaf)
     return ELEMENTS[leaf.prim][leaf.is_unsigned];
 }
 
+bool interface_is_tuple(Interface value)
+{
+    bool is_numbered = value.form == FORM_RECORD && value.members.count != 1;
+    EACH_INDEX (i, value.members)
+        is_numbered &= string_equal(value.members.at[i].name, format("%d", i));
+    return is_numbered;
+}
+
 typedef VEC(KzLeafType) LeafTypes;
 
 static void collect_types(LeafTypes *types, Interfaces values, bool unique)

@@ -10,6 +10,9 @@ Functions program_entries(const Program *program);
 /* The element type of a plain value. */
 KzElement leaf_element(Interface leaf);
 
+/* Whether it is a tuple, or an array of them. */
+bool interface_is_tuple(Interface value);
+
 /* The types of the values' leaves. A leaf is unique if anything that holds it is. */
 KzLeafTypes leaf_types(Interfaces values);
 

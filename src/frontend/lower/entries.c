@@ -10,6 +10,8 @@
 #include "ir/nest.h"
 #include "ir/tables/aliases.h"
 
+#include <inttypes.h>
+
 /* ---- Entry functions ---- */
 
 typedef struct {
@@ -88,6 +90,26 @@ static Operands guard_arguments(EntryPrologue *opening)
     return certificates;
 }
 
+static const char *operand_label(Operand size)
+{
+    return size.var ? format("n%d", size.var->id) : format("%" PRId64, size.constant.integer);
+}
+
+/* Once the arguments are guarded, sizes that their types equate are one operand. */
+static void note_sizes(EntryPrologue *opening)
+{
+    EACH (argument, opening->arguments) {
+        EACH (leaf, staged_leaves(argument)) {
+            Strings labels = {0};
+            Operands shape = operand_shape(leaf);
+            EACH (size, shape.count ? shape : LIST(Operands, leaf))
+                PUSH(labels, operand_label(size));
+            if (operand_type(leaf).kind != KIND_TOKEN)
+                PUSH(opening->entry.sizes, labels);
+        }
+    }
+}
+
 /* Tokens lead, where they keep their assertions alive without being seen from outside. */
 static Operands entry_results(Operands certificates, const Staged *result)
 {
@@ -126,6 +148,7 @@ static void lower_entry(Output *output, const Definition *definition)
         fresh = function->arrow.fresh;
     }
     Operands certificates = guard_arguments(&opening);
+    note_sizes(&opening);
 
     int named = definition->patterns.count;
     Closure closure = {CLOSURE_DEFINED,

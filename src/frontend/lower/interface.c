@@ -229,11 +229,13 @@ static void describe_sum(const AstLowering *l, Interface *sum, Ty *ty, const Own
     }
 }
 
-static bool is_abstract(Ty *ty)
+/* Null unless the type, or that of its elements, is abstract. */
+static const char *abstract_name(const AstLowering *l, Ty *ty, int rank)
 {
     ty = ty_resolve(ty);
-    return ty->kind == TY_ARRAY || ty->kind == TY_EXISTS ? is_abstract(ty->parts.at[0])
-                                                         : ty->kind == TY_NAMED;
+    if (ty->kind == TY_ARRAY || ty->kind == TY_EXISTS)
+        return abstract_name(l, ty->parts.at[0], rank + (ty->kind == TY_ARRAY));
+    return ty->kind == TY_NAMED ? array_name(rank, applied_name(l, ty)) : NULL;
 }
 
 /* `rank` counts the arrays that enclose the type. A unit that is in no array does not cross the
@@ -243,7 +245,7 @@ static Interface describe(const AstLowering *l, const char *name, Ty *ty, int ra
 {
     Interface value = {name,         array_name(rank, (rank ? part_name : type_name)(l, ty)),
                        FORM_RECORD,  .unique = ownership && ownership->whole,
-                       .rank = rank, .is_abstract = is_abstract(ty)};
+                       .rank = rank, .abstract_name = abstract_name(l, ty, rank)};
     Ty *element = ty;
     for (ty = ty_concrete(ty); ty->kind == TY_ARRAY || ty->kind == TY_EXISTS;
          ty = ty_concrete(ty->parts.at[0])) {

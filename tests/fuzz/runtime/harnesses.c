@@ -39,6 +39,7 @@ static FILE *open_in_memory(const char *path, const char *mode)
 #include "runtime/commands.c"
 #include "runtime/data_read.c"
 #include "runtime/data_write.c"
+#include "runtime/npy_read.c"
 #include "runtime/number.c"
 #include "runtime/options.c"
 #include "runtime/server.c"

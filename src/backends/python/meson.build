@@ -1,0 +1,1 @@
+sources += files('describe.c', 'names.c', 'stub.c')
