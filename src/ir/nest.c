@@ -75,6 +75,14 @@ Operands nest_mapped(const Nest *nest)
     return DROP(nest_outputs(nest), nest->accumulators.count);
 }
 
+bool nest_gives_rows(const Nest *nest, const Stm *inner)
+{
+    EACH (row, nest_mapped(nest))
+        if (row.var && row.var->definition == inner && operand_is_array(row))
+            return true;
+    return false;
+}
+
 NestLayout nest_layout(const Nest *nest)
 {
     int folded = nest_neutral(nest).count, accumulators = nest->accumulators.count;

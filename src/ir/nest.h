@@ -126,6 +126,9 @@ int nest_fed_count(const Nest *nest);
 Operands nest_successors(const Nest *nest);
 Operands nest_mapped(const Nest *nest);
 
+/* Whether any of those is an array that this statement makes. */
+bool nest_gives_rows(const Nest *nest, const Stm *inner);
+
 /* Where each group begins among a nest's results. */
 typedef struct {
     int folded, accumulators, mapped;

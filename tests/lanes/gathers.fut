@@ -42,3 +42,14 @@ entry unasked a = map (\i -> root (if i >= 0 && i < length a then a[i] else 2401
 -- error: Index \[1000000000000\] out of bounds
 
 entry checked (a: []f32) = map (\(i: i64) -> root a[i])
+
+-- Each lane updates an array of its own at an index of its own, also where lanes have parted.
+-- ==
+-- entry: marked
+-- random input { [20][24]f32 [70][24]f32 [70]u8 } auto output
+
+entry marked [k] [d] (ws: [k][d]f32) (xss: [][d]f32) (marks: []u8) =
+  let mark xs at =
+    let scores = map (\w -> f32.sum (map2 (*) w xs)) ws with [i64.u8 at % k] = 0
+    in f32.sum scores + if at > 99 then f32.sum (copy xs with [i64.u8 at % d] = 9) else scores[0]
+  in map2 mark xss marks

@@ -26,14 +26,6 @@ static const Nest *plain_nest(const TotalSaver *k, const Stm *stm)
     return nest && !nest->after.body && var_set_has_any(k->active, stm->pattern) ? nest : NULL;
 }
 
-static bool gives_rows(const Stm *stm, const Nest *outer)
-{
-    EACH (row, nest_mapped(outer))
-        if (row.var && row.var->definition == stm && operand_is_array(row))
-            return true;
-    return false;
-}
-
 /* Looks into the maps that give the rows, so that no array is larger than the result; and into
  * `spare` levels of other nests. */
 static void find_totals(TotalSaver *k, const Stm *stm, int spare)
@@ -45,7 +37,7 @@ static void find_totals(TotalSaver *k, const Stm *stm, int spare)
         if (!nest)
             continue;
         Operand width = nest->space.at[0]->limit;
-        int left = gives_rows(inner, outer) ? spare : spare - 1;
+        int left = nest_gives_rows(outer, inner) ? spare : spare - 1;
         if (left >= 0 && (!width.var || var_set_has(&k->outside, width.var)))
             find_totals(k, inner, left);
         NestLayout layout = nest_layout(nest);

@@ -57,6 +57,12 @@ static const Program *fuse(const Program *program)
         if (program_contains(program, is_concat, NULL))
             program = fuse_fully(program_simplify(program, options), options);
     }
+    for (int turn = 0; turn < MOST_TURNS; turn++) {
+        const Program *shared = step(program_share_folds, program, options);
+        if (shared == program)
+            break;
+        program = fuse_fully(shared, options);
+    }
     const Program *totalled = step(program_total_ahead, program, options);
     if (totalled != program)
         program = fuse_fully(totalled, options);

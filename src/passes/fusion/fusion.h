@@ -17,6 +17,9 @@ const Program *program_merge(const Program *program);
 /* Likewise: finds by a reduction the totals that keep a scan from merging with its reader. */
 const Program *program_total_ahead(const Program *program);
 
+/* Likewise: works out once an inner fold that two nests repeat. */
+const Program *program_share_folds(const Program *program);
+
 /* ---- Between planning a merge and carrying it out ---- */
 
 typedef struct {

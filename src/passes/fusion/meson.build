@@ -6,5 +6,6 @@ sources += files(
   'fuse.c',
   'merge.c',
   'pull.c',
+  'repeats.c',
   'totals.c',
 )

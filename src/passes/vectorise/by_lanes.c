@@ -31,6 +31,12 @@ static Operand emit_in_lane(Builder *b, WideValue wide, Operand lane)
     return emit_binary(b, SCALAR_ADD, wide.value, emit_binary(b, SCALAR_MUL, steps, wide.step));
 }
 
+/* Each lane then updates its own part of a private array, where that lies. */
+static bool sets_number(const Stm *stm)
+{
+    return stm->exp.kind == EXP_UPDATE && operand_type(stm->exp.update.value).kind == KIND_NUMBER;
+}
+
 static bool fits_lanes(Widener *w, const Stm *stm)
 {
     EACH (var, stm->pattern) {
@@ -44,7 +50,7 @@ static bool fits_lanes(Widener *w, const Stm *stm)
             return refuse(w, "each point has a scatter of its own");
     }
     EACH (var, stm_consumed(stm))
-        if (var->type.kind != KIND_ACCUMULATOR)
+        if (var->type.kind != KIND_ACCUMULATOR && !sets_number(stm))
             return refuse(w, "the points update arrays each in its own way");
     return true;
 }
@@ -53,6 +59,8 @@ static bool fits_lanes(Widener *w, const Stm *stm)
 static Operand emit_room(Widener *w, Var *result)
 {
     Type type = copy_type(&w->copier, result->type);
+    if (sets_number(result->definition))
+        return emit_as(w, wide_of(w, result->definition->exp.update.array), WIDE_PRIVATE);
     if (type.kind == KIND_ACCUMULATOR)
         return wide_of(w, operand_predecessor(operand_of(result))).value;
     return type.prim == PRIM_UNIT ? emit_blank(w->copier.builder, type)
@@ -71,6 +79,13 @@ static Operand emit_kept(Builder *b, Operand room, Operand lane, Operand value)
         b, (Exp){EXP_UPDATE, .update = {room, own, emit_coerce(b, value, slice_shape(own))}});
 }
 
+static Operands emit_own_update(Copier *c, const Stm *stm, Operand lane)
+{
+    Exp exp = copy_exp(c, &stm->exp);
+    exp.update.slice = CONCAT(exp.update.slice, LIST(Slice, subscript_at(lane)));
+    return emit_certified(c->builder, copy_operands(c, stm->certificates), exp);
+}
+
 static const Body *emit_turn(Widener *w, const Stm *stm, const Loop *loop, Vars used,
                              WideValues inputs)
 {
@@ -79,7 +94,12 @@ static const Body *emit_turn(Widener *w, const Stm *stm, const Loop *loop, Vars 
     Operand lane = operand_of(loop->counter);
     Stms outer = body_open(b);
     EACH_INDEX (i, used)
-        copier_map(c, used.at[i], emit_in_lane(b, inputs.at[i], lane));
+        copier_map(c, used.at[i],
+                   sets_number(stm) && used.at[i] == stm->exp.update.array.var
+                       ? operand_of(loop->params.at[0])
+                       : emit_in_lane(b, inputs.at[i], lane));
+    if (sets_number(stm))
+        return body_close(b, outer, emit_own_update(c, stm, lane));
     EACH_INDEX (i, stm->pattern)
         if (stm->pattern.at[i]->type.kind == KIND_ACCUMULATOR)
             copier_map(c, operand_predecessor(operand_of(stm->pattern.at[i])).var,
