@@ -3,8 +3,12 @@
 #include "check.h"
 
 #include <pthread.h>
+
+#if !defined _WIN32 && !defined __wasm__
+#define HAS_FORK
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #if defined FUTHARK_BACKEND_cuda || defined FUTHARK_BACKEND_hip || defined FUTHARK_BACKEND_opencl
 #define HAS_DEVICE
@@ -174,6 +178,18 @@ static void check_damage_is_noticed(void)
     free(bytes);
 }
 
+/* Each part has a block of its own, so that a sanitizer would see a read past its end. */
+static void check_truncation_is_noticed(void)
+{
+    for (size_t length = 0; length < sizeof POINT_2; length++) {
+        char *part = memcpy(malloc(length + !length), POINT_2, length);
+        struct futhark_opaque_point *point = futhark_restore_sized_opaque_point(ctx, part, length);
+        CHECK(length == sizeof POINT_2 - 1 ? point != NULL : !point && error_has("stored"));
+        OK(futhark_free_opaque_point(ctx, point));
+        free(part);
+    }
+}
+
 static void check_sums(void)
 {
     struct futhark_i32_1d *xs = futhark_new_i32_1d(ctx, (int32_t[]){4, 5}, 2), *counts;
@@ -274,7 +290,9 @@ static void check_pool_gives_way(void)
 
 static bool holds_mark(void *bytes, size_t length)
 {
-    bool holds = memmem(bytes, length, "!!!!", 4);
+    bool holds = false;
+    for (size_t i = 0; i + 4 <= length; i++)
+        holds |= memcmp((const char *)bytes + i, "!!!!", 4) == 0;
     free(bytes);
     return holds;
 }
@@ -329,6 +347,7 @@ static int count_to(int64_t n)
     return status;
 }
 
+#ifdef HAS_FORK
 /* One child only frees the context, and the other uses it first. An alarm ends one that hangs. */
 static void check_forks(void)
 {
@@ -350,6 +369,7 @@ static void check_forks(void)
     }
     OK(count_to(N));
 }
+#endif
 
 static void *gather_often(void *shared)
 {
@@ -408,6 +428,7 @@ static const struct {
     ROW(stored_values),
     ROW(stored_formats_last),
     ROW(damage_is_noticed),
+    ROW(truncation_is_noticed),
     ROW(sums),
     ROW(consumption_spares_constants),
     ROW(failures_pass),
@@ -416,9 +437,11 @@ static const struct {
     ROW(pool_gives_way),
     ROW(blanks_hold_nothing),
     ROW(small_results_pin_nothing),
-    ROW(forks),
     ROW(threads),
     ROW(contexts_are_independent),
+#ifdef HAS_FORK
+    ROW(forks),
+#endif
 #ifdef HAS_DEVICE
     ROW(no_device),
     ROW(callers_queue),
