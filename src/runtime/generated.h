@@ -76,8 +76,13 @@ KZ_INLINE int kz_require_stack(KzContext *context)
     return 0;
 }
 
+/* If gcc can bound the length it uses `rep movs`, which is slower than the C library. */
 KZ_INLINE void kz_move(void *to, const void *from, int64_t bytes)
 {
+#ifdef __x86_64__
+    if (!__builtin_constant_p(bytes))
+        __asm__("" : "+r"(bytes));
+#endif
     if (bytes > 0)
         __builtin_memmove(to, from, (size_t)bytes);
 }
