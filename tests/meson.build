@@ -10,7 +10,10 @@ test_environment = environment({
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
   'CUDA_HOME': toolkit,
   'PYTHON': python.found() ? python.full_path() : '',
+  'PYTHONPATH': meson.project_source_root() / 'python',
+  'PYTHONDONTWRITEBYTECODE': '1',
 })
+test_environment.prepend('PATH', meson.project_build_root())
 in_shell = {'env': test_environment, 'depends': kenaz, 'timeout': 900}
 
 subdir('unit')
@@ -32,8 +35,16 @@ endif
 subdir('random')
 
 test('outputs', find_program('library/outputs'), kwargs: in_shell, suite: 'cli')
+test('older-api', find_program('library/older-api'), kwargs: in_shell, suite: 'cli')
+test('clones', find_program('library/clones'), kwargs: in_shell, suite: 'c')
 if python.found()
-  test('clients', python, args: files('library/clients.py'), kwargs: in_shell, suite: 'c')
+  foreach name : ['clients', 'npy', 'package']
+    test(name, python, args: files('python' / name + '.py'), kwargs: in_shell, suite: 'python')
+  endforeach
+  foreach name, machine : machines
+    test('calls-' + name, find_program('env'), kwargs: in_shell, suite: ['python', name],
+         args: [name == 'cuda' ? machine[1] : [], python.full_path(), files('python/calls.py'), name])
+  endforeach
 endif
 if opencl.found()
   test('examples', find_program('library/examples'), kwargs: in_shell, suite: 'opencl')

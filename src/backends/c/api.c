@@ -9,6 +9,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const Api *api;
@@ -235,6 +236,19 @@ static void define_sum(Writer *w, const ApiType *type, json_t *table)
     json_object_set_new(table, "variants", variants);
 }
 
+/* The first releases of 0.25 had `arr_point_1d` for `arr1d_point`, and only three functions. */
+static void define_early_names(Writer *w, const ApiType *array)
+{
+    const char *prefix = w->api->prefix, *element = array->element->stem + strlen("opaque_");
+    const char *early = format("opaque_arr_%s_%dd", element, array->value.rank);
+    EACH (type, w->api->types)
+        if (string_equal(type->stem, early))
+            return;
+    EACH (verb, LIST(Strings, "", "free_", "store_", "restore_"))
+        text_format(&w->header, "#define %s%s%s %s%s%s\n", prefix, verb, early, prefix, verb,
+                    array->stem);
+}
+
 static void define_opaque(Writer *w, const ApiType *type, json_t *about, json_t *table)
 {
     OPERATION(table, "store", "int",
@@ -252,6 +266,8 @@ static void define_opaque(Writer *w, const ApiType *type, json_t *about, json_t 
         define_record(w, type, structure);
     if (type->kind == KZ_KIND_ARRAY)
         define_opaque_array(w, type, structure);
+    if (w->api->version == API_0_25 && string_starts_with(type->name, "[]"))
+        define_early_names(w, type);
     if (type->kind == KZ_KIND_SUM)
         define_sum(w, type, structure);
     const char *key = type->kind == KZ_KIND_SUM      ? "sum"

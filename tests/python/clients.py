@@ -4,24 +4,22 @@ import json
 import os
 import subprocess
 import tempfile
-import unittest
 from pathlib import Path
 
 import futhark_data
 import futhark_server
 import numpy as np
-
-HERE = Path(__file__).parent
+from harness import ROOT, Case, main
 
 
 def build(folder, *options):
     path = Path(folder) / f"values{len(options)}"
-    command = [os.environ["KENAZ"], "c", *options, HERE / "values.fut", "-o", path]
+    command = [os.environ["KENAZ"], "c", *options, ROOT / "tests/library/values.fut", "-o", path]
     subprocess.run(command, check=True, env=os.environ | {"CFLAGS": "-O0"})
     return path
 
 
-class Clients(unittest.TestCase):
+class Clients(Case):
     @classmethod
     def setUpClass(cls):
         folder = cls.enterClassContext(tempfile.TemporaryDirectory())
@@ -76,8 +74,4 @@ class Clients(unittest.TestCase):
             self.assertEqual([event["name"] for event in report["events"]], ["bump"])
 
 
-if __name__ == "__main__":
-    result = unittest.main(exit=False).result
-    failed = len(result.failures) + len(result.errors)
-    print(f"{result.testsRun - failed} passed, {failed} failed")
-    raise SystemExit(failed > 0)
+main()
