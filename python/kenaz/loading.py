@@ -54,13 +54,14 @@ def listed(options: Sequence[str]) -> tuple[str, ...]:
 def instance(build: Build, settings: dict[str, Any]) -> ModuleType:
     identity = build.key(), repr(sorted(settings.items()))
     module = living.get(identity)
-    if module is None:
+    if module is None or not module.kenaz.is_as_loaded:
         module = cached_module(build, identity[0]) or built_module(build, identity[0])
         if settings:
             module.kenaz.configure(**settings)
         travelling = {name: value for name, value in settings.items() if name != "stream"}
         module.kenaz.recipe = unpickle, (build, travelling)
-        module = living.setdefault(identity, module)
+        module.kenaz.is_as_loaded = True
+        living[identity] = module
     return module
 
 

@@ -464,8 +464,8 @@ typedef struct {
     Strings attributes;
     /* From the source, and not in the IR's text: */
     const char *type_text, *doc; /* or null */
-    /* For each leaf of the parameters, as a sum's `sizes`: its dimensions, or a number's own name.
-     */
+    /* For each leaf of the parameters: its dimensions, or else its own name. Each is a number, a
+     * name that equal ones share, or arithmetic on those in postfix, such as "n7 1 +". */
     VEC(Strings) sizes;
     bool is_result_whole; /* it is declared, and not as a tuple; Futhark 0.25 splits any other */
 } Entry;

@@ -230,8 +230,12 @@ static bool call(KzServer *server)
     const void *arguments[function->params.count + 1];
     void *outs[function->results.count + 1];
     int first = 1 + function->results.count;
+    if (function->results.count != 1 &&
+        !ends_after(server, 1, function->results.count + function->params.count,
+                    "outputs and inputs"))
+        return false;
     if (server->word_count < first)
-        return ends_after(server, 1, function->results.count, "new variables");
+        return ends_after(server, 1, 1, "new variable");
     if (!values_from(server, first, function->params, arguments) ||
         !outs_at(server, 1, function->results, outs))
         return false;

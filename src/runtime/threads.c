@@ -132,7 +132,11 @@ static void run_part(KzContext *context, int64_t part)
     Team *team = context->driver;
     context->constants = team->constants;
     context->log = team->log;
-    int status = part < LOAD(team->first_failed) ? team->task(context, team->captured, part) : 0;
+    if (part >= LOAD(team->first_failed))
+        return;
+    int status = context->is_interrupted ? kz_check_interrupt(context, &(int64_t){0}) : 0;
+    if (!status)
+        status = team->task(context, team->captured, part);
     if (status)
         record_failure(context, part, status);
 }

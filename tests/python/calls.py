@@ -12,6 +12,7 @@ import signal
 import sys
 import threading
 import unittest
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -84,6 +85,10 @@ class Arrays(Case):
         self.fails(ValueError, "`xss`.*different shapes", m.double, [[1], [1, 2]])
         self.fails(TypeError, "`xs`.*float", m.same, [1, 2.0])
 
+    def test_an_empty_list_has_the_inner_sizes_that_the_others_imply(self):
+        self.same(m.project([], [1, 2], []), np.float32([]))
+        self.fails(ValueError, "`os`", m.rows, 1, [("some", [5]), ("some", [])])
+
     def test_a_bool_may_be_any_byte(self):
         self.same(m.choose(np.uint8([0, 1, 200]).view(bool)), np.int32([10, 20, 20]))
 
@@ -144,6 +149,14 @@ class Consumption(Case):
         self.assertTrue(np.shares_memory(result, xs) and result.flags.writeable)
         self.same(xs, np.int32([3, 2, 1]))
 
+    @on_host
+    def test_a_result_does_not_hold_on_to_earlier_ones(self):
+        first = m.put.in_place(np.int32([0, 0, 0]), [1, 2, 3])
+        earlier, latest = weakref.ref(first), m.same(m.put.in_place(first, [4, 5, 6]))
+        del first
+        self.assertIsNone(earlier())
+        self.same(latest, np.int32([6, 5, 4]))
+
     def test_but_not_if_it_is_read_only_or_another_argument(self):
         xs = np.int32([1, 2, 3])
         self.same(m.put.in_place(xs, xs), np.int32([3, 2, 1]))
@@ -181,10 +194,12 @@ class Structures(Case):
         turned = m.turn([[("rect", {"w": 1, "h": 2})], [("circle", 3)]])
         self.assertEqual(turned, [[("rect", {"w": 2, "h": 1})], [("circle", 3)]])
         self.assertEqual(m.turn([]), [])
+        self.assertEqual(m.marks([("mark", ()), "gap"]), [("mark", ()), ("gap",)])
 
     def test_an_absent_payload_has_the_size_that_the_others_imply(self):
         self.same(m.masked("none", [1, 2]), np.int32([1, 2]))
         self.same(m.masked(("some", [False, True]), [1, 2]), np.int32([0, 2]))
+        self.same(m.padded(2, "none"), np.int32(0))
         self.assertEqual(m.rows(2, ["none"]), [("none",)])
         self.same(m.rows(1, ["none", ("some", [5])]), [("none",), ("some", np.int32([5]))])
 

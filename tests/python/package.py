@@ -1,5 +1,6 @@
 """Building, caching and carrying modules."""
 
+import dataclasses
 import importlib.util
 import os
 import pickle
@@ -72,6 +73,12 @@ class Loading(InFolder):
         self.fails(ValueError, "no tuning parameter 'x'", kenaz.load, path, "c", tuning={"x": 1})
         self.fails(TypeError, "thread", kenaz.load, path, "c", thread=1)
 
+    def test_a_module_that_has_been_configured_anew_is_not_given_again(self):
+        first = kenaz.load(self.write_program(1), "c")
+        self.assertIs(kenaz.load("src/a b.fut", "c"), first)
+        first.kenaz.configure(profile=True)
+        self.assertIsNot(kenaz.load("src/a b.fut", "c"), first)
+
     def test_a_pickle_carries_the_sources_to_another_process(self):
         entry = kenaz.load(self.write_program(3), "c").next
         values = kenaz.load(HERE / "values.fut", "c")
@@ -139,6 +146,20 @@ class PyTorch(Case):
         self.torch.autograd.gradcheck(
             kenaz.autograd(self.module.same, self.module.same_vjp), inputs[0]
         )
+
+    def test_any_form_of_an_argument_gets_its_own_gradient(self):
+        f = kenaz.autograd(self.module.f, self.module.f_vjp)
+        params = dataclasses.make_dataclass("Params", ["w", "b"])([1.0, 2.0], 3.0)
+        self.torch.autograd.gradcheck(lambda xs: f(params, xs, 2), self.tensor(2))
+        self.fails(TypeError, "adjoints", kenaz.autograd, self.module.first, self.module.same_vjp)
+
+    def test_a_lazy_negation_and_a_resizing_change_no_value(self):
+        negated = self.torch.tensor([1 + 2j], dtype=self.torch.complex128).conj().imag
+        self.same(self.module.same(negated), np.float64([-2]))
+        xs = self.torch.ones(4, dtype=self.torch.float64)
+        view = self.module.same(xs)
+        self.fails(RuntimeError, "not resizable", xs.resize_, 1000000)
+        self.same(view, np.ones(4))
 
     def test_a_gradient_that_is_not_given_is_not_taken_for_zero(self):
         product = kenaz.autograd(self.module.first, self.module.first_vjp)

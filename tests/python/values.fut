@@ -68,3 +68,7 @@ entry alias (c: counter.t) = c
 entry tokens (xs: []i32) : [](opt token.t) = map (\x -> #some (token.of x)) xs
 entry number = token.number
 entry lambda (from: i32) (x': i32) (_: i32) = from - x'
+
+entry marks (ms: [](#mark () | #gap)) = ms
+entry padded (n: i64) (extra: opt ([2 * n + 1]i32)) = match extra case #some xs -> xs[n] case #none -> 0
+entry project [n] [m] (rows: [n][m]f32) (v: [m]f32) (_: [][3]f32) = map (dot v) rows

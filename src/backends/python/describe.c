@@ -1,5 +1,5 @@
-/* The description is {backend, stub, entries}. An entry point is {name, doc, params, result}, and
- * has `sizes` if an argument may hold blank arrays. A value is as an Interface:
+/* The description is {backend, stub, entries}. An entry point is {name, doc, params, result,
+ * sizes}. A value is as an Interface:
  *
  *     name, type, rank, members
  *     form        "plain", "record", "tuple", "sum" or "constructor"
@@ -26,14 +26,6 @@ static json_t *describe_value(Interface value, const char *name)
                      value.abstract_name ? json_text(value.abstract_name) : NULL);
 }
 
-static bool may_hold_blanks(Interfaces values)
-{
-    bool some = false;
-    EACH (value, values)
-        some |= value.form == FORM_SUM || may_hold_blanks(value.members);
-    return some;
-}
-
 /* A number has a name only if it may be a size. */
 static json_t *describe_sizes(const Entry *entry)
 {
@@ -55,9 +47,9 @@ static json_t *describe_entry(const Entry *entry, const char *name)
     Strings names = python_param_names(entry);
     EACH_INDEX (i, names)
         json_array_append_new(params, describe_value(entry->params.at[i], names.at[i]));
-    return json_pack("{ss so so so so*}", "name", name, "doc", json_text(python_doc(entry)),
+    return json_pack("{ss so so so so}", "name", name, "doc", json_text(python_doc(entry)),
                      "params", params, "result", describe_value(entry->result, ""), "sizes",
-                     may_hold_blanks(entry->params) ? describe_sizes(entry) : NULL);
+                     describe_sizes(entry));
 }
 
 const char *python_description(const Program *program, const char *backend)

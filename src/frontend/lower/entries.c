@@ -90,8 +90,16 @@ static Operands guard_arguments(EntryPrologue *opening)
     return certificates;
 }
 
-static const char *operand_label(Operand size)
+static const char *operand_label(Operand size, int depth)
 {
+    enum { DEEPEST = 6 };
+    static const char *const SIGNS[] = {
+        [SCALAR_ADD] = "+", [SCALAR_SUB] = "-", [SCALAR_MUL] = "*", [SCALAR_DIV] = "/"};
+    const Exp *exp = depth < DEEPEST ? operand_definition(size, EXP_APPLY) : NULL;
+    const char *sign = exp && (int)exp->apply.op < COUNT_OF(SIGNS) ? SIGNS[exp->apply.op] : NULL;
+    if (sign)
+        return format("%s %s %s", operand_label(exp->apply.arguments.at[0], depth + 1),
+                      operand_label(exp->apply.arguments.at[1], depth + 1), sign);
     return size.var ? format("n%d", size.var->id) : format("%" PRId64, size.constant.integer);
 }
 
@@ -103,7 +111,7 @@ static void note_sizes(EntryPrologue *opening)
             Strings labels = {0};
             Operands shape = operand_shape(leaf);
             EACH (size, shape.count ? shape : LIST(Operands, leaf))
-                PUSH(labels, operand_label(size));
+                PUSH(labels, operand_label(size, 0));
             if (operand_type(leaf).kind != KIND_TOKEN)
                 PUSH(opening->entry.sizes, labels);
         }

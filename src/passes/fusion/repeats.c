@@ -146,6 +146,10 @@ static void share_stm(Copier *c, const Stm *stm)
     int id = stm->pattern.count > 0 ? stm->pattern.at[0]->id : 0;
     const InnerFolds *ahead = id_map_get(&s->ahead, id);
     const InnerFold *repeated = id_map_get(&s->repeated, id);
+    c->statement = copy_stm;
+    EACH (fold, ahead ? *ahead : (InnerFolds){0})
+        copy_stm(c, fold->totals);
+    c->statement = share_stm;
     if (repeated) {
         Operands point = {0};
         EACH (nest, repeated->nests)
@@ -156,10 +160,6 @@ static void share_stm(Copier *c, const Stm *stm)
         }
         return;
     }
-    c->statement = copy_stm;
-    EACH (fold, ahead ? *ahead : (InnerFolds){0})
-        copy_stm(c, fold->totals);
-    c->statement = share_stm;
     copy_stm(c, stm);
 }
 

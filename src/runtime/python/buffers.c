@@ -61,8 +61,7 @@ static int view_buffer(PyObject *object, Py_buffer *view, int flags)
         return -1;
     }
     void *address = self->held.block ? self->held.block->address : self;
-    return PyBuffer_FillInfo(view, object, address, self->bytes,
-                             self->is_read_only || self->is_hidden, flags);
+    return PyBuffer_FillInfo(view, object, address, self->bytes, self->is_hidden, flags);
 }
 
 typedef struct {

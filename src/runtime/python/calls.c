@@ -185,7 +185,6 @@ static int run_call(KzContext *context, void *data)
 
 /* ---- Results, with the GIL ---- */
 
-/* While a memoryview lives, what it views cannot be resized. */
 static PyObject *give_result(KzPyCall *call, int i)
 {
     KzLeafType type = call->result_types.at[i];
@@ -193,16 +192,15 @@ static PyObject *give_result(KzPyCall *call, int i)
     const KzPyArgument *source = call->sources[i];
     if (type.rank == 0)
         return PyBytes_FromStringAndSize((char *)&leaf->scalar, kz_leaf_bytes(type, leaf));
+    if (source && !source->buffer)
+        return Py_BuildValue("ONi", source->view.obj, kz_py_sizes(leaf->shape, type.rank),
+                             source->is_overwritten);
     KzPyBuffer *buffer = kz_py_buffer_new(call->home, type, leaf);
-    if (!buffer)
-        return NULL;
-    buffer->is_hidden = call->hidden[i];
-    buffer->is_read_only = source && !source->is_overwritten && !buffer->is_hidden;
-    if (source && source->buffer) {
+    if (buffer)
+        buffer->is_hidden = call->hidden[i];
+    if (buffer && source) {
         buffer->lender = Py_XNewRef(source->buffer->lender);
         buffer->held.is_on_other_stream = source->buffer->held.is_on_other_stream;
-    } else if (source && !(buffer->lender = PyMemoryView_FromObject(source->view.obj))) {
-        Py_CLEAR(buffer);
     }
     return (PyObject *)buffer;
 }
@@ -231,8 +229,9 @@ static PyObject *make_call(PyObject *self, KzPyCall *call, PyObject *objects)
         PyErr_NoMemory();
     else if (open_arguments(call, objects) && kz_py_perform(call->home, run_call, call))
         results = give_results(call);
-    for (int i = 0; !results && call->results && i < given; i++)
-        kz_py_drop(call->home, (KzDropped){call->results[i].block, false});
+    for (int i = 0; call->results && i < given; i++)
+        if (call->results[i].block)
+            kz_py_drop(call->home, (KzDropped){call->results[i].block, false});
     for (int i = 0; call->arguments && i < taken; i++)
         close_argument(&call->arguments[i]);
     free(call->arguments);

@@ -6,7 +6,7 @@ are read as the program's literals would be.
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,20 @@ Leaf = Any
 # The kinds of NumPy's that each kind takes, and likewise Python's own types.
 TAKEN_KINDS = {"b": "b", "i": "iu", "u": "iu", "f": "iuf", "V": ""}
 TAKEN_TYPES: dict[str, set[type]] = {"b": {bool}, "i": {int}, "u": {int}, "f": {int, float}}
+
+
+class Blank(NamedTuple):
+    """An array whose inner sizes the value does not show: an empty list, or the payload of a
+    constructor that no value has."""
+
+    outer_shape: tuple[int, ...] = ()
+
+
+def view_of(argument: NDArray[Any], shape: tuple[int, ...], is_writable: bool) -> NDArray[Any]:
+    """NumPy makes a view of a view refer to the owner, so results do not form a chain."""
+    view = argument.reshape(-1)[: math.prod(shape)].reshape(shape)
+    view.flags.writeable = is_writable
+    return view
 
 
 class Place:
@@ -37,6 +51,13 @@ class Place:
     def build(self, leaves: Iterator[Leaf]) -> object:
         """Takes the value's leaves, as `Plain.receive` gives them."""
         raise NotImplementedError
+
+    def parts(self, value: Any) -> list[Any]:
+        """What its records and tuples hold, in order, and as it was given."""
+        return [value]
+
+    def join(self, parts: Iterator[Any]) -> object:
+        return next(parts)
 
     def fault(self, complaint: str, kind: type[Exception] = TypeError) -> Exception:
         return kind(f"`{self.path}` has the type {self.type_name}, but {complaint}")
@@ -82,6 +103,8 @@ class Plain(Place):
             return np.ndarray((), self.dtype, leaf)[()]
         if self.is_hidden:
             return leaf
+        if type(leaf) is tuple:
+            return view_of(*leaf)
         if not runtime.has_device:
             return np.ndarray(leaf.shape, self.dtype, leaf)
         if stays_on_device:
@@ -104,17 +127,23 @@ class Plain(Place):
             if is_ours and value.dtype == self.dtype and value.ndim == self.rank:
                 return value._buffer
         array = self.gather(value, self.rank)
+        if isinstance(value, list | tuple) and 0 in array.shape[:-1]:
+            shown = array.shape.index(0) + 1
+            if not any(array.shape[shown:]):
+                return Blank(array.shape[:shown])
         return self.arrange(array.astype(self.dtype, order="C", copy=False))
 
     def locate(self, value: Any) -> Any:
-        """Opens the arrays of other libraries."""
+        """Opens the arrays of other libraries. PyTorch may leave a negation undone, and keeps a
+        tensor from being resized only if it has been asked through `__array__`."""
         if isinstance(value, np.ndarray | DeviceArray) or not hasattr(value, "__dlpack__"):
             return value
         try:
-            if value.__dlpack_device__()[0] in HOST_MEMORY:
-                return np.from_dlpack(value)
-            return borrow_tensor(self.runtime(), value)
-        except (BufferError, RuntimeError) as error:
+            tensor = value.resolve_neg() if hasattr(value, "resolve_neg") else value
+            if tensor.__dlpack_device__()[0] not in HOST_MEMORY:
+                return borrow_tensor(self.runtime(), tensor)
+            return np.asarray(tensor) if hasattr(tensor, "__array__") else np.from_dlpack(tensor)
+        except (AttributeError, BufferError, RuntimeError, TypeError, ValueError) as error:
             raise self.fault(f"the {type(value).__name__} cannot be read: {error}") from error
 
     def gather(self, value: Any, rank: int) -> NDArray[Any]:

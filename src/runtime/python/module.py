@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .device import ELEMENTS, DeviceArray, Runtime, leaf_code
-from .leaves import Leaf, Plain
+from .leaves import Blank, Leaf, Plain
 from .native import Buffer
 from .values import Abstract, Description, fill_blanks, make_place
 
@@ -26,6 +26,7 @@ class Program:
         self._abstract = {}
         for about in abstract_types(description):
             self._abstract[about["abstract"]] = about
+        self.is_as_loaded = True
         # How to get the module in another process. `kenaz.load` has its own way.
         self.recipe: tuple[Callable[..., ModuleType], tuple[Any, ...]]
         self.recipe = importlib.import_module, (module.__name__,)
@@ -66,6 +67,7 @@ class Program:
         runtime = Runtime(self.backend, settings)
         runtime.context()
         self._runtime = runtime
+        self.is_as_loaded = False
 
     def to_device(self, array: object) -> object:
         """A copy on the device. A call with such an argument leaves its arrays there."""
@@ -140,7 +142,7 @@ class Entry:
         self._result = make_place(about["result"], "result", program)
         self._hidden = bytes(leaf.is_hidden for leaf in self._result.leaves)
         self._param_leaves = [leaf for param in self._params for leaf in param.leaves]
-        self._sizes = about.get("sizes")
+        self._sizes = about["sizes"]
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self.__signature__ = inspect.Signature(
             [
@@ -175,7 +177,7 @@ class Entry:
         leaves: list[Leaf] = []
         for i, param in enumerate(self._params):
             param.flatten(arguments[i], leaves)
-        if self._sizes:
+        if Blank in map(type, leaves):
             fill_blanks(leaves, self._param_leaves, self._sizes)
         runtime = self._program._runtime
         results = runtime.context().call(self._number, leaves, self._hidden, in_place)

@@ -1,6 +1,7 @@
 """What the C files define. A leaf goes in as a Buffer, or as anything row-major with the buffer
-protocol. It comes out as a Buffer, or as the bytes of a number. `types` has a KzElement and a rank
-for each leaf, and `hidden` says for each whether it is for a handle."""
+protocol. It comes out as a Buffer, or as the bytes of a number; or if it lies at the start of an
+argument, as that argument, its own shape, and whether it may be written. `types` has a KzElement
+and a rank for each leaf, and `hidden` says for each whether it is for a handle."""
 
 from typing import Any
 

@@ -57,9 +57,9 @@ typedef struct {
     PyObject *lender; /* keeps a borrowed block's memory alive */
     PyObject *shape;  /* a tuple */
     Py_ssize_t bytes;
-    char is_read_only;
-    char is_hidden; /* in a handle, so that nobody else can write to it */
-    char is_spent;  /* it is hidden, and a call has overwritten it */
+    char is_read_only; /* as the library that lends it has said */
+    char is_hidden;    /* in a handle, so that nobody else can write to it */
+    char is_spent;     /* it is hidden, and a call has overwritten it */
 } KzPyBuffer;
 
 KZ_API PyTypeObject *kz_py_buffer_type(void);

@@ -1,16 +1,25 @@
 """Tuples, records, sums and abstract values, to their leaves and back."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
 from .device import Runtime, download, leaf_code
-from .leaves import Leaf, Place, Plain
+from .leaves import Blank, Leaf, Place, Plain
 from .native import Buffer
 
 # As the compiler describes a value. See backends/python/describe.c.
 Description = dict[str, Any]
+
+
+OPERATORS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda a, b: a // b if b else 0,
+}
 
 
 class Owner(Protocol):
@@ -31,11 +40,9 @@ def make_place(about: Description, path: str, owner: Owner, peeled: int = 0) -> 
     if about["form"] == "sum":
         return (SumArray if rank else Sum)(about, path, owner, peeled)
     if about["members"] and not about["members"][0]["name"]:  # an array of empty records
-        return (
-            Plain(path, "unit", rank, owner.runtime)
-            if rank
-            else Record(about | {"members": []}, path, owner, peeled)
-        )
+        if rank:
+            return Plain(path, "unit", rank, owner.runtime)
+        about = about | {"form": "tuple", "members": []}
     return Record(about, path, owner, peeled)
 
 
@@ -113,35 +120,49 @@ class Record(Place):
         return [value[name] for name in self.names]
 
     def build(self, leaves: Iterator[Leaf]) -> object:
-        parts = [field.build(leaves) for field in self.fields]
-        return tuple(parts) if self.is_tuple else dict(zip(self.names, parts, strict=True))
+        return self.assemble([field.build(leaves) for field in self.fields])
+
+    def assemble(self, members: list[object]) -> object:
+        return tuple(members) if self.is_tuple else dict(zip(self.names, members, strict=True))
+
+    def parts(self, value: Any) -> list[Any]:
+        members = zip(self.fields, self.split(value, self.rank), strict=True)
+        return [part for field, member in members for part in field.parts(member)]
+
+    def join(self, parts: Iterator[Any]) -> object:
+        return self.assemble([field.join(parts) for field in self.fields])
 
 
 # ---- Sums ----
 
 
-class Blank(NamedTuple):
-    """Stands for an array in the payload of a constructor that no value has."""
-
-    outer_shape: tuple[int, ...] = ()
-
-
-def fill_blanks(leaves: list[Leaf], places: list[Plain], sizes: list[Any]) -> None:
-    """Gives them the sizes that the other arguments imply. `sizes` has a number or a name for
-    each dimension of an array, and the name of an i64."""
+def fill_blanks(leaves: list[Leaf], places: list[Plain], sizes: list[list[str]]) -> None:
+    """Gives them the sizes that the other arguments imply. `sizes` is as in an IR's Entry."""
     known: dict[str, int] = {}
-    for leaf, place, names in zip(leaves, places, sizes, strict=True):
+    for leaf, place, labels in zip(leaves, places, sizes, strict=True):
         if isinstance(leaf, Blank):
-            known.update(zip(names, leaf.outer_shape, strict=False))
+            known.update(zip(labels, leaf.outer_shape, strict=False))
         elif place.rank:
-            known.update(zip(names, leaf.shape, strict=True))
-        elif names:
-            known[names[0]] = max(int(leaf), 0)
+            known.update(zip(labels, leaf.shape, strict=True))
+        elif labels:
+            known[labels[0]] = int(leaf)
     for i, leaf in enumerate(leaves):
         if isinstance(leaf, Blank):
             rest = sizes[i][len(leaf.outer_shape) :]
-            inner = [int(name) if name.isdigit() else known.get(name, 0) for name in rest]
+            inner = [max(known.get(label) or evaluate(label, known), 0) for label in rest]
             leaves[i] = np.zeros([*leaf.outer_shape, *inner], places[i].dtype)
+
+
+def evaluate(label: str, known: dict[str, int]) -> int:
+    """A name that nothing decides is 0."""
+    stack: list[int] = []
+    for word in label.split():
+        if word in OPERATORS:
+            right = stack.pop()
+            stack.append(OPERATORS[word](stack.pop(), right))
+        else:
+            stack.append(known.get(word, 0) if word.startswith("n") else int(word))
+    return stack[0]
 
 
 class Sum(Place):
@@ -219,12 +240,12 @@ class SumArray(Place):
 
     def stack(self, rows: list[Leaf], shape: tuple[int, ...], place: Plain) -> Leaf:
         live = {i: on_host(row, place) for i, row in enumerate(rows) if not isinstance(row, Blank)}
-        shapes = {row.shape for row in live.values()}
-        if len(shapes) > 1:
+        shapes = [row.outer_shape if isinstance(row, Blank) else row.shape for row in rows]
+        inner = max(shapes, key=len, default=())
+        if any(each != inner[: len(each)] for each in shapes):
             raise self.fault("the arrays in its elements have different shapes", ValueError)
-        if not shapes:
-            return Blank(shape + max((row.outer_shape for row in rows), default=(), key=len))
-        inner = shapes.pop()
+        if not live:
+            return Blank(shape + inner)
         stacked = np.zeros((len(rows), *inner), place.dtype)
         for i, row in live.items():
             stacked[i] = row
