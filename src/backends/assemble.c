@@ -245,10 +245,12 @@ TranslationUnits assemble_units(Clones clones, Artifact artifact)
 /* ---- Libraries ---- */
 
 /* What generated code would set off in a project that builds with -Wall -Wextra. Only static
- * functions take vectors, so their convention does not matter. */
+ * functions take vectors, so their convention does not matter, and masked accesses only seem to
+ * leave their arrays. */
 static const char IDLE_WARNINGS[] =
     "unused-function unused-parameter unused-variable "
-    "unused-const-variable unused-but-set-variable missing-field-initializers psabi";
+    "unused-const-variable unused-but-set-variable missing-field-initializers psabi "
+    "array-bounds";
 
 /* Tests are joined by `&` so that they take no branch. Older clangs lack the warning. */
 static const char IDLE_CLANG_WARNINGS[] =

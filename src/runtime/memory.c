@@ -160,7 +160,8 @@ KZ_API int kz_reserve(KzContext *context, KzBlock **slot, int64_t bytes)
     return is_sole && (uint64_t)bytes <= block->bytes ? 0 : kz_allocate(context, slot, bytes);
 }
 
-KZ_API void kz_release(KzContext *context, KzBlock **slot)
+/* Where gcc has expanded this, it cannot follow the count, and warns of a use after free. */
+KZ_API __attribute__((noinline)) void kz_release(KzContext *context, KzBlock **slot)
 {
     KzPool *pool = &context->pool;
     KzBlock *block = *slot;

@@ -401,15 +401,20 @@ static void print_if(CPrinter *p, const ImpStm *stm)
     }
 }
 
+/* gcc drops the hint, with a warning, if the loop's test has a branch in it. */
 static void print_for(CPrinter *p, const ImpStm *stm)
 {
     const char *counter = name_of(p, stm->target);
     static const char *const HINTS[] = {"", "KZ_INDEPENDENT ", "KZ_UNROLLED ",
                                         "KZ_UNROLLED_ON_GPU ", "KZ_SHORT_ON_GPU "};
+    bool names_limit = stm->hint == HINT_INDEPENDENT && stm->limit->arguments.count > 0;
     put(p, HINTS[stm->hint]);
     text_format(p->text, "for (%s%s", type_before_name(p, stm->target->type), counter);
-    print_between(p, " = ", stm->value, format("; %s < ", counter));
+    print_between(p, " = ", stm->value,
+                  names_limit ? format(", %s_end = ", counter) : format("; %s < ", counter));
     (stm->target->type.is_index ? print_index : print_factor)(p, stm->limit);
+    if (names_limit)
+        text_format(p->text, "; %s < %s_end", counter, counter);
     print_between(p, format("; %s += ", counter), stm->stride, ") ");
     print_block(p, stm->body);
 }
