@@ -137,7 +137,7 @@ void lanes_store(Imp *imp, Lanes value, int count, Term first, Lanes mask)
     value = lanes_stored(imp, value, count, first);
     ImpType type = value.at[0]->type;
     Lanes masks = is_all(mask) ? mask : lanes_as(imp, mask, mask_type(type, count), count);
-    Term bits = lanes_bits(imp, mask, count);
+    Term bits = is_all(mask) ? NULL : lanes_bits(imp, mask, count); /* rows may pass 64 lanes */
     EACH_INDEX (i, value) {
         Term place = address_after(first, term_size((int64_t)i * type.lanes));
         imp_do(imp, is_all(mask) ? INTRINSIC_AT(STORE, type, place, value.at[i])
