@@ -50,8 +50,7 @@ static void copy_renaming(Unit *unit, const char *text, const char *end)
     text_write(&unit->text, copied, (size_t)(end - copied));
 }
 
-/* Gives the line's end. A quoted include is replaced by its file, which lies beside `path`, or
- * at the top of the runtime. */
+/* Gives the line's end. A quoted include is replaced by its file, which lies near `path`. */
 static const char *copy_line(Unit *unit, const char *path, const char *line)
 {
     static const char INCLUDE[] = "#include \"";
@@ -59,7 +58,7 @@ static const char *copy_line(Unit *unit, const char *path, const char *line)
     if (string_starts_with(line, INCLUDE)) {
         const char *name = line + strlen(INCLUDE);
         name = string_copy(name, strcspn(name, "\""));
-        include_file(unit, string_starts_with(name, "../") ? name + 3 : path_beside(path, name));
+        include_file(unit, normal_path(path_beside(path, name)));
     } else if (!string_equal(unit->prefix, USUAL_PREFIX)) {
         copy_renaming(unit, line, line + length);
     } else {

@@ -15,18 +15,6 @@ bool path_in_prelude(const char *path)
     return string_starts_with(path, "/prelude/");
 }
 
-const char *normal_path(const char *path)
-{
-    Strings steps = {0};
-    EACH (step, string_split(path, "/")) {
-        if (string_equal(step, "..") && steps.count && !string_equal(LAST(steps), ".."))
-            TRUNCATE(steps, steps.count - 1);
-        else if (!string_equal(step, "."))
-            PUSH(steps, step);
-    }
-    return format("%s%s", *path == '/' ? "/" : "", string_join(steps, "/"));
-}
-
 const char *import_path(const ModuleTerm *import)
 {
     return normal_path(path_beside(import->location.source->path, format("%s.fut", import->text)));

@@ -5,9 +5,6 @@
 
 bool path_in_prelude(const char *path);
 
-/* Without `.`, and without `..` except at the start. */
-const char *normal_path(const char *path);
-
 /* The file that a MODULE_IMPORT names. */
 const char *import_path(const ModuleTerm *import);
 

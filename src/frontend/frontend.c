@@ -3,6 +3,7 @@
 
 #include "frontend/files.h"
 #include "frontend/types/modules.h"
+#include "support/file.h"
 
 typedef struct {
     Module *module; /* null while it is being checked, and if that failed */

@@ -1,4 +1,5 @@
 #include "context.h"
+#include "system.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -57,6 +58,24 @@ KZ_API void kz_config_add_build_option(KzConfig *config, const char *option)
 {
     kz_buffer_write(&config->build_options, option, strlen(option) + 1);
     config->incomplete |= config->build_options.failed;
+}
+
+KZ_API void kz_config_use_cache(KzConfig *config)
+{
+    const char *root = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    KzBuffer path = {0};
+    if (!kz_linked_program()->kernel_source)
+        return;
+    if (root && *root)
+        kz_buffer_format(&path, "%s", root);
+    else if (home && *home)
+        kz_buffer_format(&path, "%s/.cache", home);
+    if (!path.bytes)
+        return;
+    kz_system_make_folder(path.bytes, 0700);
+    kz_buffer_format(&path, "/kenaz");
+    kz_system_make_folder(path.bytes, 0777);
+    config->cache_directory = kz_buffer_take(&path);
 }
 
 KZ_API const char *kz_config_source(KzConfig *config)

@@ -32,6 +32,9 @@ typedef struct futhark_context_config {
 KZ_API void kz_config_set(KzConfig *config, char **slot, const char *text);
 KZ_API void kz_config_add_build_option(KzConfig *config, const char *option);
 
+/* Has any kernels kept in the user's cache folder, which it makes. A library never does so. */
+KZ_API void kz_config_use_cache(KzConfig *config);
+
 /* Null if memory has run out. */
 KZ_API const char *kz_config_source(KzConfig *config);
 

@@ -193,22 +193,6 @@ static void dump_source(const char *path)
         kz_give_up("cannot write %s: %s", path, strerror(errno));
 }
 
-static char *make_cache_directory(void)
-{
-    const char *root = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    KzBuffer path = {0};
-    if (root && *root)
-        kz_buffer_format(&path, "%s", root);
-    else if (home && *home)
-        kz_buffer_format(&path, "%s/.cache", home);
-    if (!path.bytes)
-        return NULL;
-    kz_system_make_folder(path.bytes, 0700);
-    kz_buffer_format(&path, "/kenaz");
-    kz_system_make_folder(path.bytes, 0777);
-    return kz_buffer_take(&path);
-}
-
 static KzUsage usage_of(const char *name, bool is_server)
 {
     static char example[256];
@@ -234,8 +218,7 @@ KZ_API KzSettings *kz_settings_parse(int argc, char **argv, bool is_server)
 
     if (settings.config.debugging)
         futhark_context_config_set_debugging(&settings.config, true);
-    if (kz_linked_program()->kernel_source)
-        settings.config.cache_directory = make_cache_directory();
+    kz_config_use_cache(&settings.config);
     if (source_to_load)
         settings.config.source = load_text(source_to_load);
     if (source_to_dump)

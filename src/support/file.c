@@ -151,6 +151,18 @@ const char *path_beside(const char *path, const char *name)
     return format("%.*s%s", slash && *name != '/' ? (int)(slash + 1 - path) : 0, path, name);
 }
 
+const char *normal_path(const char *path)
+{
+    Strings steps = {0};
+    EACH (step, string_split(path, "/")) {
+        if (string_equal(step, "..") && steps.count && !string_equal(LAST(steps), ".."))
+            TRUNCATE(steps, steps.count - 1);
+        else if (!string_equal(step, "."))
+            PUSH(steps, step);
+    }
+    return format("%s%s", *path == '/' ? "/" : "", string_join(steps, "/"));
+}
+
 const char *path_without_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');

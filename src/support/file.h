@@ -47,6 +47,9 @@ bool is_directory(const char *path);
 /* The path of `name` as the file at `path` means it: from its own directory, unless absolute. */
 const char *path_beside(const char *path, const char *name);
 
+/* Without `.`, and without `..` except at the start. */
+const char *normal_path(const char *path);
+
 const char *path_without_extension(const char *path);
 
 /* The text of a file of the prelude or the runtime, by its path in the source tree, or null. */

@@ -53,3 +53,11 @@ json_t *json_text(const char *string)
 {
     return json_string(utf8_mended(string));
 }
+
+json_t *json_strings(Strings strings)
+{
+    json_t *array = json_array();
+    EACH (string, strings)
+        json_array_append_new(array, json_string(string));
+    return array;
+}

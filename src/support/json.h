@@ -1,6 +1,8 @@
 /* JSON, through jansson. Its values are not the collector's, and so hold copies of strings. */
 #pragma once
 
+#include "support/text.h"
+
 #include <jansson.h>
 
 /* Malformed text is a fatal error that calls it `name`. */
@@ -12,3 +14,6 @@ const char *json_print(json_t *value, size_t flags);
 /* JSON holds only UTF-8, and paths may not be: any other byte becomes U+FFFD. */
 const char *utf8_mended(const char *string);
 json_t *json_text(const char *string);
+
+/* An array of them, which must be UTF-8. */
+json_t *json_strings(Strings strings);

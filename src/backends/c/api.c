@@ -126,14 +126,6 @@ static json_t *PRINTF_LIKE(5) define(Writer *w, const char *result, const char *
     json_object_set_new(table, operation,        \
                         define(w, result, format("%s_%s", operation, type->stem), __VA_ARGS__))
 
-static json_t *json_strings(Strings strings)
-{
-    json_t *array = json_array();
-    EACH (string, strings)
-        json_array_append_new(array, json_string(string));
-    return array;
-}
-
 /* A comment in the header: how Futhark would declare the thing, and then its doc comment. */
 static void document(Writer *w, json_t *about, const char *declaration, const char *doc)
 {

@@ -32,11 +32,8 @@ static json_t *describe_sizes(const Entry *entry)
     json_t *leaves = json_array();
     KzLeafTypes types = leaf_types(entry->params);
     EACH_INDEX (i, entry->sizes) {
-        json_t *sizes = json_array();
-        if (types.at[i].rank > 0 || types.at[i].element == KZ_I64)
-            EACH (size, entry->sizes.at[i])
-                json_array_append_new(sizes, json_string(size));
-        json_array_append_new(leaves, sizes);
+        bool is_named = types.at[i].rank > 0 || types.at[i].element == KZ_I64;
+        json_array_append_new(leaves, json_strings(is_named ? entry->sizes.at[i] : (Strings){0}));
     }
     return leaves;
 }

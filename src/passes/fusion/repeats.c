@@ -71,8 +71,7 @@ static const Stm *map_around(const Stm *outer, const Stm *inner)
 {
     const Nest *nest = exp_nest(&outer->exp);
     Body *body = NEW(Body, .results = operands_of(inner->pattern));
-    Vars needed = stm_free_vars(inner);
-    if (!body_slice(nest->body, needed, &body->stms) || !body_is_plain(body) ||
+    if (!body_slice(nest->body, stm_free_vars(inner), &body->stms) ||
         has_own_sizes(nest, body, inner))
         return NULL;
     PUSH(body->stms, inner);

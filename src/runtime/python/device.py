@@ -3,7 +3,6 @@
 import os
 import threading
 import weakref
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,16 +14,6 @@ from .native import Buffer, Context
 HOST_MEMORY = (1, 3, 11)
 DEVICE_MEMORY = {"cuda": (2, 13), "hip": (10,)}
 KIND_CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
-
-
-def kernel_cache() -> bytes | None:
-    """The folder in which executables keep compiled kernels too."""
-    try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kenaz"
-        folder.mkdir(parents=True, exist_ok=True)
-    except (OSError, RuntimeError):
-        return None
-    return os.fsencode(folder)
 
 
 class Runtime:
@@ -51,8 +40,7 @@ class Runtime:
         with self.opening:
             if self.contexts and self.backend != "c":
                 return self.contexts[0]
-            cache = kernel_cache() if self.has_device else None
-            self.contexts.append(Context(**self.settings, **({"cache": cache} if cache else {})))
+            self.contexts.append(Context(**self.settings))
             return self.contexts[-1]
 
     @classmethod
@@ -135,6 +123,7 @@ ELEMENTS = {
     **{f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)},
     **{f"f{8 * size}": np.dtype(f"f{size}") for size in (2, 4, 8)},
 }
+TENSOR_ELEMENTS = {(KIND_CODES.get(t.kind), 8 * t.itemsize, 1): t for t in ELEMENTS.values()}
 
 
 def leaf_code(dtype: "np.dtype[Any]", rank: int) -> bytes:
@@ -157,11 +146,11 @@ def borrow_tensor(runtime: Runtime, tensor: Any) -> DeviceArray | NDArray[Any]:
     except TypeError:  # from a library that knows only the first form of DLPack
         capsule = tensor.__dlpack__(stream=stream)
     buffer, element, shape, strides, offset = context.import_tensor(capsule)
-    known = {(KIND_CODES.get(each.kind), 8 * each.itemsize, 1): each for each in ELEMENTS.values()}
-    if element not in known:
+    dtype = TENSOR_ELEMENTS.get(element)
+    if dtype is None:
         raise BufferError("Futhark has no type for its elements")
     if strides is not None:
         span = download(buffer, ELEMENTS["u8"])
-        return np.ndarray(shape, known[element], span, offset, strides)
-    array = DeviceArray(runtime.backend, buffer, known[element])
+        return np.ndarray(shape, dtype, span, offset, strides)
+    array = DeviceArray(runtime.backend, buffer, dtype)
     return array if shape else np.asarray(array)

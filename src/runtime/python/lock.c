@@ -120,14 +120,14 @@ static bool set_tuning(KzConfig *config, PyObject *tuning)
 
 static bool configure(KzConfig *config, PyObject *arguments, PyObject *keywords)
 {
-    static char *names[] = {"threads", "device", "platform", "stream", "tuning",
-                            "profile", "log",    "cache",    NULL};
-    const char *device = NULL, *platform = NULL, *cache = NULL;
+    static char *names[] = {"threads", "device",  "platform", "stream",
+                            "tuning",  "profile", "log",      NULL};
+    const char *device = NULL, *platform = NULL;
     PyObject *stream = Py_None, *tuning = NULL;
     int threads = 0, profile = false, log = false;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|$izzOO!ppy:configure", names, &threads,
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|$izzOO!pp:configure", names, &threads,
                                      &device, &platform, &stream, &PyDict_Type, &tuning, &profile,
-                                     &log, &cache))
+                                     &log))
         return false;
     config->threads = threads;
     config->profiling = profile;
@@ -136,7 +136,7 @@ static bool configure(KzConfig *config, PyObject *arguments, PyObject *keywords)
     config->queue = config->has_queue ? PyLong_AsVoidPtr(stream) : NULL;
     kz_config_set(config, &config->device, device);
     kz_config_set(config, &config->platform, platform);
-    kz_config_set(config, &config->cache_directory, cache);
+    kz_config_use_cache(config);
     return !PyErr_Occurred() && (!tuning || set_tuning(config, tuning));
 }
 

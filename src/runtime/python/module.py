@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -23,9 +23,7 @@ class Program:
         self.stub: str = description["stub"]
         self._module = module
         self._runtime = Runtime(self.backend, {})
-        self._abstract = {}
-        for about in abstract_types(description):
-            self._abstract[about["abstract"]] = about
+        self.abstract_types: dict[str, Abstract] = {}
         self.is_as_loaded = True
         # How to get the module in another process. `kenaz.load` has its own way.
         self.recipe: tuple[Callable[..., ModuleType], tuple[Any, ...]]
@@ -84,9 +82,11 @@ class Program:
 
     def restore(self, type_name: str, stored: bytes) -> object:
         """The handle whose `store`, or a C library's futhark_store_opaque_*, gave these bytes."""
-        if type_name not in self._abstract:
-            raise ValueError(f"{type_name!r} is none of the abstract types {list(self._abstract)}")
-        place = Abstract(self._abstract[type_name], "stored", self, 0)
+        place = self.abstract_types.get(type_name)
+        if not place:
+            raise ValueError(
+                f"{type_name!r} is none of the abstract types {list(self.abstract_types)}"
+            )
         hidden = bytes([True] * len(place.leaves))
         leaves = self._runtime.context().restore(type_name, place.codes, hidden, stored)
         pairs = zip(place.leaves, leaves, strict=True)
@@ -100,27 +100,6 @@ class Program:
         """Frees the memory that is kept for later calls."""
         for context in self._runtime.contexts:
             context.clear_caches()
-
-
-def abstract_types(description: Description) -> Iterator[Description]:
-    """Those that values can have, which in an array of sums lack its dimensions."""
-
-    def peel(about: Description, rank: int) -> Description:
-        peeled = about | {"rank": about["rank"] - rank}
-        if "abstract" in about:
-            peeled["abstract"] = about["abstract"].removeprefix("[]" * rank)
-        return peeled | {"members": [peel(member, rank) for member in about["members"]]}
-
-    def search(about: Description) -> Iterator[Description]:
-        if "abstract" in about:
-            yield about
-            return
-        for member in peel(about, about["rank"] * (about["form"] == "sum"))["members"]:
-            yield from search(member)
-
-    for entry in description["entries"]:
-        for about in [*entry["params"], entry["result"]]:
-            yield from search(about)
 
 
 class TypeName(str):

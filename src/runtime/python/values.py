@@ -25,41 +25,43 @@ OPERATORS: dict[str, Callable[[int, int], int]] = {
 class Owner(Protocol):
     """What the values of a module need of it."""
 
+    abstract_types: "dict[str, Abstract]"
+
     def runtime(self) -> Runtime: ...
 
     def restore(self, type_name: str, stored: bytes) -> object: ...
 
 
-def make_place(about: Description, path: str, owner: Owner, peeled: int = 0) -> Place:
-    """`peeled` counts the dimensions of the enclosing arrays of sums, which go by elements."""
-    rank = about["rank"] - peeled
+def make_place(about: Description, path: str, owner: Owner) -> Place:
+    rank = about["rank"]
     if "abstract" in about:
-        return Abstract(about, path, owner, peeled)
+        return Abstract(about, path, owner)
     if about["form"] == "plain":
         return Plain(path, about["element"], rank, owner.runtime)
     if about["form"] == "sum":
-        return (SumArray if rank else Sum)(about, path, owner, peeled)
+        return (SumArray if rank else Sum)(about, path, owner)
     if about["members"] and not about["members"][0]["name"]:  # an array of empty records
         if rank:
             return Plain(path, "unit", rank, owner.runtime)
         about = about | {"form": "tuple", "members": []}
-    return Record(about, path, owner, peeled)
+    return Record(about, path, owner)
 
 
-def plain_leaves(about: Description, path: str, owner: Owner, peeled: int) -> list[Plain]:
+def peel(about: Description, rank: int) -> Description:
+    """Without so many outer dimensions."""
+    names = {
+        key: about[key].removeprefix("[]" * rank) for key in ("type", "abstract") if key in about
+    }
+    members = [peel(member, rank) for member in about["members"]]
+    return about | names | {"rank": about["rank"] - rank, "members": members}
+
+
+def plain_leaves(about: Description, path: str, owner: Owner) -> list[Plain]:
     """All of a value's leaves, whatever hides or encloses them."""
     if about["form"] != "plain":
-        return [
-            leaf for each in about["members"] for leaf in plain_leaves(each, path, owner, peeled)
-        ]
-    is_erased = about["element"] == "unit" and about["rank"] == peeled
-    return (
-        [] if is_erased else [Plain(path, about["element"], about["rank"] - peeled, owner.runtime)]
-    )
-
-
-def leaf_codes(place: Place) -> bytes:
-    return b"".join(leaf_code(leaf.dtype, leaf.rank) for leaf in place.leaves)
+        return [leaf for each in about["members"] for leaf in plain_leaves(each, path, owner)]
+    is_erased = about["element"] == "unit" and about["rank"] == 0
+    return [] if is_erased else [Plain(path, about["element"], about["rank"], owner.runtime)]
 
 
 def on_host(leaf: Leaf, place: Plain) -> Leaf:
@@ -77,14 +79,13 @@ def is_buffer(leaf: Leaf) -> bool:
 class Record(Place):
     """A dict, or a tuple. An array of them is the same of arrays, or else a list of elements."""
 
-    def __init__(self, about: Description, path: str, owner: Owner, peeled: int) -> None:
-        super().__init__(path, about["type"].removeprefix("[]" * peeled))
-        self.rank = about["rank"] - peeled
+    def __init__(self, about: Description, path: str, owner: Owner) -> None:
+        super().__init__(path, about["type"])
+        self.rank = about["rank"]
         self.is_tuple = about["form"] == "tuple"
         self.names = [member["name"] for member in about["members"]]
         self.fields = [
-            make_place(member, f"{path}.{member['name']}", owner, peeled)
-            for member in about["members"]
+            make_place(member, f"{path}.{member['name']}", owner) for member in about["members"]
         ]
         self.leaves = [leaf for field in self.fields for leaf in field.leaves]
 
@@ -168,12 +169,12 @@ def evaluate(label: str, known: dict[str, int]) -> int:
 class Sum(Place):
     """A tuple of the constructor's name and its payload. A name alone will do for none."""
 
-    def __init__(self, about: Description, path: str, owner: Owner, peeled: int) -> None:
-        super().__init__(path, about["type"].removeprefix("[]" * peeled))
+    def __init__(self, about: Description, path: str, owner: Owner) -> None:
+        super().__init__(path, about["type"])
         tag, *constructors = about["members"]
         self.names = [constructor["name"] for constructor in constructors]
         self.payloads = [
-            Record(each | {"form": "tuple"}, f"{path}#{each['name']}", owner, peeled)
+            Record(each | {"form": "tuple"}, f"{path}#{each['name']}", owner)
             for each in constructors
         ]
         self.tag = Plain(path, tag["element"], 0, owner.runtime)
@@ -207,11 +208,11 @@ class Sum(Place):
 class SumArray(Place):
     """Nested lists of sums."""
 
-    def __init__(self, about: Description, path: str, owner: Owner, peeled: int) -> None:
-        super().__init__(path, about["type"].removeprefix("[]" * peeled))
-        self.rank = about["rank"] - peeled
-        self.element = Sum(about, f"{path}[]", owner, about["rank"])
-        self.leaves = plain_leaves(about, path, owner, peeled)
+    def __init__(self, about: Description, path: str, owner: Owner) -> None:
+        super().__init__(path, about["type"])
+        self.rank = about["rank"]
+        self.element = Sum(peel(about, self.rank), f"{path}[]", owner)
+        self.leaves = plain_leaves(about, path, owner)
 
     def flatten(self, value: Any, leaves: list[Leaf]) -> None:
         shape: tuple[int, ...] = ()
@@ -287,13 +288,14 @@ class Handle:
 
 
 class Abstract(Place):
-    def __init__(self, about: Description, path: str, owner: Owner, peeled: int) -> None:
-        super().__init__(path, about["abstract"].removeprefix("[]" * peeled))
+    def __init__(self, about: Description, path: str, owner: Owner) -> None:
+        super().__init__(path, about["abstract"])
         self.owner = owner
-        self.leaves = plain_leaves(about, path, owner, peeled)
-        self.codes = leaf_codes(self)
+        self.leaves = plain_leaves(about, path, owner)
+        self.codes = b"".join(leaf_code(leaf.dtype, leaf.rank) for leaf in self.leaves)
         for leaf in self.leaves:
             leaf.is_hidden = True
+        owner.abstract_types[self.type_name] = self
 
     def flatten(self, value: Any, leaves: list[Leaf]) -> None:
         """A handle from another module, such as an earlier build, is copied."""
