@@ -23,8 +23,6 @@ const char *import_path(const ModuleTerm *import)
 /* Null, with errno set, if there is no such file. */
 static const Source *find_source(const char *path)
 {
-    if (string_equal(path, "-"))
-        return NEW(Source, path, source_require("/dev/stdin")->text);
     if (!path_in_prelude(path))
         return source_read(path);
     const char *text = embedded_file(path + 1);
@@ -89,7 +87,9 @@ static void parse_with_imports(ParsedFiles *files, StringMap *seen, const char *
     if (string_map_get(seen, normal_path(path)) || (importer.source && path_in_prelude(path)))
         return;
     string_map_put(seen, normal_path(path), path);
-    ParsedFile file = {source_imported(path, importer)};
+    bool is_stdin = !importer.source && string_equal(path, "-");
+    ParsedFile file = {is_stdin ? NEW(Source, path, source_require("/dev/stdin")->text)
+                                : source_imported(path, importer)};
     file.declarations = parse_file(file.source);
     EACH (import, contents_of(file).imports)
         parse_with_imports(files, seen, import_path(import), import->location);
