@@ -152,9 +152,12 @@ static Strings reachable_params(const CodeGenerator *g, Routines clones)
 static const char *print_chooser(Text *text, Routines clones, const char *name)
 {
     Strings names = {0};
-    EACH (clone, clones)
+    bool are_one = true;
+    EACH (clone, clones) {
         PUSH(names, clone->name);
-    if (string_equal(names.at[0], LAST(names)))
+        are_one &= string_equal(clone->name, names.at[0]);
+    }
+    if (are_one)
         return names.at[0];
     bool is_entry = clones.at[0]->kind == ROUTINE_ENTRY;
     text_format(text, "static int %s(%s)\n{\n    return KZ_BEST_CLONE(%s)(%s);\n}\n\n", name,
