@@ -23,6 +23,9 @@ endif
 dependencies = [
   dependency('threads'),
   dependency('jansson', static: static),
+  dependency('libcmark', static: static),
+  dependency('libedit', static: static),
+  dependency('libpng', static: static),
   dependency('libmd', static: static),
   dependency('zlib', static: static),
   cc.find_library('m'),
@@ -58,6 +61,8 @@ subdir('src/ir')
 subdir('src/frontend')
 subdir('src/passes')
 subdir('src/backends')
+subdir('src/driver')
+subdir('src/tools')
 subdir('src/cli')
 
 sources += custom_target(

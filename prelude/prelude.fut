@@ -6,13 +6,19 @@ open import "math"
 open import "functional"
 open import "ad"
 
--- | Short names for conversions to and from `i32`.
+-- | Short for `f32.i32`.
 def r32 (x: i32) : f32 = f32.i32 x
 
+-- | Short for `f64.i32`.
 def r64 (x: i32) : f64 = f64.i32 x
+
+-- | Short for `i32.f32`, which truncates.
 def t32 (x: f32) : i32 = i32.f32 x
+
+-- | Short for `i32.f64`, which truncates.
 def t64 (x: f64) : i32 = i32.f64 x
 
+-- | `!` as a function.
 def not (x: bool) : bool = !x
 
 -- | The identity, but the optimiser cannot see through it.

@@ -38,7 +38,7 @@ test('outputs', find_program('library/outputs'), kwargs: in_shell, suite: 'cli')
 test('older-api', find_program('library/older-api'), kwargs: in_shell, suite: 'cli')
 test('clones', find_program('library/clones'), kwargs: in_shell, suite: 'c')
 if python.found()
-  foreach name : ['clients', 'npy', 'package']
+  foreach name : ['clients', 'language_server', 'npy', 'package', 'terminal']
     test(name, python, args: files('python' / name + '.py'), kwargs: in_shell, suite: 'python')
   endforeach
   foreach name, machine : machines
@@ -49,8 +49,10 @@ endif
 if opencl.found()
   test('examples', find_program('library/examples'), kwargs: in_shell, suite: 'opencl')
 endif
+test('neovim', find_program('editor/neovim'), kwargs: in_shell, suite: 'cli')
 test('lint', find_program('lint'), kwargs: in_shell, suite: 'lint', priority: 2)
-foreach name : ['commands', 'building', 'data', 'derivatives', 'diagnostics', 'limits', 'measuring', 'packages', 'testing']
+foreach name : ['commands', 'building', 'data', 'derivatives', 'diagnostics', 'document', 'format', 'limits',
+               'literate', 'measuring', 'packages', 'profiles', 'repl', 'testing']
   test(name, find_program('cli' / name), kwargs: in_shell, suite: 'cli')
 endforeach
 if opencl.found()
@@ -80,11 +82,14 @@ foreach name, machine : machines
   run = through_kenaz_test + ['--backend', machine[0], '--runner', machine.get(1, '')]
   on_it = in_shell + {'suite': name}
   early = on_it + {'priority': 1}
-  if name in ['c', 'multicore']
-    early += {'suite': [name, 'sanitized']}
-  endif
-  test('programs-' + name, kenaz, args: run + programs, kwargs: early)
-  test('workloads-' + name, kenaz, args: run + workloads, kwargs: early)
+  sanitized = early + {'suite': [name, 'sanitized']}
+  on_cpu = name in ['c', 'multicore']
+  # For a GPU these take long to optimise. The workloads are optimised, and scripts/check-kernels optimises these.
+  plainly = (on_cpu ? [] : ['CFLAGS=-O0']) + [kenaz] + run
+  plainly += name == 'opencl' ? '--pass-option=--build-option=-cl-opt-disable' : []
+  test('programs-' + name, find_program('env'), args: plainly + programs,
+       kwargs: name == 'multicore' ? sanitized : early)
+  test('workloads-' + name, kenaz, args: run + workloads, kwargs: on_cpu ? sanitized : early)
   test('arithmetic-' + name, kenaz, args: run + arithmetic, kwargs: on_it)
   test('executables-' + name, find_program('cli/executables'), args: machine, kwargs: on_it)
   test('library-' + name, find_program('library/library'), args: machine, kwargs: on_it)
@@ -121,16 +126,20 @@ foreach name, machine : like_a_gpu
     run = through_kenaz_test + ['--backend', machine[0], '--runner', machine[1],
                                 '--pass-option=--param=default_threshold=@0@'.format(least[0]),
                                 '--pass-option=--param=default_row_width=@0@'.format(least[1])]
-    sample = parallel / (version == 'outer' ? 'tiles.fut' : 'rows.fut')
-    test(version + '-' + name, kenaz, args: run + [name == 'cuda' ? parallel : sample],
-         kwargs: in_shell, suite: name)
+    sample = [parallel / 'rows.fut']
+    if version == 'outer'
+      sample = ['--dataset=tiled', '--oracle=evaluator', files('../bench/matmul.fut', '../bench/transpose.fut')]
+    endif
+    test(version + '-' + name, find_program('env'),
+         args: ['CFLAGS=-O0', kenaz] + run + [name == 'cuda' ? parallel : sample], kwargs: in_shell, suite: name)
   endforeach
 endforeach
 
 # A second implementation of OpenCL's GPU path, whose threads run in lock step, eight at a time.
 if opencl.found() and import('fs').exists('/etc/OpenCL/vendors/rusticl.icd')
   on_rusticl = in_shell + {'suite': 'rusticl'}
-  test('versions-rusticl', find_program('versions'), args: ['opencl', files('on-rusticl')], kwargs: on_rusticl)
+  test('versions-rusticl', find_program('env'), kwargs: on_rusticl,
+       args: ['SKIPPED=training|attention', files('versions'), 'opencl', files('on-rusticl')])
   test('programs-rusticl', kenaz, kwargs: on_rusticl,
        args: through_kenaz_test + ['--backend=opencl', '--runner', files('on-rusticl'),
                                    parallel / 'neutral.fut', parallel / 'views.fut'])

@@ -13,7 +13,8 @@
 
 #include <string.h>
 
-static const char CORE_FILES[] = "buffer.c leaf.c config.c context.c memory.c profile.c entry.c";
+static const char CORE_FILES[] =
+    "buffer.c leaf.c config.c context.c memory.c probes.c profile.c entry.c";
 static const char COMMAND_LINE_FILES[] = "number.c npy_read.c data_read.c options.c settings.c";
 static const char OBJECT_FILES[] = "object.c stored.c";
 static const char SERVER_FILES[] = "value_file.c server.c commands.c";
@@ -270,12 +271,6 @@ static const char *library_header(const char *declarations, Backend backend, con
     return text_string(&unit->text);
 }
 
-static bool is_trace(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->exp.kind == EXP_TRACE;
-}
-
 Library assemble_library(Clones clones, Artifact artifact)
 {
     const Program *program = clones.at[0];
@@ -293,7 +288,7 @@ Library assemble_library(Clones clones, Artifact artifact)
     Api api = include_interface(unit, program, code, artifact);
     include_core(unit, backend);
     include_files(unit, OBJECT_FILES);
-    if (program_contains(program, is_trace, NULL))
+    if (program_contains(program, stm_is_trace, NULL))
         include_files(unit, TRACING_FILES);
     ApiText text = api_text(&api, backend_name(backend), BACKENDS[backend].raw_type);
     text_put(&unit->text, text.definitions);

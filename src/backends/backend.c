@@ -40,6 +40,8 @@ bool backend_is_gpu(Backend backend)
 
 void backend_use_target(Backend backend)
 {
+    target_use_plain();
+    current_target.is_alone = backend == BACKEND_C;
     if (BACKENDS[backend].use_target)
         BACKENDS[backend].use_target();
 }

@@ -26,7 +26,7 @@ static void generate_clone(CodeGenerator *g, const Program *program, Instruction
 {
     int first = g->routines.count;
     g->program = program;
-    g->functions = g->lowered = (StringMap){0};
+    g->functions = g->lowered = g->outside_nests = (StringMap){0};
     g->constant_numbers = (IdMap){0};
     lower_program(g);
     EACH (routine, DROP(g->routines, first))
@@ -103,6 +103,38 @@ static void print_params(Text *text, const CodeGenerator *g)
     text_put(text, "    {NULL, KZ_PARAM_USER},\n};\n\n");
 }
 
+/* The lines are cut short of the longest string that C99 promises. */
+static const char *probe_description(const Probe *probe)
+{
+    enum { MOST_LINES = 400, LONGEST_PATHS = 1500 };
+    json_t *files = json_object();
+    size_t paths = 0;
+    EACH (at,
+          TAKE(probe->lines, probe->lines.count < MOST_LINES ? probe->lines.count : MOST_LINES)) {
+        const char *path = utf8_mended(at.source->path);
+        if (!json_object_get(files, path) && (paths += strlen(path)) < LONGEST_PATHS)
+            json_object_set_new(files, path, json_array());
+        json_array_append_new(json_object_get(files, path), json_integer(at.line));
+    }
+    const char *object = json_print(
+        json_pack("{ss so so}", "name", probe->name, "location",
+                  json_text(probe->location.source ? location_text(probe->location) : ""), "lines",
+                  files),
+        JSON_COMPACT);
+    return string_copy(object + 1, strlen(object) - strlen("{}\n"));
+}
+
+static void print_probes(Text *text, const CodeGenerator *g)
+{
+    text_put(text, "static const KzProbe kz_probes[] = {\n");
+    EACH (probe, g->probes) {
+        text_put(text, "    {");
+        text_quote(text, probe_description(probe));
+        text_format(text, ", %d, %d},\n", probe->is_loop, probe->is_bound);
+    }
+    text_put(text, "    {NULL, 0, 0},\n};\n\n");
+}
+
 /* ---- The tuning parameters that an entry point can reach ---- */
 
 typedef struct {
@@ -173,6 +205,7 @@ static const char *tables_text(const CodeGenerator *g)
     const char *initialise = print_chooser(&text, g->initialisers, "kz_initialise");
     print_strings(&text, "kz_failures", g->failures);
     print_params(&text, g);
+    print_probes(&text, g);
     if (device)
         print_device(&text, device);
 
@@ -181,6 +214,7 @@ static const char *tables_text(const CodeGenerator *g)
                 "    .initialise = %s,\n    .failures = kz_failures,\n"
                 "    .failure_values = %d,\n    .params = kz_params,\n    .param_count = %d,\n",
                 g->constant_count, initialise, g->failure_values, g->params.count);
+    text_format(&text, "    .probes = kz_probes,\n    .probe_count = %d,\n", g->probes.count);
     if (device)
         text_format(&text,
                     "    .kernel_source = kz_kernel_source,\n    .kernels = kz_kernels,\n"

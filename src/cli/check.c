@@ -2,7 +2,7 @@
 
 static int check(Strings operands)
 {
-    program_validate(sole_operand(operands));
+    workspace_validate(workspace_new(chosen_options()), sole_operand(operands));
     return STATUS_OK;
 }
 

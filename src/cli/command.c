@@ -1,22 +1,14 @@
 #include "cli/command.h"
 
-#include "frontend/frontend.h"
-#include "ir/check.h"
-#include "ir/text.h"
-#include "support/file.h"
+#include "backends/backend.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 Strings command_options;
-bool check_ir;
 
 static bool hide_warnings, warnings_are_errors;
-static LowerOptions lowering;
+static WorkspaceOptions chosen;
 
 void print_version(void)
 {
@@ -44,73 +36,57 @@ const KzOption WARNING_OPTIONS[] = {
 };
 
 const KzOption LOWERING_OPTIONS[] = {
-    {0, "safe", NULL, kz_take_flag, &lowering.safe, "Keep the checks that #[unsafe] would drop"},
-    {0, "fast-math", NULL, kz_take_flag, &lowering.fast_math,
+    {0, "safe", NULL, kz_take_flag, &chosen.lowering.safe,
+     "Keep the checks that #[unsafe] would drop"},
+    {0, "fast-math", NULL, kz_take_flag, &chosen.lowering.fast_math,
      "Allow multiply-adds, approximations and TF32"},
-    {0, "entry-point", "NAME", take_strings, &lowering.entry_points,
+    {0, "debug-nans", NULL, kz_take_flag, &chosen.lowering.debug_nans,
+     "Stop where a NaN or an infinity is first made"},
+    {0, "entry-point", "NAME", take_strings, &chosen.lowering.entry_points,
      "Treat this top-level function as an entry point too"},
-    {0, "check-ir", NULL, kz_take_flag, &check_ir, "Check the IR after every step"},
+    {0, "check-ir", NULL, kz_take_flag, &chosen.passes.check_ir, "Check the IR after every step"},
     {0},
 };
 
-bool take_strings(void *target, const char *argument)
+static bool take_vector_bits(void *slot, const char *text)
 {
-    PUSH(*(Strings *)target, argument);
-    return true;
+    const int64_t *bits = slot;
+    return kz_take_count(slot, text) && (*bits == 128 || *bits == 256 || *bits == 512);
 }
 
-bool take_list(void *target, const char *argument)
+static bool take_verbose(void *slot, const char *path)
 {
-    APPEND(*(Strings *)target, string_split(argument, ", "));
-    return true;
+    chosen.passes.shows_times = true;
+    return kz_take_text(slot, path);
 }
 
-bool looks_like_source(const char *path)
+const KzOption PASS_OPTIONS[] = {
+    {0, "remarks", NULL, kz_take_flag, &chosen.passes.shows_remarks,
+     "Say by line what was fused, launched, copied and checked"},
+    {0, "remarks-json", "FILE", kz_take_text, &chosen.passes.remarks_path,
+     "Write the same as JSON; - is standard output"},
+    {0, "time-passes", NULL, kz_take_flag, &chosen.passes.shows_times,
+     "Print each step's time, allocation and operation counts"},
+    {'v', "verbose", "[=FILE]", take_verbose, &chosen.passes.fault_path,
+     "Likewise, and after an internal error save the IR here"},
+    {0, "disable", "PASS|RULE", take_list, &chosen.passes.disabled,
+     "Leave out these passes or rewrite rules"},
+    {0, "vector-bits", "128|256|512", take_vector_bits, &chosen.passes.vector_bits,
+     "Make a CPU's vectors for registers this wide"},
+    {0},
+};
+
+bool take_backend(void *backend, const char *name)
 {
-    EACH (extension, LIST(Strings, ".fut", ".kir", ".c", ".h"))
-        if (string_ends_with(path, extension))
-            return true;
-    return false;
+    return backend_find(name, backend);
 }
 
-bool is_same_file(const char *path, const char *other)
+WorkspaceOptions chosen_options(void)
 {
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-static void require_writable(const char *path)
-{
-    if (looks_like_source(path))
-        fatal_error("%s looks like a program, and will not be overwritten", path);
-    if (access(path, W_OK) != 0 && access(path_beside(path, "."), W_OK) != 0 &&
-        !string_equal(path, "-"))
-        fatal_error("cannot write %s: %s", path, strerror(errno));
-}
-
-void output_check(const char *path, Strings inputs)
-{
-    if (!path)
-        return;
-    require_writable(path);
-    EACH (input, inputs)
-        if (input && is_same_file(path, input))
-            fatal_error("%s is an input, and will not be overwritten", path);
-}
-
-void output_write(const char *path, const char *text)
-{
-    require_writable(path);
-    if (string_equal(path, "-"))
-        fputs(text, stdout);
-    else
-        file_write(path, text, strlen(text));
-}
-
-Strings entry_points_for(const char *name)
-{
-    return string_equal(name, "main") ? (Strings){0} : LIST(Strings, name);
+    chosen.warnings = warnings_are_errors ? WARNINGS_FATAL
+                      : hide_warnings     ? WARNINGS_HIDDEN
+                                          : WARNINGS_SHOWN;
+    return chosen;
 }
 
 const char *sole_operand(Strings operands)
@@ -118,47 +94,4 @@ const char *sole_operand(Strings operands)
     if (operands.count != 1)
         fatal_error("expected one program, but got %d; try --help", operands.count);
     return operands.at[0];
-}
-
-static const Program *load_ir(const char *path)
-{
-    const Program *program = program_parse(source_require(path), vocabulary_standard());
-    program_check(program);
-    return program;
-}
-
-static const Checked *check_source(const char *path)
-{
-    warning_policy = warnings_are_errors ? WARNINGS_FATAL
-                     : hide_warnings     ? WARNINGS_HIDDEN
-                                         : WARNINGS_SHOWN;
-    return frontend_check(path);
-}
-
-static void require_entry(const Program *program, const char *path, const char *name)
-{
-    EACH (function, program->functions)
-        if (function->entry && string_equal(function->entry->name, name))
-            return;
-    fatal_error("%s defines no `%s` to make an entry point of", path, name);
-}
-
-const Program *program_load(const char *path, Strings entry_points)
-{
-    if (string_ends_with(path, ".kir"))
-        return load_ir(path);
-    LowerOptions options = lowering;
-    APPEND(options.entry_points, entry_points);
-    const Program *program = frontend_lower(check_source(path), options);
-    EACH (name, lowering.entry_points)
-        require_entry(program, path, name);
-    return program;
-}
-
-void program_validate(const char *path)
-{
-    if (string_ends_with(path, ".kir"))
-        load_ir(path);
-    else
-        check_source(path);
 }

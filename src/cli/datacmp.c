@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/values.h"
+#include "driver/values.h"
 
 static bool print_difference(void *differs, const char *difference)
 {

@@ -1,6 +1,6 @@
 /* `kenaz dataset`. Formats and bounds apply to the generators that follow them. */
 #include "cli/command.h"
-#include "cli/values.h"
+#include "driver/values.h"
 
 #include <string.h>
 

@@ -1,20 +1,23 @@
 /* `kenaz dev`: each option that looks at the passes adds an observer to the driver. */
 #include "backends/generate.h"
 #include "cli/command.h"
-#include "cli/evaluation.h"
-#include "cli/pass_options.h"
+#include "driver/evaluation.h"
+#include "driver/passes.h"
 #include "ir/target.h"
 #include "ir/text.h"
 #include "passes/rules.h"
+#include "support/ambient.h"
 #include "support/remarks.h"
+#include "tools/profile/profile.h"
 
 #include <stdio.h>
 
 static const char *pipeline_name, *pass_names, *dump_dir, *html_path, *graph_path, *input_path;
-static const char *entry_name = "main";
+static const char *entry_name = "main", *profile_path;
 static Backend target = BACKEND_OPENCL;
 static Strings annotations, dumps_before, dumps_after;
 static DumpOptions view;
+static int64_t fuel = INT64_MAX;
 static bool list_passes, differences, trace_rules;
 
 static bool take_gpu_backend(void *backend, const char *name)
@@ -37,10 +40,11 @@ static const KzOption OPTIONS[] = {
     {0, "diff", NULL, kz_take_flag, &differences, "Print only what those passes, or all, changed"},
     {0, "dump-dir", "DIR", kz_take_text, &dump_dir, "Write NN-pass.kir after each pass"},
     {0, "html", "FILE", kz_take_text, &html_path, "Write a page with a column for each pass"},
+    {0, "profile", "FILE", kz_take_text, &profile_path, "Show this profile's times on that page"},
     {0, "fusion-graph", "FILE", kz_take_text, &graph_path,
      "Write the nests before and after fusion, for Graphviz"},
     {0, "trace-rules", NULL, kz_take_flag, &trace_rules, "Print every rewrite"},
-    {0, "fuel", "N", kz_take_count, &rule_control.fuel, "Make only the first N rewrites"},
+    {0, "fuel", "N", kz_take_count, &fuel, "Make only the first N rewrites"},
     {0, "validate", "INPUT", kz_take_text, &input_path,
      "Name the rewrite that changes the result for this input"},
     {'e', "entry", "NAME", kz_take_text, &entry_name, "Validate this function instead of main"},
@@ -91,6 +95,7 @@ static void require_function(const Program *program, const char *name)
 
 static Observer *page;
 static const char *program_path;
+static const Profile *profile;
 static Compilation compilation;
 
 static void print_application(Application application)
@@ -102,7 +107,8 @@ static void print_application(Application application)
 static bool shows_steps(void)
 {
     return dumps_before.count > 0 || dumps_after.count > 0 || differences || dump_dir ||
-           html_path || graph_path || trace_rules || input_path || pass_options_report();
+           html_path || graph_path || trace_rules || input_path ||
+           passes_report(chosen_options().passes);
 }
 
 static void add_observers(Compilation *c)
@@ -128,6 +134,8 @@ static void add_observers(Compilation *c)
     }
     if (html_path)
         PUSH(c->options.observers, page = observe_page(view.function));
+    if (profile)
+        profile_annotate(profile, page);
     rule_control.watch = trace_rules ? print_application : NULL;
 }
 
@@ -136,17 +144,17 @@ static const char *cuda_kernels(void)
 {
     const Target target = current_target;
     const struct RuleControl control = rule_control;
-    const bool remarking = remarks_wanted;
+    const bool remarking = ambient->remarks_wanted;
     target_use_cuda();
     rule_control.applied = 0;
     rule_control.watch = NULL;
-    remarks_wanted = false;
+    ambient->remarks_wanted = false;
     const Program *program =
         pipeline_run(compilation.pipeline, compilation.input, (PassOptions){0});
     const char *kernels = backend_generated_code(program, BACKEND_CUDA).kernels;
     current_target = target;
     rule_control = control;
-    remarks_wanted = remarking;
+    ambient->remarks_wanted = remarking;
     return kernels;
 }
 
@@ -164,8 +172,9 @@ static void write_page(const Program *program)
     output_write(html_path, page_text(page, program_path));
 }
 
-static void finish(const Program *program)
+static void finish(void *context, const Program *program)
 {
+    (void)context;
     if (html_path)
         write_page(program);
     if (input_path)
@@ -178,27 +187,34 @@ static int dev(Strings operands)
 {
     if (list_passes)
         return print_passes();
-    if (!pipeline_name && !pass_names && shows_steps())
-        pipeline_name = "gpu";
     program_path = sole_operand(operands);
-    backend_use_target(target);
-    output_check(html_path, LIST(Strings, program_path, input_path));
+    if (profile_path && !html_path)
+        fatal_error("--profile needs --html=FILE, where its times are shown");
+    profile = profile_path ? profile_of_program(profile_path, program_path) : NULL;
+    if (!pipeline_name && !pass_names && shows_steps())
+        pipeline_name = profile && profile_is_of_cpu(profile) ? "seq" : "gpu";
+    Workspace *workspace = workspace_new(chosen_options());
+    passes_check_outputs(workspace->options.passes, program_path);
+    output_check(html_path, LIST(Strings, program_path, input_path, profile_path));
     output_check(graph_path, LIST(Strings, program_path, input_path));
     view.annotations = tables_named(annotations);
-    Compilation c = passes_prepare(program_path, entry_points_for(entry_name),
-                                   pipeline_name ? pipeline_named(pipeline_name) : (Pipeline){0},
-                                   pipeline_of_passes(pass_names ?: ""));
+    Backend backend = string_equal(pipeline_name ?: "", "seq") ? BACKEND_C : target;
+    passes_begin(workspace, backend, PORTABLE_VECTOR_BYTES);
+    rule_control.fuel = fuel;
+    Compilation c = passes_prepare(
+        workspace, workspace_load(workspace, program_path, entry_points_for(entry_name)),
+        pipeline_name ? pipeline_named(pipeline_name) : (Pipeline){0},
+        pipeline_of_passes(pass_names ?: ""));
     if (view.function)
         require_function(c.input, view.function);
     c.options.check = true;
     c.finish = finish;
-    c.finish_command = LIST(Strings, "kenaz",
-                            string_equal(pipeline_name ?: "", "seq") ? "c" : backend_name(target));
+    c.finish_command = LIST(Strings, "kenaz", backend_name(backend));
     if (target != BACKEND_OPENCL)
         PUSH(c.pass_arguments, format("--target=%s", backend_name(target)));
     add_observers(&c);
     compilation = c;
-    passes_run(c);
+    passes_run(workspace, c);
     return STATUS_OK;
 }
 

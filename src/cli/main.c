@@ -6,10 +6,14 @@
 #include <string.h>
 
 static const Command *const COMMANDS[] = {
-    &command_c,        &command_multicore, &command_opencl,  &command_cuda,         &command_hip,
-    &command_python,   &command_check,     &command_run,     &command_test,         &command_bench,
-    &command_autotune, &command_profile,   &command_dataset, &command_datacmp,      &command_pkg,
-    &command_imports,  &command_defs,      &command_hash,    &command_check_syntax, &command_dev,
+    &command_c,       &command_multicore,    &command_opencl,   &command_cuda,
+    &command_hip,     &command_python,       &command_check,    &command_run,
+    &command_repl,    &command_eval,         &command_script,   &command_literate,
+    &command_fmt,     &command_doc,          &command_lsp,      &command_test,
+    &command_bench,   &command_benchcmp,     &command_autotune, &command_profile,
+    &command_dataset, &command_dataget,      &command_datacmp,  &command_pkg,
+    &command_imports, &command_defs,         &command_query,    &command_tokens,
+    &command_hash,    &command_check_syntax, &command_thanks,   &command_dev,
 };
 
 static void print_commands(FILE *file)

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/evaluation.h"
+#include "driver/evaluation.h"
 
 static const char *entry_name = "main";
 static KzFormat result_format;
@@ -14,8 +14,11 @@ static const KzOption OPTIONS[] = {
 
 static int run(Strings operands)
 {
-    const Program *program = program_load(sole_operand(operands), entry_points_for(entry_name));
-    pipeline_run((Pipeline){0}, program, (PassOptions){.check = check_ir});
+    Workspace *workspace = workspace_new(chosen_options());
+    const Program *program =
+        workspace_load(workspace, sole_operand(operands), entry_points_for(entry_name));
+    pipeline_run((Pipeline){0}, program,
+                 (PassOptions){.check = workspace->options.passes.check_ir});
     const Function *function = entry_named(program, entry_name);
     EACH (result, entry_evaluate(program, function, arguments_read(function, "-")))
         kz_data_write(stdout, result, result_format);

@@ -20,8 +20,7 @@ const char *import_path(const ModuleTerm *import)
     return normal_path(path_beside(import->location.source->path, format("%s.fut", import->text)));
 }
 
-/* Null, with errno set, if there is no such file. */
-static const Source *find_source(const char *path)
+const Source *source_find(const char *path)
 {
     if (!path_in_prelude(path))
         return source_read(path);
@@ -32,7 +31,7 @@ static const Source *find_source(const char *path)
 
 const Source *source_imported(const char *path, Location importer)
 {
-    const Source *source = find_source(path);
+    const Source *source = source_find(path);
     if (!source && importer.source)
         user_error(importer, "cannot read `%s`: %s", path, strerror(errno));
     if (!source)
@@ -44,7 +43,7 @@ const Source *source_imported(const char *path, Location importer)
 
 typedef struct {
     Declarations definitions;
-    VEC(const ModuleTerm *) imports;
+    Imports imports;
 } FileContents;
 
 static void list_declarations(FileContents *contents, Declarations declarations);
@@ -81,6 +80,11 @@ Declarations file_definitions(ParsedFile file)
     return contents_of(file).definitions;
 }
 
+Imports file_imports(ParsedFile file)
+{
+    return contents_of(file).imports;
+}
+
 static void parse_with_imports(ParsedFiles *files, StringMap *seen, const char *path,
                                Location importer)
 {
@@ -91,7 +95,7 @@ static void parse_with_imports(ParsedFiles *files, StringMap *seen, const char *
     ParsedFile file = {is_stdin ? NEW(Source, path, source_require("/dev/stdin")->text)
                                 : source_imported(path, importer)};
     file.declarations = parse_file(file.source);
-    EACH (import, contents_of(file).imports)
+    EACH (import, file_imports(file))
         parse_with_imports(files, seen, import_path(import), import->location);
     PUSH(*files, file);
 }

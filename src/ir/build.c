@@ -38,7 +38,7 @@ Operands emit_certified(Builder *b, Operands certificates, Exp exp)
             PUSH(pending, certificate);
 
     Operand folded;
-    if (exp_fold(&exp, &folded)) {
+    if (exp_fold_under(b->attributes, &exp, &folded)) {
         if (pending.count == 0)
             return LIST(Operands, folded);
         exp = (Exp){EXP_USE, .use = {folded}};

@@ -37,6 +37,9 @@ Operand emit_value(Builder *builder, Exp exp);
  * shape that the array has. */
 bool exp_fold(const Exp *exp, Operand *result);
 
+/* Likewise for a statement with these attributes, which may ask to see where a NaN is made. */
+bool exp_fold_under(unsigned attributes, const Exp *exp, Operand *result);
+
 /* ---- Shorthands ---- */
 
 Operand emit_unary(Builder *builder, ScalarOp op, Operand a);

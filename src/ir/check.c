@@ -291,7 +291,9 @@ static void check_exp(Checker *c, const Stm *stm)
             "no such lane");
     case EXP_ASSERT:
         EACH (part, exp->assertion.message)
-            if (operand_prim(part.value) != PRIM_UNIT)
+            if (prim_is_float(operand_prim(part.value)))
+                check_kind(c, part.value, KIND_NUMBER);
+            else if (operand_prim(part.value) != PRIM_UNIT)
                 check_sizes(c, LIST(Operands, part.value));
         return check_type(c, type_scalar(PRIM_BOOL), exp->assertion.condition);
     case EXP_INDEX:

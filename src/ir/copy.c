@@ -165,6 +165,18 @@ const Function *copy_function(Copier *c, const Function *function)
     return copy;
 }
 
+const Function *copy_function_closed(Copier *c, const Function *function, Vars captured)
+{
+    Vars params = {0};
+    EACH (var, captured) {
+        PUSH(params, var_new(var->name, copy_type(c, operand_type(operand_of(var)))));
+        copier_map(c, var, operand_of(LAST(params)));
+    }
+    Function *closed = duplicate(copy_function(c, function), sizeof *function);
+    closed->params = CONCAT(params, closed->params);
+    return closed;
+}
+
 const Program *copy_program(Copier *c, const Program *program)
 {
     Program *copy = NEW(Program, .lore = c->builder->lore);

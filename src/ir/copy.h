@@ -55,6 +55,9 @@ Operands copy_apply(Copier *copier, Lambda lambda, Operands arguments);
 
 const Function *copy_function(Copier *copier, const Function *function);
 
+/* With new parameters before its own for these free variables, each of which follows its sizes. */
+const Function *copy_function_closed(Copier *copier, const Function *function, Vars captured);
+
 /* The whole program, in the builder's lore. */
 const Program *copy_program(Copier *copier, const Program *program);
 

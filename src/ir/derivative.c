@@ -74,3 +74,9 @@ const Derivative *exp_derivative(const Exp *exp)
 {
     return exp->kind == EXP_OP && exp->op.info->visit == visit_derivative ? exp->op.data : NULL;
 }
+
+bool stm_is_derivative(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return exp_derivative(&stm->exp);
+}

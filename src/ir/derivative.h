@@ -23,3 +23,6 @@ extern const OpInfo op_recall;
 
 /* The payload of any of these, and otherwise null. */
 const Derivative *exp_derivative(const Exp *exp);
+
+/* A test for stm_contains and its like. */
+bool stm_is_derivative(const Stm *stm, void *unused);

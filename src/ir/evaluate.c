@@ -16,9 +16,18 @@ typedef struct {
     int running;
 } ActiveFunction;
 
+typedef struct Activation {
+    const Stm *call; /* null for an entry point */
+    const ActiveFunction *callee;
+    Values saved;
+    const struct Activation *outer;
+} Activation;
+
 struct Evaluator {
     VEC(Value *) cells; /* by id */
     StringMap callees;
+    const Activation *innermost;
+    Watcher *watcher;
     int depth;
     bool is_narrow; /* in a kernel whose sizes are small */
 };
@@ -128,6 +137,13 @@ static Value evaluate_computation(Evaluator *e, const Stm *stm, Operands operand
     return vector;
 }
 
+static const char *real_text(Scalar real)
+{
+    char text[KZ_ELEMENT_TEXT_BYTES];
+    KzElement element = kz_element_named(PRIM_NAMES[real.prim], strlen(PRIM_NAMES[real.prim]));
+    return string_copy(text, (size_t)kz_real_text(text, element, scalar_real(real)));
+}
+
 static Value evaluate_assert(Evaluator *e, const Assert *assertion)
 {
     if (evaluate_size(e, assertion->condition))
@@ -135,7 +151,9 @@ static Value evaluate_assert(Evaluator *e, const Assert *assertion)
     Text text = {0};
     EACH (part, assertion->message) {
         text_put(&text, part.text);
-        if (operand_prim(part.value) != PRIM_UNIT)
+        if (prim_is_float(operand_prim(part.value)))
+            text_put(&text, real_text(evaluate_operand(e, part.value).scalar));
+        else if (operand_prim(part.value) != PRIM_UNIT)
             text_format(&text, "%" PRId64, evaluate_size(e, part.value));
     }
     text_put(&text, "\n");
@@ -145,6 +163,8 @@ static Value evaluate_assert(Evaluator *e, const Assert *assertion)
 static Value evaluate_trace(Evaluator *e, const Traced *traced)
 {
     Value value = evaluate_operand(e, traced->value);
+    if (traced->is_quiet)
+        return value;
     int64_t number = 0;
     KzData data = {kz_element_named(traced->element, strlen(traced->element)), value.shape.count};
     if (data.rank == 0)
@@ -152,8 +172,8 @@ static Value evaluate_trace(Evaluator *e, const Traced *traced)
     data.bytes = data.rank == 0 ? (const char *)&number : value_copy(value).block.bytes;
     EACH_INDEX (i, value.shape)
         data.shape[i] = value.shape.at[i];
-    fprintf(stderr, "%s: ", traced->label);
-    kz_data_write(stderr, &data, KZ_TEXT);
+    fprintf(e->watcher->traces, "%s: ", traced_heading(traced));
+    kz_data_write(e->watcher->traces, &data, KZ_TEXT);
     return value;
 }
 
@@ -291,17 +311,21 @@ static Values evaluate_loop(Evaluator *e, const Loop *loop)
     }
 }
 
-static Values evaluate_call(Evaluator *e, const char *name, Values arguments)
+static Values evaluate_call(Evaluator *e, const Stm *call, const char *name, Values arguments)
 {
     enum { DEEPEST = 500000 };
     ActiveFunction *callee = string_map_get(&e->callees, name);
     Values saved = callee->running ? evaluate_operands(e, operands_of(callee->vars)) : (Values){0};
-    if (++e->depth > DEEPEST)
-        fatal_error("%s: calls nest more than %d deep", location_text(activity.location), DEEPEST);
+    if (++e->depth > DEEPEST || stack_is_short())
+        fatal_error("%s: calls nest more than %d deep", location_text(activity.location),
+                    e->depth - 1);
+    Activation activation = {call, callee, saved, e->innermost};
+    e->innermost = &activation;
     callee->running++;
     const Function *function = callee->function;
     Values results = evaluate_lambda(e, (Lambda){function->params, function->body}, arguments);
     callee->running--;
+    e->innermost = activation.outer;
     e->depth--;
     EACH_INDEX (i, saved)
         *cell_of(e, callee->vars.at[i]) = saved.at[i];
@@ -310,7 +334,8 @@ static Values evaluate_call(Evaluator *e, const char *name, Values arguments)
 
 /* ---- Statements ---- */
 
-static Value evaluate_single(Evaluator *e, const Stm *stm)
+/* Its many locals would otherwise lie in the frame of every call of the program. */
+__attribute__((noinline)) static Value evaluate_single(Evaluator *e, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
     switch (exp->kind) {
@@ -346,6 +371,8 @@ static void evaluate_stm(Evaluator *e, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
     Values results;
+    if (e->watcher->before)
+        e->watcher->before(e->watcher, e, stm);
     activity.location = stm->location;
     switch (exp->kind) {
     case EXP_ACCUMULATE:
@@ -363,7 +390,8 @@ static void evaluate_stm(Evaluator *e, const Stm *stm)
         results = evaluate_loop(e, &exp->loop);
         break;
     case EXP_CALL:
-        results = evaluate_call(e, exp->call.function, evaluate_operands(e, exp->call.arguments));
+        results =
+            evaluate_call(e, stm, exp->call.function, evaluate_operands(e, exp->call.arguments));
         break;
     case EXP_OP:
         results = ZEROED(Values, stm->pattern.count);
@@ -404,9 +432,10 @@ static void list_binders_of(Visitor *visitor, const Body **body)
     visit_body_contents(visitor, *body);
 }
 
-Evaluator *evaluator_new(const Program *program)
+Evaluator *evaluator_watched(const Program *program, Watcher *watcher, Vars free, Values values)
 {
-    Evaluator *e = allocate(sizeof *e);
+    Evaluator *e = NEW(Evaluator, .watcher = watcher);
+    bind_all(e, free, values);
     EACH (function, program->functions) {
         ActiveFunction *callee =
             NEW(ActiveFunction, {VISIT_READ, NULL, list_binder, list_binders_of}, function);
@@ -415,6 +444,28 @@ Evaluator *evaluator_new(const Program *program)
     }
     evaluate_body(e, program->constants);
     return e;
+}
+
+Evaluator *evaluator_new(const Program *program)
+{
+    return evaluator_watched(program, NEW(Watcher, .traces = stderr), (Vars){0}, (Values){0});
+}
+
+const Stm *evaluator_call(const Evaluator *e, int level)
+{
+    const Activation *activation = e->innermost;
+    while (activation && level-- > 0)
+        activation = activation->outer;
+    return activation ? activation->call : NULL;
+}
+
+const Value *evaluator_peek(const Evaluator *e, int levels, const Var *var)
+{
+    const Value *value = var->id < e->cells.count ? e->cells.at[var->id] : NULL;
+    for (const Activation *a = e->innermost; a && levels-- > 0; a = a->outer)
+        if (a->saved.count > 0 && vars_find(a->callee->vars, var) >= 0)
+            value = &a->saved.at[vars_find(a->callee->vars, var)];
+    return value;
 }
 
 Values evaluate_entry(Evaluator *e, const Function *function, Values leaves)
@@ -430,5 +481,5 @@ Values evaluate_entry(Evaluator *e, const Function *function, Values leaves)
     }
     arguments = TAKE_LAST(CONCAT(regions, CONCAT(sizes, arguments)), function->params.count);
     int count = interface_leaves(LIST(Interfaces, function->entry->result)).count;
-    return TAKE_LAST(evaluate_call(e, function->name, arguments), count);
+    return TAKE_LAST(evaluate_call(e, NULL, function->name, arguments), count);
 }

@@ -4,9 +4,25 @@
 #include "ir/lore.h"
 #include "ir/value.h"
 
+#include <stdio.h>
+
 /* Evaluates the program's constants. Where the program fails, here or in evaluate_entry, it leaves
  * through fail_with, with the message that a compiled program would print. */
 Evaluator *evaluator_new(const Program *program);
+
+/* Sees each statement before it runs. It is usually the first member of a larger struct. */
+typedef struct Watcher {
+    void (*before)(struct Watcher *watcher, Evaluator *evaluator, const Stm *stm);
+    FILE *traces;
+} Watcher;
+
+/* Likewise under a watcher, and with values for the program's free variables. */
+Evaluator *evaluator_watched(const Program *program, Watcher *watcher, Vars free, Values values);
+
+/* For a watcher: the call that is under way this many levels out, or null; and the value that a
+ * variable has outside so many calls, or null if it has none yet. */
+const Stm *evaluator_call(const Evaluator *evaluator, int level);
+const Value *evaluator_peek(const Evaluator *evaluator, int levels, const Var *var);
 
 /* Takes and gives the leaves of an entry point's parameters and result. */
 Values evaluate_entry(Evaluator *evaluator, const Function *function, Values leaves);

@@ -1,6 +1,9 @@
 /* The identities that the builder applies as it emits. Each gives an operand that is already at
  * hand, and none holds of floats unless it is exact. */
 #include "ir/build.h"
+#include "ir/query.h"
+
+#include <math.h>
 
 static bool give(Operand *result, Operand value)
 {
@@ -126,4 +129,12 @@ bool exp_fold(const Exp *exp, Operand *result)
     default:
         return false;
     }
+}
+
+bool exp_fold_under(unsigned attributes, const Exp *exp, Operand *result)
+{
+    if (!exp_fold(exp, result))
+        return false;
+    return !(attributes & ATTRIBUTES_OF_NANS) || result->var || !exp_may_make_nan(exp) ||
+           isfinite(scalar_real(result->constant));
 }

@@ -1,33 +1,20 @@
 #include "ir/ir.h"
 
 #include "ir/lore.h"
+#include "support/ambient.h"
 
 #include <ctype.h>
 #include <string.h>
 
 const char *const SPACE_NAMES[] = {"host", "global", "shared", "private", NULL};
-const char *const ATTRIBUTE_NAMES[] = {"sequential",
-                                       "sequential_outer",
-                                       "sequential_inner",
-                                       "unroll",
-                                       "inline",
-                                       "noinline",
-                                       "warn",
-                                       "no_outer",
-                                       "no_blocks",
-                                       "by_blocks",
-                                       "no_ragged",
-                                       "shortcut",
-                                       "required",
-                                       "repeatable",
-                                       "fast_math",
-                                       "scheduled",
-                                       "in_bounds",
-                                       "narrow",
-                                       "grouped",
-                                       "across",
-                                       "async",
-                                       "tensor",
+const char *const ATTRIBUTE_NAMES[] = {"sequential", "sequential_outer", "sequential_inner",
+                                       "unroll",     "inline",           "noinline",
+                                       "warn",       "no_outer",         "no_blocks",
+                                       "by_blocks",  "no_ragged",        "shortcut",
+                                       "required",   "repeatable",       "fast_math",
+                                       "scheduled",  "in_bounds",        "narrow",
+                                       "grouped",    "across",           "async",
+                                       "tensor",     "debug_nans",       "derived",
                                        NULL};
 
 #define KEYWORD_ROW(KIND, member, Payload, keyword, nature) keyword,
@@ -35,6 +22,11 @@ const char *const EXP_KEYWORDS[] = {EXP_KINDS(KEYWORD_ROW) NULL};
 
 #define NATURE_ROW(KIND, member, Payload, keyword, nature) nature,
 static const unsigned NATURES[] = {EXP_KINDS(NATURE_ROW)};
+
+const char *traced_heading(const Traced *traced)
+{
+    return *traced->role ? format("%s (%s)", traced->label, traced->role) : traced->label;
+}
 
 Operand operand_of(Var *var)
 {
@@ -171,8 +163,7 @@ static const char *tidy_name(const char *name)
 
 Var *var_new(const char *name, Type type)
 {
-    static int next_id;
-    return NEW(Var, .id = next_id++, .name = tidy_name(name), .type = type);
+    return NEW(Var, .id = ambient->variables++, .name = tidy_name(name), .type = type);
 }
 
 Var *var_counter(const char *name, Operand limit)

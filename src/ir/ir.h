@@ -145,7 +145,7 @@ Slice slice_at(Operands shape, Operands indices);
 /* The counts of the ranged subscripts. */
 Operands slice_shape(Slice slice);
 
-/* Text, then an i64 to be printed unless `value` is unit. */
+/* Text, then an i64 or a float to be printed unless `value` is unit. */
 typedef struct {
     const char *text;
     Operand value;
@@ -193,11 +193,18 @@ typedef struct {
 } Assert;
 
 /* Gives a number or array as `opaque` does, and prints it after the label. `element` is its element
- * type as the source spells it, since the IR's integers have no sign. */
+ * type as the source spells it, since the IR's integers have no sign. passes/ad/traces.c has the
+ * reasons for the other fields. */
 typedef struct {
     Operand value;
     const char *label, *element;
+    const char *role; /* which derivative of the source's value it is; "" for that itself */
+    bool is_quiet;    /* it prints nothing */
+    Operands after;   /* are computed first */
 } Traced;
+
+/* What is printed in front of the value. */
+const char *traced_heading(const Traced *traced);
 
 /* An element or a view; of an accumulator, only a view. It checks no bounds. */
 typedef struct {
@@ -400,7 +407,12 @@ typedef enum {
     ATTRIBUTE_ACROSS = 1 << 19,  /* on a fold: neighbouring threads take neighbouring segments */
     ATTRIBUTE_ASYNC = 1 << 20,   /* on a tile: it waits for nothing (transfer.h) */
     ATTRIBUTE_TENSOR = 1 << 21,  /* on a step of a sum of products: tensor cores may take it */
+    /* Until check-nans (passes/nans.h): */
+    ATTRIBUTE_DEBUG_NANS = 1 << 22, /* on arithmetic: check it; on an assertion: keep it in order */
+    ATTRIBUTE_DERIVED = 1 << 23,    /* it belongs to the derivative of what is checked */
 } Attribute;
+
+enum { ATTRIBUTES_OF_NANS = ATTRIBUTE_DEBUG_NANS | ATTRIBUTE_DERIVED };
 
 /* By which the user has said how a nest runs. */
 enum {

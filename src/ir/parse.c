@@ -91,7 +91,7 @@ static const char *parse_name(IrParser *p, const char *what)
     if (end == start || isdigit((unsigned char)*start))
         expected(p, what);
     p->at = end;
-    return intern_range(start, (size_t)(end - start));
+    return string_copy(start, (size_t)(end - start));
 }
 
 static int position_among(const char *name, const char *const *names)
@@ -145,7 +145,7 @@ static void parse_string(Visitor *v, const char **string)
     while (*p->at != '"')
         text_write(&text, &(char){parse_character(p)}, 1);
     p->at++;
-    *string = intern(text_string(&text));
+    *string = text_string(&text);
 }
 
 static bool accept_constant(IrParser *p, Scalar *constant)

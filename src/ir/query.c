@@ -155,6 +155,30 @@ bool stm_gives_token(const Stm *stm, void *unused)
     return false;
 }
 
+bool stm_is_trace(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->exp.kind == EXP_TRACE;
+}
+
+bool exp_may_make_nan(const Exp *exp)
+{
+    if (exp->kind == EXP_CONVERT) {
+        Prim from = operand_prim(exp->convert.value), to = exp->convert.to;
+        return exp->convert.how != CONVERT_BITS && prim_is_float(to) &&
+               (from > to || (to == PRIM_F16 && prim_is_integer(from) && from > PRIM_I8));
+    }
+    return exp->kind == EXP_APPLY && prim_is_float(operand_prim(LAST(exp->apply.arguments))) &&
+           !scalar_op_has(exp->apply.op, TRAIT_TEST) && !scalar_op_has(exp->apply.op, TRAIT_TAME);
+}
+
+bool stm_is_watched(const Stm *stm, void *unused)
+{
+    (void)unused;
+    return stm->attributes & ATTRIBUTES_OF_NANS &&
+           (stm->exp.kind == EXP_ASSERT || exp_may_make_nan(&stm->exp));
+}
+
 bool stm_is_fast_math(const Stm *stm, void *unused)
 {
     (void)unused;

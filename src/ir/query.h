@@ -51,6 +51,14 @@ bool program_contains(const Program *program, bool (*test)(const Stm *, void *),
 /* Tests for those. */
 bool stm_gives_token(const Stm *stm, void *unused);
 bool stm_is_fast_math(const Stm *stm, void *unused);
+bool stm_is_trace(const Stm *stm, void *unused);
+
+/* Whether it is arithmetic that can make a NaN, or an infinity, of operands that hold none. */
+bool exp_may_make_nan(const Exp *exp);
+
+/* Whether it is such arithmetic or its assertion, under #[debug_nans]. It must run just where and
+ * as the source says. */
+bool stm_is_watched(const Stm *stm, void *unused);
 
 /* The number of statements, nested ones included. */
 int body_size(const Body *body);

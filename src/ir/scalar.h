@@ -60,11 +60,11 @@ void scalar_store(Scalar scalar, void *address);
     X(DIV, div, 2, NUMERIC, TRAIT_COSTLY)                       \
     X(MOD, mod, 2, NUMERIC, TRAIT_COSTLY)                       \
     X(POW, pow, 2, NUMERIC, TRAIT_ELEMENTARY)                   \
-    X(MIN, min, 2, NUMERIC, TRAIT_COMMUTES)                     \
-    X(MAX, max, 2, NUMERIC, TRAIT_COMMUTES)                     \
-    X(NEG, neg, 1, NUMERIC, 0)                                  \
-    X(ABS, abs, 1, NUMERIC, 0)                                  \
-    X(SIGN, sign, 1, NUMERIC, 0)                                \
+    X(MIN, min, 2, NUMERIC, TRAIT_COMMUTES | TRAIT_TAME)        \
+    X(MAX, max, 2, NUMERIC, TRAIT_COMMUTES | TRAIT_TAME)        \
+    X(NEG, neg, 1, NUMERIC, TRAIT_TAME)                         \
+    X(ABS, abs, 1, NUMERIC, TRAIT_TAME)                         \
+    X(SIGN, sign, 1, NUMERIC, TRAIT_TAME)                       \
     X(UDIV, udiv, 2, INTEGER, TRAIT_COSTLY)                     \
     X(UMOD, umod, 2, INTEGER, TRAIT_COSTLY)                     \
     X(QUOT, quot, 2, INTEGER, TRAIT_COSTLY)                     \
@@ -88,12 +88,12 @@ void scalar_store(Scalar scalar, void *address);
     X(LE, le, 2, ANY, TRAIT_TEST)                               \
     X(ULT, ult, 2, INTEGER, TRAIT_TEST)                         \
     X(ULE, ule, 2, INTEGER, TRAIT_TEST)                         \
-    X(SELECT, select, CHOICE, ANY, 0)                           \
-    X(FLOOR, floor, 1, FLOAT, 0)                                \
-    X(CEIL, ceil, 1, FLOAT, 0)                                  \
-    X(TRUNC, trunc, 1, FLOAT, 0)                                \
-    X(ROUND, round, 1, FLOAT, 0)                                \
-    X(COPYSIGN, copysign, 2, FLOAT, 0)                          \
+    X(SELECT, select, CHOICE, ANY, TRAIT_TAME)                  \
+    X(FLOOR, floor, 1, FLOAT, TRAIT_TAME)                       \
+    X(CEIL, ceil, 1, FLOAT, TRAIT_TAME)                         \
+    X(TRUNC, trunc, 1, FLOAT, TRAIT_TAME)                       \
+    X(ROUND, round, 1, FLOAT, TRAIT_TAME)                       \
+    X(COPYSIGN, copysign, 2, FLOAT, TRAIT_TAME)                 \
     X(FMA, fma, 3, FLOAT, TRAIT_OWN_F16)                        \
     X(MAD, mad, 3, FLOAT, 0)                                    \
     X(SUMMAND, summand, 2, FLOAT, TRAIT_COMMUTES)               \
@@ -145,6 +145,7 @@ typedef enum {
     TRAIT_ELEMENTARY = 8 | TRAIT_COSTLY,   /* on floats, a function of runtime/elementary/ */
     TRAIT_OWN_F16 = 16,                    /* on f16 it is more than that on f32, rounded */
     TRAIT_APPROXIMATE = 32 | TRAIT_COSTLY, /* only a kernel has it (passes/approximate.c) */
+    TRAIT_TAME = 64, /* it only passes NaNs and infinities on, and makes none */
 } ScalarTrait;
 
 extern const char *const SCALAR_OP_NAMES[];

@@ -1,15 +1,18 @@
 #include "ir/target.h"
 
 /* OpenCL 1.2 promises the memory and the arguments. */
-Target current_target = {
-    .vector_bytes = PORTABLE_VECTOR_BYTES,
-    .vector_registers = 16,
-    .cache_bytes = 512 << 10,
-    .block_threads = 256,
-    .access_bytes = 16,
-    .shared_bytes = 32 << 10,
-    .argument_bytes = 1024,
-};
+#define PLAIN_TARGET                                                                               \
+    {                                                                                              \
+        .vector_bytes = PORTABLE_VECTOR_BYTES, .vector_registers = 16, .cache_bytes = 512 << 10,   \
+        .block_threads = 256, .access_bytes = 16, .shared_bytes = 32 << 10, .argument_bytes = 1024 \
+    }
+
+Target current_target = PLAIN_TARGET;
+
+void target_use_plain(void)
+{
+    current_target = (Target)PLAIN_TARGET;
+}
 
 int instruction_set_vector_bytes(InstructionSet set)
 {

@@ -21,6 +21,7 @@ typedef struct {
     int vector_bytes; /* of a register: 16, 32 or 64. A longer vector takes several. */
     int vector_registers;
     int cache_bytes; /* that it has to itself */
+    bool is_alone;   /* no other core or device takes any work */
 
     /* A GPU: */
     int block_threads;  /* in a block that works on a tile */
@@ -39,9 +40,11 @@ typedef enum { ISA_GIVEN, ISA_AVX2, ISA_AVX512, ISA_COUNT } InstructionSet;
 
 int instruction_set_vector_bytes(InstructionSet set);
 
-/* Set before the passes run. At first it is a portable CPU with an OpenCL device. */
+/* Set for each compilation, before the passes run. */
 extern Target current_target;
 
+/* A portable CPU with an OpenCL device, as it is at first. The others change part of that. */
+void target_use_plain(void);
 void target_use_vectors(int vector_bytes);
 void target_use_cuda(void);
 void target_use_hip(void);

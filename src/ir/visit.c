@@ -214,6 +214,13 @@ static void visit_Traced(Visitor *v, Traced *traced)
     visit_string(v, &traced->element);
     visit_word(v, " as ");
     visit_string(v, &traced->label);
+    visit_word(v, " ");
+    visit_string(v, &traced->role);
+    bool is_quiet = visit_option(v, " quietly", traced->is_quiet);
+    if (is_quiet != traced->is_quiet)
+        traced->is_quiet = is_quiet;
+    if (visit_option(v, " after ", traced->after.count > 0))
+        visit_operands(v, &traced->after);
 }
 
 static void visit_Apply(Visitor *v, Apply *apply)

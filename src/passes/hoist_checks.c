@@ -70,7 +70,8 @@ static const Body *hoist_from(Hoister *hoister, RepeatingStm *repetition, const 
     Stms kept = {0};
     EACH (stm, body->stms) {
         bool asserts = stm->exp.kind == EXP_ASSERT && !var_set_has(&anchored, stm->pattern.at[0]);
-        bool computes = stm->exp.kind == EXP_APPLY && stm->certificates.count == 0;
+        bool computes = stm->exp.kind == EXP_APPLY && stm->certificates.count == 0 &&
+                        !stm_is_watched(stm, NULL);
         if (!(asserts || computes) || !is_invariant(repetition, stm, false) ||
             !rule_permitted(RULE_HOIST)) {
             PUSH(kept, stm);

@@ -169,8 +169,8 @@ static void inline_stm(Copier *c, const Stm *stm)
             PUSH(attributed.exp.assertion.message, inliner->sites.at[inliner->sites.count - i]);
     unsigned inherited = inliner->attributes;
     attributed.attributes |= inherited;
-    inliner->attributes =
-        inherited & (stm->exp.kind == EXP_OP ? ATTRIBUTE_FAST_MATH : ~ATTRIBUTE_UNROLL);
+    enum { OF_ARITHMETIC = ATTRIBUTE_FAST_MATH | ATTRIBUTES_OF_NANS };
+    inliner->attributes = inherited & (stm->exp.kind == EXP_OP ? OF_ARITHMETIC : ~ATTRIBUTE_UNROLL);
     copy_stm(c, &attributed);
     inliner->attributes = inherited;
 }

@@ -18,6 +18,7 @@
 #include "passes/kernels/forms.h"
 #include "passes/pass.h"
 #include "passes/rules.h"
+#include "support/ambient.h"
 #include "support/remarks.h"
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     /* The assertions and calls that outlive optimisation without witnesses; null until known. */
     const StringMap *survivors;
     bool in_witness; /* where nothing else needs any nest */
+    bool is_quiet;   /* in that of a derivative, which prints its own traces */
 } AssertionKeeper;
 
 static bool asserts(const Stm *stm, void *keeper)
@@ -119,13 +121,13 @@ static bool is_survivor(const Stm *stm, void *keeper)
 static const StringMap *find_survivors(const Program *program)
 {
     const struct RuleControl control = rule_control;
-    bool remarking = remarks_wanted;
+    bool remarking = ambient->remarks_wanted;
     rule_control = (struct RuleControl){.fuel = INT64_MAX};
-    remarks_wanted = false;
+    ambient->remarks_wanted = false;
     StringMap *survivors = NEW(StringMap, 0);
     program_contains(pass_fuse.run(program), note_survivor, survivors);
     rule_control = control;
-    remarks_wanted = remarking;
+    ambient->remarks_wanted = remarking;
     return survivors;
 }
 
@@ -177,13 +179,15 @@ static void emit_witness(AssertionKeeper *k, const Stm *stm)
     if (!derivative && !k->in_witness && stm_contains(stm, is_survivor, k))
         return;
     int first = c->builder->stms.count;
-    bool outer = k->in_witness;
+    bool outer = k->in_witness, was_quiet = k->is_quiet;
     k->in_witness = true;
+    k->is_quiet |= derivative != NULL;
     if (derivative)
         copy_apply(c, derivative->function, copy_operands(c, derivative->point));
     else
         emit_witness_of_nest(k, stm);
     k->in_witness = outer;
+    k->is_quiet = was_quiet;
     certify_from(c->builder, first, copy_operands(c, stm->certificates));
 }
 
@@ -236,6 +240,8 @@ static void keep_stm(Copier *c, const Stm *stm)
 {
     AssertionKeeper *k = (AssertionKeeper *)c;
     ExpKind kind = stm->exp.kind;
+    if (kind == EXP_TRACE && k->is_quiet)
+        return copy_stm_as(c, stm, (Exp){EXP_USE, .use = {copy_operand(c, stm->exp.trace.value)}});
     bool passes_on = kind == EXP_BRANCH || kind == EXP_LOOP || kind == EXP_CALL;
     bool has_assertion = stm_contains(stm, asserts, k);
     if (has_assertion && kind == EXP_OP)

@@ -6,6 +6,7 @@ sources += files(
   'inline.c',
   'keep_assertions.c',
   'multiply_add.c',
+  'nans.c',
   'pipeline.c',
   'remove_checks.c',
   'report.c',

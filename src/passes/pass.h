@@ -15,7 +15,7 @@ typedef struct {
 typedef VEC(const Pass *) Pipeline;
 
 extern const Pass pass_inline, pass_simplify, pass_remove_checks, pass_hoist_checks, pass_fuse;
-extern const Pass pass_keep_assertions, pass_guard_work, pass_differentiate;
+extern const Pass pass_keep_assertions, pass_guard_work, pass_differentiate, pass_check_nans;
 extern const Pass pass_approximate, pass_confine_approximations;
 extern const Pass pass_form_multiply_adds, pass_find_summands;
 extern const Pass pass_interchange_folds, pass_accumulate_rows, pass_extract_cpu, pass_extract_gpu;

@@ -17,11 +17,6 @@ void rule_register(RuleName *name)
     registered = name;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 Strings rule_names(void)
 {
     Strings all = {0}, names = {0};
@@ -32,9 +27,7 @@ Strings rule_names(void)
             PUSH(all, rule->name);
     for (const RuleName *name = registered; name; name = name->next)
         PUSH(all, name->text);
-    if (all.count > 0)
-        qsort(all.at, (size_t)all.count, sizeof *all.at, compare_names);
-    EACH (name, all)
+    EACH (name, strings_sorted(all))
         if (names.count == 0 || !string_equal(LAST(names), name))
             PUSH(names, name);
     return names;

@@ -1,4 +1,5 @@
 #include "driver.h"
+#include "leaf.h"
 #include "profile.h"
 #include "system.h"
 
@@ -114,13 +115,25 @@ KZ_API int kz_require_started(KzContext *context)
     return kz_error(context, KZ_ERROR, "the context could not be made, and can only be freed");
 }
 
+/* A directive other than `d` is the size of a float. */
+static void write_reported(KzBuffer *message, char directive, int64_t value)
+{
+    char text[KZ_ELEMENT_TEXT_BYTES];
+    KzElement element = directive == '2' ? KZ_F16 : directive == '4' ? KZ_F32 : KZ_F64;
+    if (directive == 'd')
+        sprintf(text, "%" PRId64, value);
+    else
+        kz_real_text(text, element, kz_real_of_bits(element, value));
+    kz_buffer_format(message, "%s", text);
+}
+
 static int report_failure(KzContext *context, int failure, const int64_t *values)
 {
     KzBuffer *message = &context->error;
     free(kz_buffer_take(message));
     for (const char *c = context->program->failures[failure]; *c; c++) {
-        if (*c == '%' && *++c == 'd')
-            kz_buffer_format(message, "%" PRId64, *values++);
+        if (*c == '%' && *++c != '%')
+            write_reported(message, *c, *values++);
         else
             kz_buffer_write(message, c, 1);
     }

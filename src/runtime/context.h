@@ -59,6 +59,7 @@ typedef enum { KZ_USUAL_BUILD, KZ_GENERAL_BUILD, KZ_BUILDS } KzBuild;
 typedef int KzByteAction(KzContext *context, void *data, int64_t first, int64_t end);
 
 struct futhark_context {
+    bool is_probing; /* first, where generated code looks for it */
     const KzProgram *program;
     KzConfig *config;
     pthread_mutex_t lock;
@@ -92,6 +93,8 @@ struct futhark_context {
 
     bool profiling_paused;
     KzBuffer events, event_totals; /* see profile.h */
+    struct KzProbing *probing;     /* see probes.h */
+    double bandwidth;              /* in bytes a second; 0 until it has been measured */
 };
 
 /* Every function of the C API works between these two. The second passes its status on. */

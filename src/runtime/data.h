@@ -76,8 +76,6 @@ KZ_API bool kz_data_read_arguments(FILE *file, const char *name, KzBuffer *input
 
 /* ---- Writing ---- */
 
-enum { KZ_ELEMENT_TEXT_BYTES = 40 };
-
 /* Spells one element with its suffix, so that it reads back the same. Gives the length. */
 KZ_API int kz_element_text(char *text, KzElement element, const char *address);
 

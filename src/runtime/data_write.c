@@ -1,5 +1,4 @@
 #include "data.h"
-#include "scalar.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,10 +18,7 @@ KZ_API int64_t kz_element_integer(KzElement element, const char *address)
 
 KZ_API double kz_element_real(KzElement element, const char *address)
 {
-    int64_t bits = kz_element_integer(element, address);
-    return element == KZ_F16   ? kz_from_bits_f16((int16_t)bits)
-           : element == KZ_F32 ? kz_from_bits_f32((int32_t)bits)
-                               : kz_from_bits_f64(bits);
+    return kz_real_of_bits(element, kz_element_integer(element, address));
 }
 
 KZ_API const char *kz_type_text(char *text, KzElement element, int rank)
@@ -68,12 +64,7 @@ KZ_API int kz_element_text(char *text, KzElement element, const char *address)
         char *end = spell_integer(text, kz_element_integer(element, address), *name == 'i');
         return (int)(spell_word(end, name) - text);
     }
-    double value = kz_element_real(element, address);
-    if (isnan(value))
-        return sprintf(text, "%s.nan", name);
-    if (isinf(value))
-        return sprintf(text, "%s%s.inf", value < 0 ? "-" : "", name);
-    return sprintf(text, "%.*g%s", element == KZ_F64 ? 17 : 9, value, name);
+    return kz_real_text(text, element, kz_element_real(element, address));
 }
 
 /* Text on its way to a file, which takes a lock for each write. */

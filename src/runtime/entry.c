@@ -1,5 +1,6 @@
 #include "entry.h"
 
+#include "probes.h"
 #include "profile.h"
 
 #include <stdlib.h>
@@ -11,7 +12,12 @@ KZ_API int kz_entry_run(KzContext *context, const KzEntry *entry, KzLeaf *result
 {
     kz_log(context, "Calling %s", entry->name);
     int64_t start = kz_has_device(context) ? 0 : kz_event_begin(context);
-    int status = entry->function(context, results, params);
+    int status = start ? kz_probes_start(context) : 0;
+    if (status)
+        return status;
+    status = entry->function(context, results, params);
+    if (start)
+        kz_probes_stop(context);
     int earlier = status && context->failure_unread ? kz_synchronise(context) : 0;
     return kz_event_end(context, start, entry->name, entry->location, earlier ? earlier : status);
 }

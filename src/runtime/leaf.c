@@ -1,5 +1,8 @@
 #include "leaf.h"
 
+#include "scalar.h"
+
+#include <stdio.h>
 #include <string.h>
 
 #define KZ_ELEMENT_ROW(NAME, name, bytes) {#name, bytes},
@@ -26,6 +29,23 @@ KZ_API KzElement kz_element_named(const char *name, size_t length)
             return i == KZ_UNIT ? KZ_NO_ELEMENT : (KzElement)i;
     }
     return KZ_NO_ELEMENT;
+}
+
+KZ_API int kz_real_text(char *text, KzElement element, double value)
+{
+    const char *name = kz_element_name(element);
+    if (isnan(value))
+        return sprintf(text, "%s.nan", name);
+    if (isinf(value))
+        return sprintf(text, "%s%s.inf", value < 0 ? "-" : "", name);
+    return sprintf(text, "%.*g%s", element == KZ_F64 ? 17 : 9, value, name);
+}
+
+KZ_API double kz_real_of_bits(KzElement element, int64_t bits)
+{
+    return element == KZ_F16   ? kz_from_bits_f16((int16_t)bits)
+           : element == KZ_F32 ? kz_from_bits_f32((int32_t)bits)
+                               : kz_from_bits_f64(bits);
 }
 
 KZ_API bool kz_leaf_is_erased(KzLeafType type)

@@ -30,6 +30,12 @@ KZ_API int kz_element_bytes(KzElement element);
 /* Never unit, which has no spelling in data; KZ_NO_ELEMENT if there is none of this name. */
 KZ_API KzElement kz_element_named(const char *name, size_t length);
 
+enum { KZ_ELEMENT_TEXT_BYTES = 40 };
+
+/* Spells a float with its suffix, so that it reads back the same. Gives the length. */
+KZ_API int kz_real_text(char *text, KzElement element, double value);
+KZ_API double kz_real_of_bits(KzElement element, int64_t bits);
+
 typedef struct {
     KzElement element;
     int rank;

@@ -1,6 +1,7 @@
 #include "profile.h"
 
 #include "driver.h"
+#include "probes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -60,6 +61,7 @@ KZ_API void kz_profile_clear(KzContext *context)
 {
     free(kz_buffer_take(&context->event_totals));
     free(kz_buffer_take(&context->events));
+    kz_probes_clear(context);
 }
 
 static void set_paused(KzContext *context, bool paused)
@@ -135,7 +137,9 @@ KZ_API char *kz_report(KzContext *context, bool lists_events)
         kz_buffer_format(&json, "], \"events\": [");
         write_events(&json, &context->events);
     }
-    kz_buffer_format(&json, "]}\n");
+    kz_buffer_format(&json, "]");
+    kz_probes_report(context, &json);
+    kz_buffer_format(&json, "}\n");
     json.failed |= context->event_totals.failed || context->events.failed;
     kz_profile_clear(context);
     if (json.failed)

@@ -1,5 +1,6 @@
 /* Where a context's time goes. An event is a kernel or a copy on a device, and the call of an entry
- * point elsewhere. It is timed on the host, which waits for the device before and after. */
+ * point elsewhere, inside which probes.h takes over. It is timed on the host, which waits for the
+ * device before and after. */
 #ifndef KZ_PROFILE_H
 #define KZ_PROFILE_H
 

@@ -69,6 +69,24 @@ KZ_API int kz_check_stack(KzContext *context, KzStack *stack, uintptr_t frame);
  * that may pass before the next poll. */
 KZ_API int kz_check_interrupt(KzContext *context, int64_t *interval);
 
+/* ---- Probes ---- */
+
+typedef struct {
+    const char *description; /* members of a JSON object */
+    bool is_loop;            /* and so may have others inside it */
+    bool is_bound;           /* it may move fewer bytes than it says */
+} KzProbe;
+
+/* Round a statement that moves so many bytes; see probes.h. A context starts with the flag. */
+#define KZ_IS_PROBING(context) __builtin_expect(*(const bool *)(context), false)
+#define KZ_PROBE_BEGIN(context, probe, bytes) \
+    (KZ_IS_PROBING(context) ? kz_probe_begin(context, probe, bytes) : (void)0)
+#define KZ_PROBE_END(context, probe) \
+    (KZ_IS_PROBING(context) ? kz_probe_end(context, probe) : (void)0)
+
+KZ_API void kz_probe_begin(KzContext *context, int probe, int64_t bytes);
+KZ_API void kz_probe_end(KzContext *context, int probe);
+
 /* ---- Kernels ---- */
 
 typedef struct {
@@ -168,12 +186,16 @@ typedef struct {
     int constant_count;
     int (*initialise)(KzContext *context); /* computes the constants */
 
-    /* Messages in which "%d" stands for the next value, and "%%" for a percent sign. */
+    /* Messages in which "%d" stands for the next value, and "%%" for a percent sign. With "%2",
+     * "%4" or "%8" the value is the bits of a float of so many bytes. */
     const char *const *failures;
     int failure_values; /* the most that one of them takes */
 
     const KzParam *params;
     int param_count;
+
+    const KzProbe *probes;
+    int probe_count;
 
     const char *const *kernel_source; /* in pieces, ended by a null; null without a device */
     const KzKernel *kernels;

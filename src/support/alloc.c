@@ -13,6 +13,7 @@
 
 #ifdef KENAZ_NO_COLLECTOR
 #define GC_INIT()
+#define GC_set_handle_fork(whether)
 #define GC_add_roots(begin, end)
 #define GC_expand_hp(bytes)
 #define GC_set_warn_proc(procedure)
@@ -117,8 +118,17 @@ typedef struct {
     int status;
 } MainCall;
 
+static const char *stack_base;
+
+bool stack_is_short(void)
+{
+    return stack_base &&
+           stack_base - (const char *)__builtin_frame_address(0) > STACK_BYTES - STACK_BYTES / 8;
+}
+
 static void *invoke(void *argument)
 {
+    stack_base = __builtin_frame_address(0);
     MainCall *call = argument;
     call->status = call->main(call->argc, call->argv);
     return NULL;
@@ -139,6 +149,7 @@ static void await(pthread_t thread)
 
 int run_with_heap(int (*main)(int, char **), int argc, char **argv)
 {
+    GC_set_handle_fork(1);
     GC_INIT();
     GC_set_warn_proc(GC_ignore_warn_proc);
     arena_open();

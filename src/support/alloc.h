@@ -3,6 +3,7 @@
  * thread-local storage, so keep no pointer to these objects there. Only one thread may allocate. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Zeroed memory that may hold pointers. */
@@ -26,6 +27,9 @@ size_t allocated_bytes(void);
 
 /* The struct that holds `pointer` as its `member`. */
 #define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
+
+/* Whether the stack is nearly used up, for recursion whose depth a user's program decides. */
+bool stack_is_short(void);
 
 /* Starts the collector and runs `main` on a thread whose stack has room for deep nesting. */
 int run_with_heap(int (*main)(int, char **), int argc, char **argv);

@@ -14,10 +14,12 @@
 typedef struct Cleanup {
     const char *tree, *empty_directory; /* one of these, or else a child */
     pid_t child;
-    const struct Cleanup *next;
+    struct Cleanup *_Atomic next;
 } Cleanup;
 
-static const Cleanup *_Atomic cleanups;
+static Cleanup *_Atomic cleanups;
+static bool is_arranged;
+static const char *scratch_directory;
 
 /* Follows no links. It runs in a signal handler, and so cannot use opendir, which allocates. */
 static void remove_tree(int parent, const char *name)
@@ -62,20 +64,22 @@ static void sweep_and_die(int number)
     raise(number);
 }
 
-/* A signal that the parent has us ignore, as nohup does, stays ignored. */
+/* A signal that the parent has us ignore, as nohup does, stays ignored, and one that has a handler
+ * keeps it. */
 static void arrange_sweeping(void)
 {
+    is_arranged = true;
     atexit(sweep);
     EACH (number, LIST(Ints, SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ)) {
         struct sigaction before, action = {.sa_handler = sweep_and_die};
-        if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(number, &action, NULL);
     }
 }
 
 static void add(Cleanup cleanup)
 {
-    if (!cleanups)
+    if (!is_arranged)
         arrange_sweeping();
     cleanup.next = cleanups;
     cleanups = duplicate(&cleanup, sizeof cleanup);
@@ -97,16 +101,46 @@ void cleanup_add_child(pid_t id)
     add((Cleanup){.child = id});
 }
 
+void cleanup_remove_child(pid_t id)
+{
+    Cleanup *_Atomic *link = &cleanups;
+    while (*link && (*link)->child != id)
+        link = &(*link)->next;
+    if (*link)
+        *link = (*link)->next;
+}
+
+void cleanup_disown(void)
+{
+    cleanups = NULL;
+    scratch_directory = NULL;
+    EACH (number, LIST(Ints, SIGINT, SIGTERM))
+        sigaction(number, &(struct sigaction){.sa_handler = sweep_and_die}, NULL);
+}
+
+static volatile sig_atomic_t *interrupt_flag;
+
+static void note_interrupt(int number)
+{
+    (void)number;
+    *interrupt_flag = true;
+}
+
+void interrupts_catch(volatile sig_atomic_t *flag)
+{
+    interrupt_flag = flag;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt}, NULL);
+}
+
 const char *scratch_path(const char *name)
 {
-    static const char *directory;
-    if (!directory) {
+    if (!scratch_directory) {
         const char *parent = getenv("TMPDIR");
         parent = parent && *parent ? parent : "/tmp";
         char *made = mkdtemp((char *)format("%s/kenaz-XXXXXX", parent));
         if (!made)
             fatal_error("cannot make a directory in %s: %s; set TMPDIR", parent, strerror(errno));
-        directory = cleanup_add_path(made);
+        scratch_directory = cleanup_add_path(made);
     }
-    return format("%s/%s", directory, name);
+    return format("%s/%s", scratch_directory, name);
 }

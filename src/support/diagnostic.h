@@ -1,23 +1,49 @@
-/* Source positions, and the ways in which the compiler speaks up or gives up. Errors do not thread
- * through returns: each leaves by one call, to the innermost `attempt` or out of the process. */
+/* The ways in which the compiler speaks up or gives up. Errors do not thread through returns: each
+ * leaves by one call, to the innermost `attempt` or out of the process. */
 #pragma once
 
-#include "support/text.h"
+#include "support/source.h"
+
+/* ---- Diagnostics ---- */
+
+/* A detail that has no location of its own is about its diagnostic's. */
+typedef enum {
+    DETAIL_HINT,       /* a remedy */
+    DETAIL_NOTE,       /* about a second place */
+    DETAIL_FACT,       /* `label: text` */
+    DETAIL_DIFFERENCE, /* `label` is expected, and `text` is found */
+    /* Edits that an editor can offer, and that a terminal does not show: */
+    FIX_RENAME, /* the name is to be `text` */
+    FIX_APPLY,  /* the function `text` is to be applied to the term */
+    FIX_COERCE, /* the term is to be coerced to the type `text` */
+    FIX_DELETE,
+} DetailKind;
 
 typedef struct {
-    const char *path;
-    const char *text; /* null where only the path is known */
-} Source;
+    DetailKind kind;
+    const char *text, *label;
+    Location location;
+} Detail;
 
-/* Lines and byte columns count from 1, and the end is exclusive. A null source is nowhere. */
+typedef VEC(Detail) Details;
+
+/* Each of these gives one, but for a note about nowhere. */
+Details detail_hint(const char *template, ...) PRINTF_LIKE(1);
+Details detail_note(Location location, const char *template, ...) PRINTF_LIKE(2);
+Details detail_fact(const char *label, const char *text);
+Details detail_difference(const char *expected, const char *found);
+Details detail_fix(DetailKind kind, Location location, const char *text);
+
 typedef struct {
-    const Source *source;
-    int line, column;
-    int end_line, end_column;
-} Location;
+    Location location;
+    const char *message;
+    Details details;
+    bool is_warning;
+} Diagnostic;
 
-/* "path:line:column". */
-const char *location_text(Location location);
+typedef VEC(Diagnostic) Diagnostics;
+
+/* ---- Failures ---- */
 
 /* The process's exit statuses. */
 typedef enum { STATUS_OK = 0, STATUS_FAULT = 1, STATUS_BAD_PROGRAM = 2 } Status;
@@ -26,32 +52,27 @@ typedef struct {
     Status status;
     const char *message; /* ready to print, with its final newline */
     bool internal;       /* it is an internal error */
+    Diagnostics errors;  /* of a bad program: what `message` says, as data */
 } Failure;
 
 /* Runs `action`, and returns how it failed, if it did. */
 Failure attempt(void (*action)(void *), void *argument);
 _Noreturn void fail_with(Failure failure);
 
-/* Runs `action`, and gives the message of its failure, to be made part of another, or null. */
+/* Its message, to be made part of another. */
+const char *failure_phrase(Failure failure);
+
+/* Runs `action`, and gives that phrase if it fails, or null. */
 const char *attempt_quietly(void (*action)(void *), void *argument);
 
-/* `label: message` at a location, followed by the source line with the span underlined.
- * It is in colour if standard error is a terminal and NO_COLOR is not set. */
-const char *diagnostic_text(Location location, const char *label, const char *message);
-
-/* The user's program is wrong. */
+/* The user's program is wrong. With no errors, that has been reported already. */
+_Noreturn void user_errors(Diagnostics errors);
 _Noreturn void user_error(Location location, const char *template, ...) PRINTF_LIKE(2);
-
-/* Likewise, with whole lines that follow the excerpt, such as a hint or a second diagnostic. */
-_Noreturn void user_error_with(Location location, const char *details, const char *template, ...)
+_Noreturn void user_error_with(Location location, Details details, const char *template, ...)
     PRINTF_LIKE(3);
 
-/* Details: a second place that the message speaks of, and a remedy. */
-const char *note_text(Location location, const char *template, ...) PRINTF_LIKE(2);
-const char *hint_text(const char *template, ...) PRINTF_LIKE(1);
-
-/* Details: two lines of which the parts that differ are marked. */
-const char *difference_text(const char *expected, const char *found);
+/* Passes on a failure, with more details for its last error. */
+_Noreturn void fail_adding(Failure failure, Details details);
 
 /* The command cannot be carried out: a missing file, a failing C compiler, a bad option. */
 _Noreturn void fatal_error(const char *template, ...) PRINTF_LIKE(1);
@@ -66,8 +87,11 @@ extern struct Activity {
     Location location;
 } activity;
 
-/* Prints a warning, once for each location and message. */
-void warn(Location location, const char *template, ...) PRINTF_LIKE(2);
+/* ---- Warnings ---- */
 
 typedef enum { WARNINGS_SHOWN, WARNINGS_HIDDEN, WARNINGS_FATAL } WarningPolicy;
-extern WarningPolicy warning_policy;
+
+/* Lists a warning in the ambient state, once for each location and message, and does with it what
+ * the policy says. */
+void warn(Location location, const char *template, ...) PRINTF_LIKE(2);
+void warn_with(Location location, Details details, const char *template, ...) PRINTF_LIKE(3);

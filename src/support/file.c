@@ -1,10 +1,12 @@
 #include "support/file.h"
 
 #include "support/cleanup.h"
+#include "support/map.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,9 +16,11 @@
 /* Pairs of path and text, ended by a null. Written by scripts/embed. */
 extern const char *const embedded_files[];
 
+/* Editors pass a socket as standard input, which cannot be opened by name. */
 bool file_read(const char *path, Text *contents)
 {
-    FILE *file = fopen(path, "rb");
+    FILE *file =
+        string_equal(path, "/dev/stdin") ? fdopen(dup(STDIN_FILENO), "rb") : fopen(path, "rb");
     if (!file)
         return false;
     char block[1 << 16];
@@ -50,11 +54,8 @@ const Source *source_of(const char *path, Text contents)
     return NEW(Source, path, text + (string_starts_with(text, MARK) ? 3 : 0));
 }
 
-Strings sources_read;
-
 const Source *source_read(const char *path)
 {
-    PUSH(sources_read, path);
     Text contents = {0};
     return file_read(path, &contents) ? source_of(path, contents) : NULL;
 }
@@ -79,7 +80,9 @@ PendingFile draft_write(const char *path, const char *bytes, size_t length, mode
 {
     PendingFile draft = {path};
     if (!is_stream(path))
-        draft.temporary = cleanup_add_path(format("%s.%d.tmp", path, (int)getpid()));
+        draft.temporary =
+            cleanup_add_path(path_beside(path, format("kenaz-%d-%" PRIx64 ".tmp", (int)getpid(),
+                                                      hash_bytes(path, strlen(path)))));
     int descriptor = open(draft.temporary ?: path, O_WRONLY | O_CREAT | O_TRUNC, mode);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     bool written = file && fwrite(bytes, 1, length, file) == length;
@@ -139,7 +142,7 @@ Strings files_under(const char *directory, const char *ending)
             format(string_ends_with(directory, "/") ? "%s%s" : "%s/%s", directory, name);
         if (*name != '.' && is_directory(path))
             APPEND(files, files_under(path, ending));
-        else if (*name != '.' && string_ends_with(name, ending))
+        else if (*name != '.' && string_ends_with(name, ending) && !is_stream(path))
             PUSH(files, path);
     }
     return files;

@@ -17,9 +17,6 @@ const Source *source_read(const char *path);
 /* Likewise, but that it cannot be read is a fatal error. */
 const Source *source_require(const char *path);
 
-/* The paths that those two have been asked for. */
-extern Strings sources_read;
-
 /* Replaces the file in one step, so that a failure leaves the old contents whole. */
 void file_write(const char *path, const char *bytes, size_t length);
 

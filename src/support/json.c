@@ -2,7 +2,6 @@
 
 #include "support/diagnostic.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 json_t *json_parse(const char *text, const char *name)
@@ -14,15 +13,30 @@ json_t *json_parse(const char *text, const char *name)
     return value;
 }
 
+static void leave_to_collector(void *memory)
+{
+    (void)memory;
+}
+
+void json_use_collector(void)
+{
+    json_set_alloc_funcs(allocate, leave_to_collector);
+}
+
+static int append(const char *bytes, size_t length, void *text)
+{
+    text_write(text, bytes, length);
+    return 0;
+}
+
 const char *json_print(json_t *value, size_t flags)
 {
-    char *dump = json_dumps(value, flags);
-    if (!dump)
-        fatal_error("out of memory");
-    const char *text = format("%s\n", dump);
-    free(dump);
+    Text text = {0};
+    if (json_dump_callback(value, append, &text, flags) != 0)
+        internal_error("a value cannot be written as JSON");
     json_decref(value);
-    return text;
+    text_put(&text, "\n");
+    return text_string(&text);
 }
 
 /* Of the character that starts here, or 0 if jansson does not take it for one. */

@@ -5,6 +5,9 @@
 
 #include <jansson.h>
 
+/* Makes all values the collector's after all, so that a failure leaks none. Call it first. */
+void json_use_collector(void);
+
 /* Malformed text is a fatal error that calls it `name`. */
 json_t *json_parse(const char *text, const char *name);
 

@@ -111,47 +111,30 @@ typedef struct Link {
     struct Link *next;
 } Link;
 
-static Link *link_of(Link *chain, const char *key, size_t length)
+static Link *link_of(Link *chain, const char *key)
 {
-    while (chain && (strncmp(chain->key, key, length) != 0 || chain->key[length]))
+    while (chain && !string_equal(chain->key, key))
         chain = chain->next;
     return chain;
 }
 
-static void *get_range(const StringMap *map, const char *key, size_t length)
+static int64_t hash_string(const char *key)
 {
-    const Link *link = link_of(id_map_get(map, (int64_t)hash_bytes(key, length)), key, length);
-    return link ? (void *)link->value : NULL;
+    return (int64_t)hash_bytes(key, strlen(key));
 }
 
 void *string_map_get(const StringMap *map, const char *key)
 {
-    return map->count ? get_range(map, key, strlen(key)) : NULL;
+    const Link *link = map->count ? link_of(id_map_get(map, hash_string(key)), key) : NULL;
+    return link ? (void *)link->value : NULL;
 }
 
 void string_map_put(StringMap *map, const char *key, const void *value)
 {
-    size_t length = strlen(key);
-    int64_t hash = (int64_t)hash_bytes(key, length);
-    Link *chain = id_map_get(map, hash), *link = link_of(chain, key, length);
+    int64_t hash = hash_string(key);
+    Link *chain = id_map_get(map, hash), *link = link_of(chain, key);
     if (link)
         link->value = value;
     else
         id_map_put(map, hash, NEW(Link, key, value, chain));
-}
-
-const char *intern_range(const char *text, size_t length)
-{
-    static StringMap interned;
-    const char *copy = get_range(&interned, text, length);
-    if (!copy) {
-        copy = string_copy(text, length);
-        string_map_put(&interned, copy, copy);
-    }
-    return copy;
-}
-
-const char *intern(const char *text)
-{
-    return intern_range(text, strlen(text));
 }

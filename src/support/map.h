@@ -18,9 +18,5 @@ void id_map_put(IdMap *map, int64_t id, const void *value);
 void *string_map_get(const StringMap *map, const char *key);
 void string_map_put(StringMap *map, const char *key, const void *value);
 
-/* The one copy of this text: interned strings are equal exactly when their addresses are. */
-const char *intern(const char *text);
-const char *intern_range(const char *text, size_t length);
-
 uint64_t hash_mix(uint64_t hash, uint64_t value);
 uint64_t hash_bytes(const char *bytes, size_t length);

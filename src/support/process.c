@@ -10,8 +10,11 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -100,6 +103,7 @@ static Process *process_start(Strings arguments, Text input)
 static void collect(Process *process, int status)
 {
     process->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    cleanup_remove_child(process->id);
     process->errors = drain(process->errors_file);
     if (process->output_file >= 0)
         process->output = drain(process->output_file);
@@ -159,6 +163,42 @@ Process *pool_wait(Pool *pool)
     pool->at[position] = LAST(*pool);
     TRUNCATE(*pool, pool->count - 1);
     return finished;
+}
+
+/* ---- Copies ---- */
+
+static _Noreturn void work_as_copy(const Process *self, void (*work)(void *), void *argument)
+{
+    cleanup_disown();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    dup2(memory_file((Text){0}), STDIN_FILENO);
+    dup2(self->output_file, STDOUT_FILENO);
+    dup2(self->errors_file, STDERR_FILENO);
+    Failure failure = attempt(work, argument);
+    fputs(failure.message, stderr);
+    exit((int)failure.status);
+}
+
+Process *process_fork(void (*work)(void *), void *argument)
+{
+    int ends[2];
+    Process *process = NEW(Process, "kenaz", .output_file = memory_file((Text){0}),
+                           .errors_file = memory_file((Text){0}));
+    fflush(NULL);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || (process->id = fork()) < 0)
+        fatal_error("cannot start a process: %s", strerror(errno));
+    if (process->id == 0)
+        work_as_copy(process, work, argument);
+    cleanup_add_child(process->id);
+    close(ends[1]);
+    process->socket = ends[0];
+    return process;
+}
+
+void process_stop(Process *process)
+{
+    kill(process->id, SIGTERM);
+    process_close(process);
 }
 
 /* ---- Conversations ---- */

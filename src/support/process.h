@@ -36,6 +36,13 @@ void pool_start(Pool *pool, Strings arguments, Text input, const char *task);
 /* Takes out whichever finishes first. No child outside the pool may be running. */
 Process *pool_wait(Pool *pool);
 
+/* ---- Copies of this process ---- */
+
+/* Runs `work` in a copy, which reads nothing, and whose failure ends it. Its `socket` becomes
+ * readable when it has ended. Collect it with process_close, or stop it with process_stop. */
+Process *process_fork(void (*work)(void *), void *argument);
+void process_stop(Process *process);
+
 /* ---- Conversations, a line at a time ---- */
 
 /* Seconds since some fixed moment. */

@@ -1,37 +1,21 @@
 #include "support/remarks.h"
 
+#include "support/ambient.h"
 #include "support/json.h"
-#include "support/map.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    Location location;
-    const char *kind, *message, *pass;
-    int number; /* in order of making */
-} Remark;
-
-typedef VEC(Remark) Remarks;
-
-bool remarks_wanted;
-static Remarks remarks;
-static StringMap already_made;
-
 void remark(Location location, const char *kind, const char *template, ...)
 {
-    if (!remarks_wanted || !location.source)
+    if (!ambient->remarks_wanted || !location.source)
         return;
-    Text message = {0};
-    va_list arguments;
-    va_start(arguments, template);
-    text_vformat(&message, template, arguments);
-    va_end(arguments);
-    const char *key = format("%s %s %s", location_text(location), kind, text_string(&message));
-    if (!string_map_get(&already_made, key))
-        PUSH(remarks,
-             (Remark){location, kind, text_string(&message), activity.pass, remarks.count});
-    string_map_put(&already_made, key, key);
+    RemarkLog *log = &ambient->remarks;
+    const char *message = FORMAT_ARGUMENTS(template);
+    const char *key = format("%s %s %s", location_text(location), kind, message);
+    if (!string_map_get(&log->seen, key))
+        PUSH(log->listed, (Remark){location, kind, message, activity.pass, log->listed.count});
+    string_map_put(&log->seen, key, key);
 }
 
 const char *remark_place(Location here, Location other)
@@ -52,9 +36,9 @@ static int compare_remarks(const void *first, const void *second)
                ?: a->location.column - b->location.column ?: a->number - b->number;
 }
 
-static Remarks in_source_order(void)
+Remarks remarks_made(void)
 {
-    Remarks sorted = CLONE(remarks);
+    Remarks sorted = CLONE(ambient->remarks.listed);
     qsort(sorted.at, (size_t)sorted.count, sizeof(Remark), compare_remarks);
     return sorted;
 }
@@ -64,7 +48,7 @@ const char *remarks_text(void)
     Text text = {0};
     Location shown = {0};
     Strings lines = {0};
-    EACH (remark, in_source_order()) {
+    EACH (remark, remarks_made()) {
         Location at = remark.location;
         if (at.source != shown.source)
             lines = string_lines(at.source->text ?: "");
@@ -80,7 +64,7 @@ const char *remarks_text(void)
 const char *remarks_json(void)
 {
     json_t *list = json_array();
-    EACH (remark, in_source_order()) {
+    EACH (remark, remarks_made()) {
         Location at = remark.location;
         json_array_append_new(list,
                               json_pack("{so si si ss ss? so}", "file", json_text(at.source->path),

@@ -3,9 +3,20 @@
 #pragma once
 
 #include "support/diagnostic.h"
+#include "support/map.h"
 
-/* Whether anyone is listening. Ask before working out something that only a remark needs. */
-extern bool remarks_wanted;
+typedef struct {
+    Location location;
+    const char *kind, *message, *pass;
+    int number; /* in order of making */
+} Remark;
+
+typedef VEC(Remark) Remarks;
+
+typedef struct {
+    Remarks listed;
+    StringMap seen;
+} RemarkLog;
 
 /* `kind` is a word for tools to select by, such as "fused" or "copy"; docs/debugging.md lists them.
  * The message is a phrase about the code at `location`, in the user's terms. A repeated
@@ -15,6 +26,7 @@ void remark(Location location, const char *kind, const char *template, ...) PRIN
 /* How a message at `here` names another place: "12:5", with the path if that differs. */
 const char *remark_place(Location here, Location other);
 
-/* All so far, in source order: each line of source with its remarks below it, or a JSON array. */
+/* All so far, in source order; as each line of source with its remarks below it; as JSON. */
+Remarks remarks_made(void);
 const char *remarks_text(void);
 const char *remarks_json(void);

@@ -3,6 +3,7 @@
 #include "support/alloc.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Makes room for `more` bytes and a terminator, and returns where they go. */
@@ -134,6 +135,19 @@ int strings_find(Strings strings, const char *string)
         if (string_equal(strings.at[i], string))
             return i;
     return -1;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+Strings strings_sorted(Strings strings)
+{
+    Strings sorted = CLONE(strings);
+    if (sorted.count > 0)
+        qsort(sorted.at, (size_t)sorted.count, sizeof *sorted.at, compare_strings);
+    return sorted;
 }
 
 bool strings_include(Strings strings, const char *string)

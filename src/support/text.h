@@ -34,6 +34,18 @@ void text_quote(Text *text, const char *string);
 const char *text_string(const Text *text);
 
 const char *format(const char *template, ...) PRINTF_LIKE(1);
+
+/* In a function with such arguments: `format` of them. */
+#define FORMAT_ARGUMENTS(template)                  \
+    ({                                              \
+        Text text_ = {0};                           \
+        va_list arguments_;                         \
+        va_start(arguments_, template);             \
+        text_vformat(&text_, template, arguments_); \
+        va_end(arguments_);                         \
+        text_string(&text_);                        \
+    })
+
 char *string_copy(const char *bytes, size_t length);
 bool string_equal(const char *a, const char *b);
 bool string_starts_with(const char *string, const char *prefix);
@@ -46,6 +58,9 @@ const char *string_join(Strings pieces, const char *separator);
 /* The position of a string in a list, or -1. */
 int strings_find(Strings strings, const char *string);
 bool strings_include(Strings strings, const char *string);
+
+/* A copy, in the order of strcmp. */
+Strings strings_sorted(Strings strings);
 
 /* Every line, empty or not, without its LF or CRLF. */
 Strings string_lines(const char *string);

@@ -75,6 +75,9 @@ function readingMarkup() {
   expect(
       texts("source", ".row")[1].endsWith('</script><!-- <script><b>bold</b> \\ " é'),
       "the comment is whole");
+  expect(texts("source", ".time").join().trim().endsWith("2.5 ms 100.0%"), "a line has its time");
+  expect(
+      hover(all("source", ".time")[1]).includes("<b>map  <i>.fut:2:1"), "hovering shows its rows");
   expect(
       document.title === "<i>.fut" && !document.querySelector("b, i"), "no markup is made of it");
 }

@@ -1,12 +1,13 @@
 #include "harnesses.h"
 
-#include "cli/suite/block.h"
 #include "frontend/frontend.h"
 #include "frontend/syntax/ast.h"
 #include "ir/check.h"
 #include "ir/text.h"
+#include "support/ambient.h"
 #include "support/cleanup.h"
 #include "support/file.h"
+#include "tools/testing/block.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,7 +86,7 @@ void harness_choose(const char *name)
     if (position < 0)
         fatal_error("there is no harness `%s`", name);
     chosen = HARNESSES[position];
-    warning_policy = WARNINGS_HIDDEN;
+    ambient->warning_policy = WARNINGS_HIDDEN;
     heap_start_collecting();
 }
 

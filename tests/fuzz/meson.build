@@ -1,7 +1,6 @@
 # The harnesses need the compiler's heap and stack, and so have a `main` of their own.
 harnesses = files('harnesses.c', 'main.c')
-blocks = kenaz.extract_objects(cli_blocks)
-kenaz_replay = executable('kenaz-replay', harnesses, objects: blocks, dependencies: compiler)
+kenaz_replay = executable('kenaz-replay', harnesses, dependencies: compiler)
 
 test('fuzz', find_program('replay'), kwargs: in_shell + {'depends': kenaz_replay}, suite: 'unit')
 
@@ -11,7 +10,6 @@ if get_option('fuzz')
   executable(
     'kenaz-fuzz',
     harnesses + files('../../src/support/alloc.c'),
-    objects: blocks,
     c_args: ['-DKENAZ_LIBFUZZER', '-UKENAZ_NO_COLLECTOR'],
     link_args: [runtime / 'libclang_rt.fuzzer_no_main-@0@.a'.format(host_machine.cpu_family()),
                 '-lstdc++'],

@@ -329,7 +329,7 @@ static void run_case(void *argument)
         expect_measure(c->result, measure, field(c, measure->field));
     }
     c->result = pipeline_run(DROP(pipeline, counted), c->result, options);
-    if (program_differentiated(program) == program)
+    if (program_for_evaluation(program) == program)
         expect_same_meaning(program, c->result);
 }
 

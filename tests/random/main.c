@@ -3,9 +3,10 @@
 #include "schedules.h"
 #include "trial.h"
 
-#include "cli/command.h"
+#include "driver/options.h"
 #include "ir/vector.h"
 #include "passes/pass.h"
+#include "support/ambient.h"
 #include "support/file.h"
 
 #include <errno.h>
@@ -157,7 +158,7 @@ static int run_campaign(void)
         fatal_error("cannot make a temporary directory: %s", strerror(errno));
     if (for_cuda)
         target_use_cuda();
-    warning_policy = WARNINGS_HIDDEN;
+    ambient->warning_policy = WARNINGS_HIDDEN;
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = report_crash, .sa_flags = SA_NODEFER},
               NULL);
     int64_t failed = 0;

@@ -2,7 +2,6 @@ kenaz_random = executable(
   'kenaz-random',
   files('atoms.c', 'choices.c', 'compounds.c', 'generate.c', 'grammar.c', 'inputs.c', 'main.c',
         'nests.c', 'schedules.c', 'scope.c', 'trial.c'),
-  objects: kenaz.extract_objects(cli_common),
   dependencies: compiler,
 )
 

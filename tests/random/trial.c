@@ -3,7 +3,7 @@
 #include "grammar.h"
 #include "schedules.h"
 
-#include "cli/evaluation.h"
+#include "driver/evaluation.h"
 #include "frontend/frontend.h"
 #include "ir/evaluate.h"
 #include "ir/vector.h"

@@ -86,8 +86,6 @@ UNIT(map, strings_are_keys_by_content)
     cr_expect_str_eq(string_map_get(&map, "ab"), "second");
     cr_expect_str_eq(string_map_get(&map, ""), "empty");
     cr_expect_null(string_map_get(&map, "a"));
-    cr_expect_eq(intern("ab"), intern_range("abc", 2));
-    cr_expect_neq(intern("ab"), intern("abc"));
 }
 
 UNIT(text, lines_are_indented_by_depth)

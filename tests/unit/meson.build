@@ -7,7 +7,8 @@ examples_of_extending = custom_target(
 
 units = executable(
   'units',
-  files('algebra.c', 'compare.c', 'containers.c', 'data.c', 'extension.c', 'imp.c', 'manual.c', 'quota.c', 'unit.c'),
+  files('algebra.c', 'compare.c', 'containers.c', 'data.c', 'extension.c', 'imp.c', 'manual.c', 'quota.c', 'unit.c',
+        'workspace.c'),
   examples_of_extending,
   dependencies: [compiler, criterion],
 )

@@ -147,10 +147,11 @@ static void multicore_op(Lowering *l, const Stm *stm)
     (exp_nest(&stm->exp) ? lower_forked : lower_vector_op)(l, stm);
 }
 
-#define ANY_CPU                                                                                   \
-    .is_host = true, .has_pointers = true, .apply = cpu_apply, .load = direct_load,               \
-    .store = direct_store, .write = move_bytes, .combine = combine_on_cpu, .report = host_report, \
-    .call = host_call, .run_in_steps = lower_run_in_steps, .fold_in_chunks = lower_fold_in_chunks
+#define ANY_CPU                                                                                    \
+    .is_host = true, .has_pointers = true, .apply = cpu_apply, .load = direct_load,                \
+    .store = direct_store, .write = move_bytes, .combine = combine_on_cpu, .report = host_report,  \
+    .call = host_call, .run_in_steps = lower_run_in_steps, .fold_in_chunks = lower_fold_in_chunks, \
+    .probed = lower_probed
 
 const Machine machine_cpu = {ANY_CPU, .copy = cpu_copy, .open_points = direct_open_points,
                              .op = cpu_op};

@@ -88,6 +88,24 @@ typedef struct {
 WorkEstimate nest_work(const Lowering *l, const Stm *stm);
 Term term_real(Term size);
 
+/* Whether it takes only some dozens of nanoseconds, whatever the sizes are. */
+bool stm_is_trifling(const Stm *stm);
+
+/* ---- traffic.c ---- */
+
+typedef struct {
+    Term bytes;    /* an i64 that the host works out before the statement */
+    bool is_bound; /* the data decide, and it may be fewer */
+} Traffic;
+
+/* What it must read and write. It leaves out the statements inside that pass the test, if there is
+ * one, and then calls too. */
+Traffic stm_traffic(const Lowering *l, const Stm *stm, bool (*is_apart)(const Stm *, void *));
+
+/* ---- probes.c ---- */
+
+void lower_probed(Lowering *l, const Stm *stm, void (*lower)(Lowering *, const Stm *));
+
 /* ---- task.c ---- */
 
 /* How points are shared out. `sharing` is a KzSharing, and parts begin at multiples of `unit`. */

@@ -92,12 +92,6 @@ static void fork_nest(Lowering *l, Fork *f, Storages results)
 
 /* ---- Choosing a level ---- */
 
-static bool must_keep_order(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->exp.kind == EXP_TRACE;
-}
-
 static bool may_be_wide(const Stm *stm, void *unused)
 {
     enum { WIDE = 1024 };
@@ -125,7 +119,7 @@ void lower_forked(Lowering *l, const Stm *stm)
     Fork f = {stm, exp_nest(&stm->exp)};
     Operand width = f.nest->space.at[0]->limit;
     if ((stm->attributes & ATTRIBUTE_SEQUENTIAL) || f.nest->space.count > 1 ||
-        stm_contains(stm, must_keep_order, NULL))
+        stm_contains(stm, stm_is_trace, NULL))
         return lower_on_one_core(l, stm);
     f.work = nest_work(l, stm);
     if (work_is_slight(f.work.plain) || !find_shared_outputs(l, stm, &f.outputs))

@@ -4,11 +4,13 @@ sources += files(
   'cpu.c',
   'feed.c',
   'fork.c',
+  'probes.c',
   'relay.c',
   'selection.c',
   'sieve.c',
   'steps.c',
   'task.c',
+  'traffic.c',
   'vectors.c',
   'work.c',
 )

@@ -138,3 +138,14 @@ WorkEstimate nest_work(const Lowering *l, const Stm *stm)
     return (WorkEstimate){plain, with_atomics, e.is_uneven,
                           body->kind == TERM_CONSTANT ? body->constant.real : INFINITY};
 }
+
+bool stm_is_trifling(const Stm *stm)
+{
+    enum { TRIFLING = 256 };
+    Estimator e = {.accumulation = 1};
+    Term work = estimate_stm(&e, stm);
+    if (stm->exp.kind == EXP_UPDATE)
+        EACH (extent, operand_shape(stm->exp.update.value))
+            work = compute(SCALAR_MUL, work, estimate_size(&e, extent));
+    return !e.is_uneven && work->constant.real < TRIFLING;
+}

@@ -1,5 +1,6 @@
 #include "backends/imp/imp.h"
 
+#include "support/ambient.h"
 #include "support/map.h"
 
 #include <string.h>
@@ -31,8 +32,8 @@ Prim prim_stored(Prim prim)
 
 static Term variable(const char *hint, ImpType type, bool is_output)
 {
-    static int next_id;
-    return NEW(struct Term, TERM_VARIABLE, type, hint, .id = next_id++, .is_output = is_output);
+    return NEW(struct Term, TERM_VARIABLE, type, hint, .id = ambient->imp_variables++,
+               .is_output = is_output);
 }
 
 Term term_variable(const char *hint, ImpType type)

@@ -297,9 +297,9 @@ bool routine_is_on_device(const Routine *routine);
 Term term_call(const Routine *callee, Terms arguments);
 
 /* A link is a number that the rest of the program decides: that of a failure, a tuning parameter, a
- * constant or a kernel. Host code reads it from a table, so that its text does not depend on it.
- * A function or entry point has a table of its own, and gives a part of that to each of its tasks
- * and pieces. */
+ * constant, a probe or a kernel. Host code reads it from a table, so that its text does not depend
+ * on it. A function or entry point has a table of its own, and gives a part of that to each of its
+ * tasks and pieces. */
 Term term_link(int number);
 bool routine_is_given_links(const Routine *routine);
 

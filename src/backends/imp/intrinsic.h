@@ -37,6 +37,8 @@
     X(TRANSPOSE, "kz_transpose", HOST, VOID, POINTER, SIZE, POINTER, SIZE, SIZE, SIZE, INT) \
     X(FAIL, "kz_fail", HOST, STATUS, KZ, INT, POINTER)                                      \
     X(TRACE, "kz_trace", HOST, STATUS, KZ, WORD, INT, INT, POINTER, HANDLE)                 \
+    X(PROBE_BEGIN, "KZ_PROBE_BEGIN", HOST, VOID, KZ, INT, SIZE)                             \
+    X(PROBE_END, "KZ_PROBE_END", HOST, VOID, KZ, INT)                                       \
     X(REQUIRE_STACK, "kz_require_stack", HOST, STATUS, KZ)                                  \
     X(CHECK_INTERRUPT, "kz_check_interrupt", HOST, STATUS, KZ, POINTER)                     \
     X(SETTING, "kz_setting", HOST, SIZE, KZ, INT)                                           \

@@ -78,7 +78,20 @@ typedef struct Machine {
                          FoldState state);
     /* Optional: runs all the points of a nest with totals, if it has its own way to group them. */
     bool (*fold_in_chunks)(Lowering *l, const Stm *stm, Terms running);
+    /* Optional: calls `lower` for a statement outside all nests, perhaps with a probe round it. */
+    void (*probed)(Lowering *l, const Stm *stm, void (*lower)(Lowering *, const Stm *));
 } Machine;
+
+/* A statement of the source that a profile reports on. */
+typedef struct {
+    int number;
+    const char *name;
+    Location location;
+    bool is_loop;
+    bool is_bound;         /* it may move fewer bytes than it says */
+    VEC(Location) lines;   /* one for each that is computed in it */
+    StringMap known_lines; /* the same, as "path:line" */
+} Probe;
 
 /* A tuning parameter of the program's own. `kind` is a KzParamKind. */
 typedef struct {
@@ -100,6 +113,9 @@ typedef struct {
     StringMap failure_numbers;
     int failure_values;
     VEC(TuningParam) params;
+    VEC(Probe *) probes;
+    StringMap probes_by_place;
+    StringMap outside_nests; /* the functions that an entry point calls from there */
     IdMap constant_numbers;
     int constant_count;
 } CodeGenerator;
@@ -114,11 +130,13 @@ struct Lowering {
     IdMap *storages;
     /* On the host: */
     Term status;
-    Terms slots;    /* all that hold blocks */
-    int loop_depth; /* of nests, inside which a slot keeps its block for the next point */
-    VarSet used;    /* by some statement or result */
-    bool is_rare;   /* in the slow arm of a shortcut between vectors */
-    bool polls;     /* in loops outside nests */
+    Terms slots;        /* all that hold blocks */
+    int loop_depth;     /* of nests, inside which a slot keeps its block for the next point */
+    VarSet used;        /* by some statement or result */
+    bool is_rare;       /* in the slow arm of a shortcut between vectors */
+    bool has_probes;    /* the statements in hand may get them */
+    const Probe *probe; /* the innermost around them, or null */
+    bool polls;         /* in loops outside nests */
     Term countdown, poll_interval; /* inside such a loop */
     /* In a kernel: */
     struct KernelBuilder *kernel;

@@ -180,7 +180,8 @@ void host_call(Lowering *l, const Function *callee, Terms arguments)
     if (!routine) {
         routine = NEW(Routine, ROUTINE_FUNCTION, callee->name);
         string_map_put(&g->lowered, callee->name, routine);
-        lower_function(&(Lowering){g, g->host}, callee, routine);
+        bool has_probes = string_map_get(&g->outside_nests, callee->name);
+        lower_function(&(Lowering){g, g->host, .has_probes = has_probes}, callee, routine);
         generator_add(g, routine);
     } else if (LAST(routine->body)->kind != STM_RETURN) {
         lower_try(l, INTRINSIC(REQUIRE_STACK));
@@ -248,7 +249,7 @@ static void give_leaf(Lowering *l, const char *leaf, Operand value)
 static void lower_entry(CodeGenerator *g, const Function *function)
 {
     Routine *routine = NEW(Routine, ROUTINE_ENTRY, function->entry->name);
-    Lowering l = {g, g->host, .polls = g->is_interruptible};
+    Lowering l = {g, g->host, .has_probes = true, .polls = g->is_interruptible};
     activity.function = function->name;
     frame_open(&l, routine, function->body);
     take_leaves(&l, function);
@@ -263,10 +264,27 @@ static void lower_entry(CodeGenerator *g, const Function *function)
     activity.function = NULL;
 }
 
+static void find_calls_outside_nests(CodeGenerator *g, const Body *body)
+{
+    EACH (stm, body->stms) {
+        const char *name = stm->exp.kind == EXP_CALL ? stm->exp.call.function : NULL;
+        if (name && !string_map_get(&g->outside_nests, name)) {
+            const Function *callee = string_map_get(&g->functions, name);
+            string_map_put(&g->outside_nests, name, callee);
+            find_calls_outside_nests(g, callee->body);
+        }
+        EACH (inner, stm->exp.kind == EXP_OP ? (Bodies){0} : exp_bodies(&stm->exp))
+            find_calls_outside_nests(g, inner);
+    }
+}
+
 void lower_program(CodeGenerator *g)
 {
     EACH (function, g->program->functions)
         string_map_put(&g->functions, function->name, function);
+    EACH (function, g->program->functions)
+        if (function->entry)
+            find_calls_outside_nests(g, function->body);
     Vars kept = with_storages(program_used_constants(g->program));
     int count = 1; /* the first is the runtime's */
     EACH (var, kept)

@@ -51,6 +51,20 @@ static Term lower_condition(const Lowering *l, Operand condition, int depth)
     return term_apply(SCALAR_ULT, LIST(Terms, lower_operand(l, high[0]), extent));
 }
 
+/* A float travels as its bits, and its directive says how many bytes those are. */
+static Term lower_reported(const Lowering *l, Operand value, Text *template)
+{
+    Prim prim = operand_prim(value);
+    Term term = lower_operand(l, value);
+    if (!prim_is_float(prim)) {
+        text_put(template, "%d");
+        return term;
+    }
+    text_format(template, "%%%d", prim_bytes(prim));
+    Prim bits = prim == PRIM_F16 ? PRIM_I16 : prim == PRIM_F32 ? PRIM_I32 : PRIM_I64;
+    return term_convert(CONVERT_SIGNED, PRIM_I64, term_convert(CONVERT_BITS, bits, term));
+}
+
 static void lower_assert(Lowering *l, const Assert *assertion)
 {
     Text template = {0};
@@ -58,10 +72,8 @@ static void lower_assert(Lowering *l, const Assert *assertion)
     EACH (part, assertion->message) {
         for (const char *c = part.text; *c; c++)
             text_write(&template, *c == '%' ? "%%" : c, *c == '%' ? 2 : 1);
-        if (operand_prim(part.value) != PRIM_UNIT) {
-            text_put(&template, "%d");
-            PUSH(values, lower_operand(l, part.value));
-        }
+        if (operand_prim(part.value) != PRIM_UNIT)
+            PUSH(values, lower_reported(l, part.value, &template));
     }
     IMP_IF (&l->imp, term_not(lower_condition(l, assertion->condition, 0))) {
         l->machine->report(l, failure_number(l->generator, text_string(&template), values.count),
@@ -75,6 +87,8 @@ static void lower_assert(Lowering *l, const Assert *assertion)
 /* The runtime prints from a dense copy. */
 static void lower_trace(Lowering *l, const Traced *traced)
 {
+    if (traced->is_quiet)
+        return;
     if (!l->machine->is_host)
         internal_error("a trace is left in a kernel");
     Prim prim = operand_prim(traced->value);
@@ -82,7 +96,7 @@ static void lower_trace(Lowering *l, const Traced *traced)
     Storage copy = storage_allocate(l, "traced", prim, shape);
     view_assign(l, view_dense(prim, copy, term_size(0), shape), traced->value);
     Text label = {0};
-    text_quote(&label, traced->label);
+    text_quote(&label, traced_heading(traced));
     Term element = term_size(kz_element_named(traced->element, strlen(traced->element)));
     Term extents = term_list("int64_t", shape.count ? shape : LIST(Terms, term_size(0)));
     lower_try(l, INTRINSIC(TRACE, term_word(label.bytes), element, term_size(shape.count), extents,
@@ -414,7 +428,7 @@ static bool lower_unrounded_sum(Lowering *l, const Stm *stm)
     return false;
 }
 
-static void lower_stm(Lowering *l, const Stm *stm)
+static void lower_by_kind(Lowering *l, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
     activity.location = stm->location;
@@ -469,6 +483,13 @@ static void lower_stm(Lowering *l, const Stm *stm)
         if (exp_has(exp, NATURE_FRESH))
             lower_fresh(l, stm);
     }
+}
+
+static void lower_stm(Lowering *l, const Stm *stm)
+{
+    if (l->has_probes && l->machine->probed)
+        return l->machine->probed(l, stm, lower_by_kind);
+    lower_by_kind(l, stm);
 }
 
 void lower_stms(Lowering *l, Stms stms)

@@ -85,7 +85,10 @@ static const Staged *with_vjp(AstLowering *l, BuiltinCall use)
     Unfolding f = unfold(l, use.arguments.at[0], LIST(Stageds, point));
     d.function = close_as(l, f, typed_result(use.type, use.arguments));
     const Staged *result = staged_like(f.result, d.function.body->results);
+    unsigned outer = l->b->attributes;
+    l->b->attributes |= outer & ATTRIBUTE_DEBUG_NANS ? ATTRIBUTE_DERIVED : 0;
     Unfolding back = unfold(l, use.arguments.at[1], LIST(Stageds, result, result));
+    l->b->attributes = outer;
     d.pullback = close_like(l, back, d.point);
     return staged_like(f.result, emit(l->b, exp_op(&op_with_vjp, &d)));
 }

@@ -24,7 +24,11 @@ static const Constant *lower_constant(Output *output, const Symbol *symbol)
     AstLowering l = lowering_new(output, symbol->location);
     l.constant = symbol;
     constant = NEW(Constant, .frame = frame_new(NULL));
-    constant->value = lower_definition_body(&l, constant->frame, symbol->definition);
+    constant->value = lower_known(&l, symbol);
+    if (!constant->value) {
+        constant->value = lower_definition_body(&l, constant->frame, symbol->definition);
+        note_constant(output, symbol, constant->value);
+    }
     bind_unknowns(&l, constant->frame, (Symbols){0}, symbol->scheme.ty, constant->value);
     EACH (leaf, staged_leaves(constant->value))
         operand_suggest_name(leaf, plain_name(symbol->text));
@@ -52,11 +56,15 @@ static Frame *enter(AstLowering *l, const Closure *closure)
 static const Staged *run_body(AstLowering *l, const Definition *definition, Frame *frame)
 {
     const Trace *outer = l->trace;
+    const TermSite *caller = l->caller;
     Trace call = {l->b->location, outer};
-    if (!location_in_prelude(definition->location))
+    if (!location_in_prelude(definition->location)) {
         l->trace = &call;
+        l->caller = l->site;
+    }
     const Staged *result = lower_definition_body(l, frame, definition);
     l->trace = outer;
+    l->caller = caller;
     return result;
 }
 
@@ -138,7 +146,10 @@ const Staged *apply_function(AstLowering *l, const Staged *function, Stageds arg
         return staged_function(closure);
     }
     closure.arguments = CONCAT(closure.arguments, TAKE(arguments, wanted));
+    unsigned outer = l->b->attributes;
+    l->b->attributes |= closure.attributes;
     const Staged *result = certify(l, closure.certificates, run_closure(l, &closure));
+    l->b->attributes = outer;
     return apply_function(l, result, DROP(arguments, wanted));
 }
 

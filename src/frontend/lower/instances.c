@@ -15,6 +15,8 @@ struct Instance {
     /* Its sizes start with the size parameters and the sizes inside the type arguments. */
     Receiver params;
     const Staged *result; /* a model */
+    const Output
+        *output; /* an expression at a breakpoint sees those of the program that has stopped */
 };
 
 const char *function_name(Output *output, const char *name)
@@ -175,7 +177,8 @@ static Instance *declare_instance(const AstLowering *l, const Closure *closure, 
                                   Vars captured)
 {
     const Definition *definition = closure->definition;
-    Instance *instance = NEW(Instance, NEW(Function, .location = definition->location), captured);
+    Instance *instance = NEW(Instance, NEW(Function, .location = definition->location), captured,
+                             .output = l->output);
     EACH (symbol, erasure.symbols) {
         Operand size = receiver_add_size(&instance->params);
         size.var->name = plain_name(symbol->text);
@@ -241,17 +244,10 @@ static Vars captured_by(const Output *output, const Instance *instance)
 /* The function, with variables of its own in place of those that it captures. */
 static const Function *close_function(const AstLowering *l, const Instance *instance)
 {
-    Copier *copier = copier_new(NEW(Builder, l->output->lore));
-    Vars params = {0};
-    EACH (var, instance->captured) {
-        PUSH(params, var_new(var->name, copy_type(copier, operand_type(operand_of(var)))));
-        copier_map(copier, var, operand_of(LAST(params)));
-    }
     Function open = *instance->function;
-    open.params = DROP(open.params, params.count);
-    Function *closed = duplicate(copy_function(copier, &open), sizeof open);
-    closed->params = CONCAT(params, closed->params);
-    return closed;
+    open.params = DROP(open.params, instance->captured.count);
+    Copier *copier = copier_new(NEW(Builder, l->output->lore));
+    return copy_function_closed(copier, &open, instance->captured);
 }
 
 /* The recursive calls must pass on what is captured, and that is known only from the body. So the
@@ -278,7 +274,7 @@ static const Instance *specialise(AstLowering *l, const Closure *closure, const 
 static const Instance *find_instance(AstLowering *l, const Closure *closure, const Frame *frame,
                                      Erasure erasure)
 {
-    if (closure->instance)
+    if (closure->instance && closure->instance->output == l->output)
         return closure->instance;
     EACH (argument, closure->arguments)
         if (is_static(argument) || staged_contains(argument, STAGED_ACCUMULATOR))
@@ -297,6 +293,7 @@ const Staged *call_instance(AstLowering *l, const Closure *closure, const Frame 
 {
     Erasure erasure = erase_parameters(l, closure->definition, frame);
     const Instance *instance = find_instance(l, closure, frame, erasure);
+    site_return(l, l->site);
     Operands leaves = {0};
     EACH (argument, closure->arguments)
         if (!is_static(argument))

@@ -103,63 +103,10 @@ static const char *array_name(int rank, const char *element)
     return rank == 0 ? element : format("[]%s", array_name(rank - 1, element));
 }
 
-/* ---- Doc comments ---- */
-
-/* The start of the line before the one that starts at `line`; null for the first. */
-static const char *line_above(const char *text, const char *line)
+static const char *type_doc(const AstLowering *l, Ty *ty)
 {
-    if (line == text)
-        return NULL;
-    const char *newline = memrchr(text, '\n', (size_t)(line - 1 - text));
-    return newline ? newline + 1 : text;
-}
-
-static const char *trimmed_line(const char *line)
-{
-    line += strspn(line, " \t");
-    size_t length = strcspn(line, "\n");
-    while (length > 0 && strchr(" \t\r", line[length - 1]))
-        length--;
-    return string_copy(line, length);
-}
-
-/* What may stand between a doc comment and the line of the name that it documents. */
-static bool is_preamble(const char *line)
-{
-    return !*line || string_starts_with(line, "#[") || string_equal(line, "entry") ||
-           string_equal(line, "def");
-}
-
-static const char *comment_words(const char *line)
-{
-    line += string_starts_with(line, "-- |") ? 4 : 2;
-    return line + (*line == ' ');
-}
-
-/* The comment that opens with `-- |` above the name at this location, up to any test block. */
-static const char *doc_comment(Location location)
-{
-    const char *text = location.source ? location.source->text : NULL, *start = text;
-    for (int i = 1; start && i < location.line; i++)
-        start = strchr(start, '\n') + 1;
-    Strings lines = {0};
-    while (start && (start = line_above(text, start))) {
-        const char *line = trimmed_line(start);
-        if (string_equal(line, "-- =="))
-            lines = (Strings){0};
-        else if (string_starts_with(line, "--"))
-            lines = CONCAT(LIST(Strings, comment_words(line)), lines);
-        else if (lines.count > 0 || !is_preamble(line))
-            break;
-        if (string_starts_with(line, "-- |"))
-            return string_join(lines, "\n");
-    }
-    return NULL;
-}
-
-static const char *type_doc(Ty *ty)
-{
-    return title_of(ty) ? doc_comment(title_of(ty)->name->location) : NULL;
+    const Title *title = title_of(ty);
+    return title ? checked_doc_comment(l->output->checked, title->name->location) : NULL;
 }
 
 /* ---- Values ---- */
@@ -252,7 +199,7 @@ static Interface describe(const AstLowering *l, const char *name, Ty *ty, int ra
         value.rank += ty->kind == TY_ARRAY;
         element = ty->kind == TY_ARRAY ? ty->parts.at[0] : element;
     }
-    value.element_doc = type_doc(element);
+    value.element_doc = type_doc(l, element);
     if (ty->kind == TY_PRIMITIVE) {
         value.form = FORM_PLAIN;
         value.prim = primitive_prim(ty->primitive);
@@ -286,6 +233,6 @@ static bool is_declared_whole(const Annotation *result)
 Entry entry_heading(const Definition *definition)
 {
     return (Entry){definition->name, .attributes = definition->attributes,
-                   .type_text = ty_text(definition->ty), .doc = doc_comment(definition->location),
+                   .type_text = ty_text(definition->ty), .doc = definition->doc,
                    .is_result_whole = is_declared_whole(definition->result)};
 }

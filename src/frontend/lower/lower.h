@@ -2,6 +2,7 @@
  * This header is what its files share; docs/lowering.md has the rules and their reasons. */
 #pragma once
 
+#include "frontend/expression.h"
 #include "frontend/lower/staged.h"
 #include "frontend/types/checked.h"
 #include "ir/query.h"
@@ -20,6 +21,9 @@ typedef struct {
     const Checked *checked;
     int terms;    /* how many have been lowered */
     int invented; /* counts down: the ids of symbols that the checker did not make */
+    /* For an expression at a prompt; otherwise null: */
+    LoweredExpression *expression;
+    const IdMap *known;
 } Output;
 
 /* The call sites of the functions that are being unfolded, innermost first. */
@@ -39,6 +43,8 @@ typedef struct {
     const Trace *trace;
     const Symbol *constant; /* the one that is being lowered, if any */
     Functions *finished;    /* where specialised functions go */
+    const TermSite *site,
+        *caller; /* at a prompt: of the innermost term, and of the call that it is in */
 } AstLowering;
 
 AstLowering lowering_new(Output *output, Location location);
@@ -47,7 +53,7 @@ AstLowering lowering_new(Output *output, Location location);
 
 const Staged *lower_term(AstLowering *l, Frame *frame, AstTerm *term);
 
-/* Likewise, under the definition's #[fast_math] if it has that. */
+/* Likewise, under the definition's #[fast_math] and #[debug_nans] if it has those. */
 const Staged *lower_definition_body(AstLowering *l, Frame *frame, const Definition *definition);
 
 /* For terms of primitive type. */
@@ -217,6 +223,18 @@ void own_loop_state(AstLowering *l, Loop *loop);
 
 /* Marks the results that share storage with nothing that the caller can reach. */
 void infer_uniqueness(const Function *function);
+
+/* ---- expressions.c. These do nothing unless an expression is being lowered for a prompt. ---- */
+
+/* Goes into a term, and back to the site that this gives. */
+const TermSite *site_enter(AstLowering *l, const Frame *frame, const AstTerm *term);
+void site_return(AstLowering *l, const TermSite *site);
+
+void lower_breakpoint(AstLowering *l);
+
+/* The value of a constant that is known, or null. */
+const Staged *lower_known(AstLowering *l, const Symbol *constant);
+void note_constant(Output *output, const Symbol *constant, const Staged *value);
 
 /* ---- Operators and intrinsics ---- */
 

@@ -5,6 +5,7 @@ sources += files(
   'control.c',
   'derivatives.c',
   'entries.c',
+  'expressions.c',
   'functions.c',
   'instances.c',
   'interface.c',

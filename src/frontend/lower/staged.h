@@ -53,6 +53,7 @@ typedef struct {
     const Staged *function, *right;
     Location location;
     Operands certificates; /* of assertions that guard its result */
+    unsigned attributes;   /* that hold in it wherever it is applied */
 } Closure;
 
 typedef enum {

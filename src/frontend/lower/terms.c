@@ -14,6 +14,7 @@ AstLowering lowering_new(Output *output, Location location)
 {
     Builder *builder = NEW(Builder, output->lore, .location = location);
     builder->attributes = output->options.fast_math ? ATTRIBUTE_FAST_MATH : 0;
+    builder->attributes |= output->options.debug_nans ? ATTRIBUTE_DEBUG_NANS : 0;
     return (AstLowering){output, builder, .finished = &output->functions};
 }
 
@@ -81,7 +82,7 @@ unsigned attribute_bit(const char *text)
     /* The others are the compiler's own, and some state facts that it then relies on. */
     enum {
         IN_SOURCE = ATTRIBUTES_OF_ORDER | ATTRIBUTE_UNROLL | ATTRIBUTE_INLINE | ATTRIBUTE_NOINLINE |
-                    ATTRIBUTE_REPEATABLE | ATTRIBUTE_FAST_MATH
+                    ATTRIBUTE_REPEATABLE | ATTRIBUTE_FAST_MATH | ATTRIBUTE_DEBUG_NANS
     };
     static const struct {
         const char *text;
@@ -105,7 +106,9 @@ const Staged *lower_definition_body(AstLowering *l, Frame *frame, const Definiti
 {
     unsigned outer = l->b->attributes;
     EACH (attribute, definition->attributes)
-        l->b->attributes |= attribute_bit(attribute) & ATTRIBUTE_FAST_MATH;
+        l->b->attributes |= attribute_bit(attribute) & (ATTRIBUTE_FAST_MATH | ATTRIBUTE_DEBUG_NANS);
+    if (definition->patterns.count == 0 && location_in_prelude(definition->location))
+        l->b->attributes &= ~ATTRIBUTES_OF_NANS; /* it makes `inf` on purpose */
     const Staged *value = lower_term(l, frame, definition->body);
     l->b->attributes = outer;
     return value;
@@ -149,7 +152,7 @@ static const Staged *lower_trace(AstLowering *l, Typed type, const Staged *value
         if (primitive == PRIMITIVE_COUNT)
             continue;
         Traced traced = {leaves.at[i], leaves.count > 1 ? format("%s #%d", label, i) : label,
-                         PRIMITIVE_NAMES[primitive]};
+                         PRIMITIVE_NAMES[primitive], ""};
         leaves.at[i] = emit_value(l->b, (Exp){EXP_TRACE, .trace = traced});
     }
     return staged_like(value, leaves);
@@ -176,6 +179,8 @@ static const Staged *lower_attributed(AstLowering *l, Frame *frame, AstTerm *ter
         l->checks = CHECKS_DROPPED;
     else if (string_equal(term->text, "warn(safety_checks)") && checks == CHECKS_MADE)
         l->checks = CHECKS_REPORTED;
+    else if (string_equal(term->text, "break"))
+        lower_breakpoint(l);
     l->b->attributes |= attribute_bit(term->text);
     const Staged *value = lower_term(l, frame, term->parts.at[0]);
     l->checks = checks;
@@ -342,6 +347,16 @@ static const Staged *lower_by_kind(AstLowering *l, Frame *frame, AstTerm *term)
     }
 }
 
+/* A function that is made under #[debug_nans] may be applied outside it. */
+static const Staged *under_attributes(const AstLowering *l, const Staged *value)
+{
+    if (value->kind != STAGED_FUNCTION || !(l->b->attributes & ATTRIBUTE_DEBUG_NANS))
+        return value;
+    Closure closure = *value->closure;
+    closure.attributes |= ATTRIBUTE_DEBUG_NANS;
+    return staged_function(closure);
+}
+
 const Staged *lower_term(AstLowering *l, Frame *frame, AstTerm *term)
 {
     enum { MOST_TERMS = 2000000 };
@@ -358,7 +373,9 @@ const Staged *lower_term(AstLowering *l, Frame *frame, AstTerm *term)
                    "once functions are specialised to their arguments, the program has more than "
                    "%d expressions",
                    MOST_TERMS);
-    value = lower_by_kind(l, frame, term);
+    const TermSite *site = site_enter(l, frame, term);
+    value = under_attributes(l, lower_by_kind(l, frame, term));
+    site_return(l, site);
     if (term->as_size)
         frame_bind(frame, term->as_size, value);
     if (term->unknowns.count > 0)

@@ -1,8 +1,7 @@
 #include "frontend/syntax/ast.h"
 
-#include "support/map.h"
-
 #include <stdlib.h>
+#include <string.h>
 
 const char *const PRIMITIVE_NAMES[PRIMITIVE_COUNT] = {"bool", "i8",  "i16", "i32", "i64", "u8",
                                                       "u16",  "u32", "u64", "f16", "f32", "f64"};
@@ -108,7 +107,7 @@ Strings tuple_labels(int count)
 {
     static Strings labels;
     while (labels.count < count)
-        PUSH(labels, intern(format("%d", labels.count)));
+        PUSH(labels, format("%d", labels.count));
     return TAKE(labels, count);
 }
 
@@ -119,14 +118,56 @@ int labels_find(Strings labels, const char *label)
     return is_there ? (int)guess : strings_find(labels, label);
 }
 
-Location location_span(Location first, Location last)
-{
-    first.end_line = last.end_line;
-    first.end_column = last.end_column;
-    return first;
-}
-
 bool location_in_prelude(Location location)
 {
     return !location.source || string_starts_with(location.source->path, "/prelude/");
+}
+
+WrittenName name_within(Location span, const char *text)
+{
+    int length = (int)strlen(text);
+    for (int line = span.line; span.source && line <= span.end_line; line++) {
+        const char *start = source_line(span.source, line);
+        const char *from = start + (line == span.line ? span.column - 1 : 0);
+        const char *to = line == span.end_line ? start + span.end_column - 1 : strchr(start, '\n');
+        const char *found = memmem(from, (size_t)(to - from), text, (size_t)length);
+        if (found) {
+            int column = (int)(found - start) + 1;
+            return (WrittenName){text, {span.source, line, column, line, column + length}};
+        }
+    }
+    return (WrittenName){text};
+}
+
+WrittenName projected_name(const AstTerm *term)
+{
+    Location location = location_end(term->location);
+    location.column -= (int)strlen(term->text);
+    return (WrittenName){term->text, location};
+}
+
+static const char *doc_in_signature(const Signature *signature, Location name)
+{
+    if (!signature)
+        return NULL;
+    return doc_comment_at(signature->members, name) ?: doc_in_signature(signature->base, name) ?: doc_in_signature(signature->result, name);
+}
+
+static const char *doc_in_module(const ModuleTerm *module, Location name)
+{
+    if (!module)
+        return NULL;
+    return doc_comment_at(module->members, name) ?: doc_in_signature(module->signature, name) ?: doc_in_module(module->body, name) ?: doc_in_module(module->argument, name);
+}
+
+const char *doc_comment_at(Declarations declarations, Location name)
+{
+    EACH (declaration, declarations) {
+        if (location_compare(declaration->location, name) == 0)
+            return declaration->doc;
+        if (location_contains(declaration->extent, name))
+            return doc_in_module(declaration->module, name)
+                       ?: doc_in_signature(declaration->signature, name);
+    }
+    return NULL;
 }

@@ -24,9 +24,16 @@ typedef struct Ownership Ownership;
 
 typedef VEC(AstTerm *) AstTerms;
 typedef VEC(Pattern *) Patterns;
+typedef VEC(Definition *) Definitions;
 typedef VEC(const TypeTerm *) TypeTerms;
 typedef VEC(Ty *) Tys;
 typedef VEC(Symbol *) Symbols;
+
+/* A name, with the very place where it is written, if it is. */
+typedef struct {
+    const char *text;
+    Location location;
+} WrittenName;
 
 /* ---- Primitive types and their literals ---- */
 
@@ -230,8 +237,9 @@ struct AstTerm {
     };
     /* Resolved: */
     Ty *ty;
-    Symbols unknowns; /* the sizes that become known once it has been evaluated */
-    Symbol *as_size;  /* if types mention its value, what that is remembered under */
+    Symbols unknowns;              /* the sizes that become known once it has been evaluated */
+    Symbol *as_size;               /* if types mention its value, what that is remembered under */
+    const struct Lexical *lexical; /* the names that are in scope at it */
 };
 
 AstTerm *term_new(AstTermKind kind, Location location, AstTerms parts);
@@ -261,6 +269,7 @@ struct Definition {
     Annotation *result; /* may be null */
     AstTerm *body;
     Strings attributes;
+    const char *doc; /* its doc comment, or null */
     bool entry;
     /* Resolved: */
     Symbol *symbol;
@@ -288,12 +297,15 @@ typedef struct {
     const char *name;
     bool local;
     Strings attributes;
+    const char *doc; /* its doc comment, or null */
     Lift lift;
     AstParameters parameters;
     const TypeTerm *type;
     const Definition *definition;
     const ModuleTerm *module;
     const Signature *signature;
+    Location extent; /* all of it, where `location` is its name */
+    bool broken;     /* by a syntax error. It has its kind and name, and perhaps a heading */
 } Declaration;
 
 typedef VEC(const Declaration *) Declarations;
@@ -311,7 +323,7 @@ struct Signature {
     Strings path;
     Declarations members;
     const Declaration *refinement;
-    const char *parameter; /* may be null */
+    WrittenName parameter; /* its text may be null */
     const Signature *base, *result;
 };
 
@@ -320,7 +332,7 @@ typedef enum {
     MODULE_IMPORT,  /* import "text" */
     MODULE_MEMBERS, /* { members } */
     MODULE_APPLY,   /* body argument */
-    MODULE_FUNCTOR, /* \(text: signature) -> body */
+    MODULE_FUNCTOR, /* \(parameter: signature) -> body */
     MODULE_ASCRIBE, /* body : signature */
 } ModuleTermKind;
 
@@ -329,6 +341,7 @@ struct ModuleTerm {
     Location location;
     Strings path;
     const char *text;
+    WrittenName parameter;
     Declarations members;
     const Signature *signature;
     const ModuleTerm *body, *argument;
@@ -341,9 +354,6 @@ Strings tuple_labels(int count);
 /* As strings_find, and at once for the label of a tuple. */
 int labels_find(Strings labels, const char *label);
 
-/* From the start of one to the end of the other. */
-Location location_span(Location first, Location last);
-
 bool location_in_prelude(Location location);
 
 /* Where the value of a term is written, after any `let`s. */
@@ -353,5 +363,23 @@ Location value_location(const AstTerm *term);
 const char *callee_text(const AstTerm *head);
 const char *definition_text(const Definition *definition);
 
-/* The parsed file. A syntax error is a user error. */
+/* The first time that the text stands in this span. */
+WrittenName name_within(Location span, const char *text);
+
+/* The label of a TERM_PROJECT. */
+WrittenName projected_name(const AstTerm *term);
+
+/* That of the declaration or specification, at any depth, whose name is here; or null. */
+const char *doc_comment_at(Declarations declarations, Location name);
+
+/* The parsed file. Syntax errors are a user error. */
 Declarations parse_file(const Source *source);
+
+/* As much of it as can be made out. Adds the syntax errors to `errors`. */
+Declarations parse_recovering(const Source *source, Diagnostics *errors);
+
+/* A source that is one expression, as a constant of this name. */
+const Declaration *parse_expression(const Source *source, const char *name);
+
+/* Whether more text could put a syntax error right. */
+bool syntax_error_is_at_end(Diagnostic error);

@@ -1,7 +1,6 @@
 #include "frontend/syntax/lexer.h"
 
 #include "runtime/data.h"
-#include "support/map.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -15,6 +14,7 @@ typedef struct {
     const char *line_start;
     int line;
     Tokens tokens;
+    Token token;          /* the one that is being read */
     const char *path_end; /* of the latest names with dots between them */
 } Lexer;
 
@@ -27,6 +27,11 @@ static const char *const KEYWORDS[] = {"if",     "then",  "else",   "def",   "le
 static const char *const PUNCTUATION[] = {"(",  ")", "[",  "]",   "{",   "}",   ",",
                                           ":>", ":", "\\", "...", "..<", "..>", "..",
                                           ".",  "`", "'",  "~",   "#[",  "???", "?"};
+
+Strings lexer_keywords(void)
+{
+    return (Strings){(const char **)KEYWORDS, COUNT_OF(KEYWORDS)};
+}
 
 static Location span_from(const Lexer *lexer, const char *begin)
 {
@@ -44,12 +49,12 @@ static bool starts_name(char c)
     return isalpha((unsigned char)c) || c == '_';
 }
 
-static bool continues_name(char c)
+bool continues_name(char c)
 {
     return isalnum((unsigned char)c) || c == '_' || c == '\'';
 }
 
-static bool starts_operator(char c)
+bool starts_operator(char c)
 {
     return is_among(c, "+-*/%=!><|&^");
 }
@@ -79,7 +84,7 @@ static void skip_layout(Lexer *lexer)
 
 static const char *take_until(Lexer *lexer, const char *end)
 {
-    const char *text = intern_range(lexer->at, (size_t)(end - lexer->at));
+    const char *text = string_copy(lexer->at, (size_t)(end - lexer->at));
     lexer->at = end;
     return text;
 }
@@ -200,6 +205,32 @@ static void lex_number(Lexer *lexer, Token *token, bool is_label)
     token->numeral = numeral;
 }
 
+static int roman_value(char c)
+{
+    static const char LETTERS[] = "IVXLCDM";
+    static const int VALUES[] = {1, 5, 10, 50, 100, 500, 1000};
+    return is_among(c, LETTERS) ? VALUES[strchr(LETTERS, c) - LETTERS] : 0;
+}
+
+static bool at_roman_numeral(const char *at)
+{
+    return at[0] == '0' && is_among(at[1], "rR") && roman_value(at[2]);
+}
+
+/* A letter that comes before a greater one is subtracted. */
+static void lex_roman_numeral(Lexer *lexer, Token *token)
+{
+    uint64_t total = 0;
+    for (lexer->at += 2; roman_value(*lexer->at);) {
+        int value = roman_value(*lexer->at++);
+        lexer->at += strspn(lexer->at, "_");
+        total += (uint64_t)(value < roman_value(*lexer->at) ? -value : value);
+    }
+    token->kind = TOKEN_LITERAL;
+    token->numeral = (AstNumeral){NUMERIC_TYPES, .magnitude = total, .real = (double)total};
+    lex_suffix(lexer, &token->numeral);
+}
+
 /* ---- Characters and strings ---- */
 
 static uint32_t lex_escape(Lexer *lexer)
@@ -288,7 +319,7 @@ static _Noreturn void refuse_character(Lexer *lexer, const Token *token)
     Location location = span_from(lexer, token->begin);
     const KzStray *stray = kz_stray(token->begin);
     if (stray)
-        user_error_with(location, hint_text("%s", stray->remedy), "this is %s (U+%04X)",
+        user_error_with(location, detail_hint("%s", stray->remedy), "this is %s (U+%04X)",
                         stray->description, code);
     user_error(location, "this character has no meaning in Futhark");
 }
@@ -318,6 +349,8 @@ static void lex_token(Lexer *lexer, Token *token)
     char c = *lexer->at;
     if (starts_name(c)) {
         lex_word(lexer, token);
+    } else if (at_roman_numeral(lexer->at)) {
+        lex_roman_numeral(lexer, token);
     } else if (isdigit((unsigned char)c)) {
         lex_number(lexer, token, expects_label(lexer));
     } else if (starts_operator(c)) {
@@ -333,21 +366,36 @@ static void lex_token(Lexer *lexer, Token *token)
     }
 }
 
+static void lexer_finish(Lexer *lexer, Token token)
+{
+    token.end = lexer->at;
+    token.location = span_from(lexer, token.begin);
+    PUSH(lexer->tokens, token);
+}
+
+static void lex_rest(void *argument)
+{
+    Lexer *lexer = argument;
+    do {
+        const char *before = lexer->at;
+        skip_layout(lexer);
+        lexer->token = (Token){TOKEN_END, lexer->at != before, "", lexer->at, .gap = before};
+        if (*lexer->at)
+            lex_token(lexer, &lexer->token);
+        lexer_finish(lexer, lexer->token);
+    } while (LAST(lexer->tokens).kind != TOKEN_END);
+}
+
 const Token *lex(const Source *source)
 {
-    static Tokens storage;
-    TRUNCATE(storage, 0);
-    Lexer lexer = {source, source->text, source->text, 1, storage, source->text};
-    do {
-        const char *before = lexer.at;
-        skip_layout(&lexer);
-        Token token = {.spaced = lexer.at != before, .text = "", .begin = lexer.at};
-        if (*lexer.at)
-            lex_token(&lexer, &token);
-        token.end = lexer.at;
-        token.location = span_from(&lexer, token.begin);
-        PUSH(lexer.tokens, token);
-    } while (LAST(lexer.tokens).kind != TOKEN_END);
-    storage = lexer.tokens;
-    return storage.at;
+    Lexer lexer = {source, source->text, source->text, 1, .path_end = source->text};
+    for (Failure failure; (failure = attempt(lex_rest, &lexer)).status != STATUS_OK;) {
+        if (failure.internal)
+            fail_with(failure);
+        Token invalid = {TOKEN_INVALID,     lexer.token.spaced,     "",
+                         lexer.token.begin, .gap = lexer.token.gap, .error = failure.errors};
+        lexer.at = invalid.begin + strcspn(invalid.begin, "\n");
+        lexer_finish(&lexer, invalid);
+    }
+    return lexer.tokens.at;
 }

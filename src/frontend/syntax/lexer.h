@@ -11,6 +11,7 @@ typedef enum {
     TOKEN_CONSTRUCTOR, /* its text lacks the `#` */
     TOKEN_LITERAL,
     TOKEN_STRING,
+    TOKEN_INVALID, /* the rest of a line that cannot be read, for the reason `error` */
 } TokenKind;
 
 typedef struct {
@@ -19,12 +20,19 @@ typedef struct {
     const char *text;
     const char *begin, *end; /* in the source */
     Location location;
+    const char *gap; /* the start of the spaces and comments before it */
     union {
         Strings qualifiers; /* of an operator, as in `f32.+` */
         AstNumeral numeral;
         Text bytes;
+        Diagnostics error;
     };
 } Token;
 
-/* The first token; the others follow it, up to a TOKEN_END. They last until the next call. */
+/* The first token; the others follow it, up to a TOKEN_END. */
 const Token *lex(const Source *source);
+
+bool continues_name(char c);
+bool starts_operator(char c);
+
+Strings lexer_keywords(void);

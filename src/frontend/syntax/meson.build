@@ -1,5 +1,7 @@
 sources += files(
   'ast.c',
+  'comments.c',
+  'concrete.c',
   'lexer.c',
   'parse_modules.c',
   'parse_terms.c',

@@ -79,6 +79,7 @@ static AstTerm *parse_subscript(Parser *p)
         return start;
     AstTerm *end = parse_slice_part(p);
     AstTerm *stride = parser_accept(p, ":") ? parse_slice_part(p) : omitted(p);
+    parser_mark(p, first, SYNTAX_SLICE);
     return finish(p, first, TERM_SLICE, LIST(AstTerms, start, end, stride));
 }
 
@@ -86,11 +87,13 @@ static AstTerm *parse_subscript(Parser *p)
 static AstTerm *parse_step(Parser *p, const Token *first, AstTerm *base)
 {
     AstTerms parts = LIST(AstTerms, base);
+    const Token *bracket = p->next;
     if (parser_accept(p, "[")) {
         if (parser_at(p, "]"))
             parser_fail(p, "an index");
         EACH_ITEM(p, "]")
         PUSH(parts, parse_subscript(p));
+        parser_mark(p, bracket, SYNTAX_SUBSCRIPTS);
         return finish(p, first, TERM_INDEX, parts);
     }
     const char *label = parse_field(p);
@@ -100,16 +103,21 @@ static AstTerm *parse_step(Parser *p, const Token *first, AstTerm *base)
 /* ("[" subscript,* "]" | "." field | ".(" term ")")*, each touching what it follows. */
 static AstTerm *parse_suffixes(Parser *p, const Token *first, AstTerm *term)
 {
+    const Token *base_end = p->next;
     while (parser_touches(p, "[") || (parser_touches(p, ".") && parser_accept(p, "."))) {
         parser_descend(p);
+        const Token *step = p->next;
         if (!parser_accept(p, "(")) {
             term = parse_step(p, first, term);
             continue;
         }
         AstTerm *inside = parse_term(p);
         parser_expect(p, ")");
+        parser_mark(p, step, SYNTAX_PARENTHESES);
         term = finish(p, first, TERM_OPEN, LIST(AstTerms, term, inside));
     }
+    if (p->next != base_end)
+        parser_mark(p, first, SYNTAX_SUFFIXED);
     return term;
 }
 
@@ -140,6 +148,7 @@ static AstTerm *parse_operator(Parser *p)
     if (token_is(first, "`")) {
         Strings path = parse_path(p);
         parser_expect(p, "`");
+        parser_mark(p, first, SYNTAX_NAME);
         name = (Reference){LAST(path), TAKE(path, path.count - 1)};
     }
     return NEW(AstTerm, TERM_NAME, parser_span(p, first), .name = name);
@@ -180,8 +189,10 @@ static AstTerm *parse_leading_section(Parser *p, const Token *first)
 static AstTerm *parse_parenthesised(Parser *p, const Token *first)
 {
     AstTerm *section = parse_leading_section(p, first);
-    if (section)
+    if (section) {
+        parser_mark(p, first, SYNTAX_SECTION);
         return section;
+    }
     AstTerms parts = {0};
     EACH_ITEM(p, ")")
     {
@@ -189,10 +200,12 @@ static AstTerm *parse_parenthesised(Parser *p, const Token *first)
         if (parts.count == 1 && operator_end(p->next)) {
             AstTerm *function = parse_operator(p);
             parser_expect(p, ")");
+            parser_mark(p, first, SYNTAX_SECTION);
             return NEW(AstTerm, TERM_APPLY, parser_span(p, first),
                        LIST(AstTerms, function, parts.at[0]), .left_section = true);
         }
     }
+    parser_mark(p, first, parts.count == 1 ? SYNTAX_PARENTHESES : SYNTAX_TUPLE);
     if (parts.count == 1)
         return parts.at[0];
     return NEW(AstTerm, TERM_RECORD, parser_span(p, first), parts,
@@ -204,13 +217,16 @@ static AstTerm *parse_record(Parser *p, const Token *first)
 {
     AstTerms parts = {0};
     Strings labels = {0};
+    StringMap seen = {0};
     EACH_ITEM(p, "}")
     {
         const Token *label = p->next;
-        parse_label(p, &labels);
+        parse_label(p, &labels, &seen);
         PUSH(parts,
              parser_accept(p, "=") ? parse_term(p) : name_term(label->text, label->location));
+        parser_mark(p, label, SYNTAX_FIELD);
     }
+    parser_mark(p, first, SYNTAX_RECORD);
     return NEW(AstTerm, TERM_RECORD, parser_span(p, first), parts, .labels = labels);
 }
 
@@ -218,7 +234,8 @@ static bool at_atom(const Parser *p)
 {
     if (p->next->kind == TOKEN_FIXED)
         return parser_at(p, "(") || parser_at(p, "[") || parser_at(p, "{") || parser_at(p, "???");
-    return p->next->kind != TOKEN_OPERATOR && p->next->kind != TOKEN_END;
+    TokenKind kind = p->next->kind;
+    return kind != TOKEN_OPERATOR && kind != TOKEN_INVALID && kind != TOKEN_END;
 }
 
 static AstTerm *parse_bare_atom(Parser *p)
@@ -226,6 +243,8 @@ static AstTerm *parse_bare_atom(Parser *p)
     if (!at_atom(p))
         parser_fail(p, "an expression");
     const Token *first = p->next++;
+    if (first->kind != TOKEN_FIXED || token_is(first, "???"))
+        parser_mark(p, first, SYNTAX_ATOM);
     switch (first->kind) {
     case TOKEN_NAME:
         return name_term(first->text, first->location);
@@ -247,6 +266,7 @@ static AstTerm *parse_bare_atom(Parser *p)
     AstTerms rows = {0};
     EACH_ITEM(p, "]")
     PUSH(rows, parse_term(p));
+    parser_mark(p, first, SYNTAX_ARRAY);
     return finish(p, first, TERM_ARRAY, rows);
 }
 
@@ -268,6 +288,7 @@ static AstTerm *parse_application(Parser *p)
         PUSH(parts, parse_atom(p));
     if (parser_at(p, "\\"))
         PUSH(parts, parse_prefixed(p));
+    parser_mark(p, first, SYNTAX_APPLICATION);
     if (first->kind == TOKEN_CONSTRUCTOR)
         return NEW(AstTerm, TERM_CONSTRUCT, parser_span(p, first), DROP(parts, 1),
                    .text = first->text);
@@ -293,21 +314,22 @@ static AstTerm *parse_match(Parser *p, const Token *first)
     AstTerms parts = LIST(AstTerms, parse_term(p));
     Patterns cases = {0};
     do {
+        const Token *keyword = p->next;
         parser_expect(p, "case");
         PUSH(cases, parse_pattern(p, true));
         parser_expect(p, "->");
         PUSH(parts, parse_term(p));
+        parser_mark(p, keyword, SYNTAX_CASE);
     } while (parser_at(p, "case"));
     return NEW(AstTerm, TERM_MATCH, parser_span(p, first), parts, .cases = cases);
 }
 
-Definition *parse_function(Parser *p, const char *name, Location location)
+Definition *parse_heading(Parser *p, const char *name, Location location)
 {
     Definition *function = NEW(Definition, name, location, parse_parameters(p));
     function->patterns = parse_pattern_atoms(p);
     function->result = parse_annotation(p, false);
     parser_expect(p, "=");
-    function->body = parse_term(p);
     return function;
 }
 
@@ -331,6 +353,7 @@ static AstTerm *parse_let_update(Parser *p)
     AstTerm *path = parse_suffixes(p, name, omitted(p));
     parser_expect(p, "=");
     AstTerms parts = LIST(AstTerms, name_term(name->text, name->location), path, parse_term(p));
+    parser_mark(p, name, SYNTAX_UPDATE_BINDING);
     return NEW(AstTerm, TERM_LET, .parts = LIST(AstTerms, finish(p, name, TERM_UPDATE, parts)),
                .let = {.pattern = name_pattern(name->text, name->location)});
 }
@@ -338,15 +361,19 @@ static AstTerm *parse_let_update(Parser *p)
 /* name path "=" term | name parameter* pattern+ [":" type] "=" term | size* pattern "=" term */
 static AstTerm *parse_let_binding(Parser *p)
 {
+    const Token *first = p->next;
     if (at_binder(p)) {
         Parser ahead = *p;
         const char *name = parse_binder(&ahead);
         if (parser_touches(&ahead, "[") || parser_touches(&ahead, "."))
             return parse_let_update(p);
         if (!parser_at(&ahead, "=") && !parser_at(&ahead, ":")) {
-            Location location = parser_span(&ahead, p->next);
+            Location location = parser_span(&ahead, first);
             *p = ahead;
-            return NEW(AstTerm, TERM_LET_FUNCTION, .function = parse_function(p, name, location));
+            Definition *function = parse_heading(p, name, location);
+            function->body = parse_term(p);
+            parser_mark(p, first, SYNTAX_FUNCTION_BINDING);
+            return NEW(AstTerm, TERM_LET_FUNCTION, .function = function);
         }
     }
     AstTerm *let = NEW(AstTerm, TERM_LET, .let = {parse_parameters(p)});
@@ -356,6 +383,7 @@ static AstTerm *parse_let_binding(Parser *p)
     let->let.pattern = parse_pattern(p, false);
     parser_expect(p, "=");
     PUSH(let->parts, parse_term(p));
+    parser_mark(p, first, SYNTAX_BINDING);
     return let;
 }
 
@@ -390,7 +418,13 @@ static AstTerm *pattern_as_term(const Pattern *pattern)
 static AstTerm *parse_loop(Parser *p, const Token *first)
 {
     AstTerm *loop = NEW(AstTerm, TERM_LOOP, .loop = {LOOP_WHILE, parse_pattern(p, false)});
-    PUSH(loop->parts, parser_accept(p, "=") ? parse_term(p) : pattern_as_term(loop->loop.state));
+    if (parser_accept(p, "=")) {
+        PUSH(loop->parts, parse_term(p));
+        parser_mark(p, first + 1, SYNTAX_BINDING);
+    } else {
+        PUSH(loop->parts, pattern_as_term(loop->loop.state));
+    }
+    const Token *form = p->next;
     if (parser_accept(p, "for")) {
         loop->loop.element = parse_pattern(p, false);
         loop->loop.kind = parser_accept(p, "<") ? LOOP_COUNT : LOOP_EACH;
@@ -400,6 +434,7 @@ static AstTerm *parse_loop(Parser *p, const Token *first)
         parser_fail(p, "`for` or `while`");
     }
     PUSH(loop->parts, parse_term(p));
+    parser_mark(p, form, SYNTAX_LOOP_FORM);
     parser_expect(p, "do");
     PUSH(loop->parts, parse_term(p));
     loop->location = parser_span(p, first);
@@ -452,14 +487,26 @@ static AstTerm *parse_prefixed(Parser *p)
     static const struct {
         const char *keyword;
         AstTerm *(*parse)(Parser *p, const Token *first);
+        SyntaxKind kind;
     } FORMS[] = {
-        {"let", parse_let},       {"if", parse_if},       {"\\", parse_lambda},
-        {"loop", parse_loop},     {"match", parse_match}, {"assert", parse_assert},
-        {"#[", parse_attributed}, {"-", parse_negation},  {"!", parse_negation},
+        {"let", parse_let, SYNTAX_LET},
+        {"if", parse_if, SYNTAX_IF},
+        {"\\", parse_lambda, SYNTAX_LAMBDA},
+        {"loop", parse_loop, SYNTAX_LOOP},
+        {"match", parse_match, SYNTAX_MATCH},
+        {"assert", parse_assert, SYNTAX_ASSERT},
+        {"#[", parse_attributed, SYNTAX_ATTRIBUTED},
+        {"-", parse_negation, SYNTAX_NEGATION},
+        {"!", parse_negation, SYNTAX_NEGATION},
     };
-    for (int i = 0; i < COUNT_OF(FORMS); i++)
-        if (parser_accept(p, FORMS[i].keyword))
-            return FORMS[i].parse(p, p->next - 1);
+    const Token *first = p->next;
+    for (int i = 0; i < COUNT_OF(FORMS); i++) {
+        if (parser_accept(p, FORMS[i].keyword)) {
+            AstTerm *term = FORMS[i].parse(p, first);
+            parser_mark(p, first, FORMS[i].kind);
+            return term;
+        }
+    }
     return parse_application(p);
 }
 
@@ -491,16 +538,20 @@ static AstTerm *parse_range(Parser *p, const Token *first, AstTerm *start)
     if (kind == RANGE_THROUGH && !parser_accept(p, "..."))
         parser_fail(p, "`...`, `..<` or `..>`");
     AstTerms parts = LIST(AstTerms, start, second, parse_binary(p, BINDS_BACKTICK));
+    parser_mark(p, first, SYNTAX_RANGE);
     return NEW(AstTerm, TERM_RANGE, parser_span(p, first), parts, .range = kind);
 }
 
 /* "with" path "=" operand */
 static AstTerm *parse_update(Parser *p, const Token *first, AstTerm *target)
 {
-    parser_expect(p, "with");
+    const Token *keyword = p->next++;
     AstTerm *path = parse_path_from(p, omitted(p));
     parser_expect(p, "=");
     AstTerms parts = LIST(AstTerms, target, path, parse_binary(p, BINDS_PIPE_RIGHT));
+    parser_mark(p, keyword, SYNTAX_WITH);
+    if (!parser_at(p, "with"))
+        parser_mark(p, first, SYNTAX_UPDATE);
     return finish(p, first, TERM_UPDATE, parts);
 }
 
@@ -508,6 +559,7 @@ static AstTerm *parse_infix(Parser *p, const Token *first, AstTerm *left, Preced
 {
     AstTerm *function = parse_operator(p);
     AstTerm *right = parse_binary(p, precedence == BINDS_PIPE_LEFT ? precedence : precedence + 1);
+    parser_mark(p, first, SYNTAX_INFIX);
     return NEW(AstTerm, TERM_APPLY, parser_span(p, first), LIST(AstTerms, function, left, right),
                .infix = true);
 }
@@ -532,6 +584,7 @@ static AstTerm *parse_ascriptions(Parser *p, const Token *first, AstTerm *term)
     NEST(p);
     AstTermKind kind = token_is(p->next++, ":") ? TERM_ASCRIBE : TERM_COERCE;
     Annotation *annotation = NEW(Annotation, parse_type(p));
+    parser_mark(p, first, SYNTAX_ASCRIPTION);
     term =
         NEW(AstTerm, kind, parser_span(p, first), LIST(AstTerms, term), .annotation = annotation);
     return parse_ascriptions(p, first, term);

@@ -27,9 +27,16 @@ bool parser_accept(Parser *p, const char *text)
     return present;
 }
 
+bool syntax_error_is_at_end(Diagnostic error)
+{
+    return string_ends_with(error.message, "but the file ends");
+}
+
 void parser_fail(const Parser *p, const char *expected)
 {
     const Token *token = p->next;
+    if (token->kind == TOKEN_INVALID)
+        user_errors(token->error);
     if (token->kind == TOKEN_END)
         user_error(token[-1].location, "expected %s after this, but the file ends", expected);
     user_error(token->location, "expected %s, but found `%.*s`", expected,
@@ -88,15 +95,18 @@ const char *parse_binder(Parser *p)
     if (!at_binder(p) || p->next->kind == TOKEN_NAME)
         return parser_take(p, TOKEN_NAME, "a name");
     p->next += 3;
+    parser_mark(p, p->next - 3, SYNTAX_NAME);
     return p->next[-2].text;
 }
 
 Strings parse_path(Parser *p)
 {
+    const Token *first = p->next;
     Strings path = {0};
     do
         PUSH(path, parser_take(p, TOKEN_NAME, "a name"));
     while (parser_touches(p, ".") && parser_accept(p, "."));
+    parser_mark(p, first, SYNTAX_NAME);
     return path;
 }
 
@@ -111,16 +121,17 @@ const char *parse_field(Parser *p)
     return label;
 }
 
-static void add_label(const Parser *p, Strings *labels, const char *label)
+static void add_label(const Parser *p, Strings *labels, StringMap *seen, const char *label)
 {
-    if (strings_find(*labels, label) >= 0)
+    if (string_map_get(seen, label))
         user_error(p->next[-1].location, "`%s` is listed twice", label);
+    string_map_put(seen, label, label);
     PUSH(*labels, label);
 }
 
-void parse_label(Parser *p, Strings *labels)
+void parse_label(Parser *p, Strings *labels, StringMap *seen)
 {
-    add_label(p, labels, parse_field(p));
+    add_label(p, labels, seen, parse_field(p));
 }
 
 /* (name | decimal) ["(" attribute,* ")"] */
@@ -138,14 +149,17 @@ static const char *parse_attribute_body(Parser *p)
 
 const char *parse_attribute(Parser *p)
 {
+    const Token *first = p->next - 1;
     const char *attribute = parse_attribute_body(p);
     parser_expect(p, "]");
+    parser_mark(p, first, SYNTAX_ATTRIBUTE);
     return attribute;
 }
 
 /* ("[" name "]" | ("'" | "'~" | "'^") name)* */
 AstParameters parse_parameters(Parser *p)
 {
+    const Token *start = p->next;
     AstParameters parameters = {0};
     for (const Token *first = p->next; parser_accept(p, "[") || parser_accept(p, "'");
          first = p->next) {
@@ -156,25 +170,29 @@ AstParameters parse_parameters(Parser *p)
         if (parameter.is_size)
             parser_expect(p, "]");
         parameter.location = parser_span(p, first);
+        parser_mark(p, first, SYNTAX_PARAMETER);
         PUSH(parameters, parameter);
     }
+    parser_mark(p, start, SYNTAX_PARAMETERS);
     return parameters;
 }
 
 /* ---- Types ---- */
 
-static const TypeTerm *type_finish(const Parser *p, const Token *first, TypeTerm type)
+static const TypeTerm *type_finish(Parser *p, const Token *first, SyntaxKind kind, TypeTerm type)
 {
+    parser_mark(p, first, kind);
     type.location = parser_span(p, first);
     return duplicate(&type, sizeof type);
 }
 
-/* What follows "[". */
-static const AstTerm *parse_size(Parser *p)
+/* "[" [term] "]" */
+static const TypeTerm *parse_size(Parser *p)
 {
-    const AstTerm *size = parser_at(p, "]") ? NULL : parse_term(p);
+    const Token *first = p->next++;
+    TypeTerm size = {TYPE_TERM_SIZE, .size = parser_at(p, "]") ? NULL : parse_term(p)};
     parser_expect(p, "]");
-    return size;
+    return type_finish(p, first, SYNTAX_SIZE, size);
 }
 
 static bool at_type_atom(const Parser *p)
@@ -190,22 +208,28 @@ static const TypeTerm *parse_type_atom(Parser *p)
     if (parser_accept(p, "(")) {
         EACH_ITEM(p, ")")
         PUSH(record.parts, parse_type(p));
-        if (record.parts.count == 1)
-            return record.parts.at[0];
         record.labels = tuple_labels(record.parts.count);
-    } else if (parser_accept(p, "{")) {
+        if (record.parts.count != 1)
+            return type_finish(p, first, SYNTAX_TUPLE, record);
+        parser_mark(p, first, SYNTAX_TYPE_PARENTHESES);
+        return record.parts.at[0];
+    }
+    if (parser_accept(p, "{")) {
+        StringMap seen = {0};
         EACH_ITEM(p, "}")
         {
-            parse_label(p, &record.labels);
+            const Token *label = p->next;
+            parse_label(p, &record.labels, &seen);
             parser_expect(p, ":");
             PUSH(record.parts, parse_type(p));
+            parser_mark(p, label, SYNTAX_FIELD_TYPE);
         }
-    } else if (first->kind == TOKEN_NAME) {
-        return type_finish(p, first, (TypeTerm){TYPE_TERM_NAME, .path = parse_path(p)});
-    } else {
-        parser_fail(p, "a type");
+        return type_finish(p, first, SYNTAX_RECORD, record);
     }
-    return type_finish(p, first, record);
+    if (first->kind != TOKEN_NAME)
+        parser_fail(p, "a type");
+    TypeTerm name = {TYPE_TERM_NAME, .path = parse_path(p)};
+    return type_finish(p, first, SYNTAX_TYPE_NAME, name);
 }
 
 /* ("*" | "[" size "]")* rest */
@@ -214,12 +238,12 @@ static const TypeTerm *parse_type_prefixes(Parser *p, const TypeTerm *(*rest)(Pa
     NEST(p);
     const Token *first = p->next;
     TypeTerm type = {TYPE_TERM_UNIQUE};
-    if (parser_accept(p, "["))
-        type = (TypeTerm){TYPE_TERM_ARRAY, .size = parse_size(p)};
+    if (parser_at(p, "["))
+        type = (TypeTerm){TYPE_TERM_ARRAY, .size = parse_size(p)->size};
     else if (!parser_accept(p, "*"))
         return rest(p);
     PUSH(type.parts, parse_type_prefixes(p, rest));
-    return type_finish(p, first, type);
+    return type_finish(p, first, SYNTAX_PREFIXED_TYPE, type);
 }
 
 /* (constructor payload*)|+ */
@@ -228,18 +252,19 @@ static const TypeTerm *parse_sum_type(Parser *p)
     enum { MOST_CONSTRUCTORS = 256 };
     const Token *first = p->next;
     TypeTerm sum = {TYPE_TERM_SUM};
+    StringMap seen = {0};
     do {
         const Token *constructor = p->next;
-        add_label(p, &sum.labels, parser_take(p, TOKEN_CONSTRUCTOR, "a constructor"));
+        add_label(p, &sum.labels, &seen, parser_take(p, TOKEN_CONSTRUCTOR, "a constructor"));
         TypeTerm payload = {TYPE_TERM_PAYLOAD};
         while (at_type_atom(p) || parser_at(p, "[") || parser_at(p, "*"))
             PUSH(payload.parts, parse_type_prefixes(p, parse_type_atom));
-        PUSH(sum.parts, type_finish(p, constructor, payload));
+        PUSH(sum.parts, type_finish(p, constructor, SYNTAX_VARIANT, payload));
         if (sum.parts.count > MOST_CONSTRUCTORS)
             user_error(constructor->location, "a type can have at most %d constructors",
                        MOST_CONSTRUCTORS);
     } while (parser_accept(p, "|"));
-    return type_finish(p, first, sum);
+    return type_finish(p, first, SYNTAX_SUM, sum);
 }
 
 /* sum | path ("[" size "]" | atom)* | atom */
@@ -251,12 +276,9 @@ static const TypeTerm *parse_type_application(Parser *p)
     if (first->kind != TOKEN_NAME)
         return parse_type_atom(p);
     TypeTerm applied = {TYPE_TERM_NAME, .path = parse_path(p)};
-    for (const Token *argument = p->next; at_type_atom(p) || parser_at(p, "["); argument = p->next)
-        PUSH(applied.parts,
-             parser_accept(p, "[")
-                 ? type_finish(p, argument, (TypeTerm){TYPE_TERM_SIZE, .size = parse_size(p)})
-                 : parse_type_atom(p));
-    return type_finish(p, first, applied);
+    while (at_type_atom(p) || parser_at(p, "["))
+        PUSH(applied.parts, parser_at(p, "[") ? parse_size(p) : parse_type_atom(p));
+    return type_finish(p, first, SYNTAX_TYPE_NAME, applied);
 }
 
 /* "?" size_parameter+ "." type | "(" name ":" type ")" "->" type | operand ["->" type] */
@@ -276,6 +298,7 @@ const TypeTerm *parse_type(Parser *p)
         p->next += 3;
         PUSH(type.parts, parse_type(p));
         parser_expect(p, ")");
+        parser_mark(p, first, SYNTAX_NAMED_DOMAIN);
         parser_expect(p, "->");
     } else {
         PUSH(type.parts, parse_type_prefixes(p, parse_type_application));
@@ -284,21 +307,25 @@ const TypeTerm *parse_type(Parser *p)
     }
     NEST(p);
     PUSH(type.parts, parse_type(p));
-    return type_finish(p, first, type);
+    return type_finish(p, first, token_is(first, "?") ? SYNTAX_EXISTENTIAL : SYNTAX_ARROW, type);
 }
 
 Annotation *parse_annotation(Parser *p, bool before_arrow)
 {
+    const Token *first = p->next;
     if (!parser_accept(p, ":"))
         return NULL;
-    return NEW(Annotation,
-               before_arrow ? parse_type_prefixes(p, parse_type_application) : parse_type(p));
+    const TypeTerm *type =
+        before_arrow ? parse_type_prefixes(p, parse_type_application) : parse_type(p);
+    parser_mark(p, first, SYNTAX_ANNOTATION);
+    return NEW(Annotation, type);
 }
 
 /* ---- Patterns ---- */
 
-static Pattern *pattern_finish(const Parser *p, const Token *first, Pattern pattern)
+static Pattern *pattern_finish(Parser *p, const Token *first, SyntaxKind kind, Pattern pattern)
 {
+    parser_mark(p, first, kind);
     pattern.location = parser_span(p, first);
     return duplicate(&pattern, sizeof pattern);
 }
@@ -310,20 +337,22 @@ static Pattern *parse_ascription(Parser *p, const Token *first, Pattern *pattern
         return pattern;
     Pattern ascribed = {PATTERN_ASCRIBE, .parts = LIST(Patterns, pattern),
                         .annotation = annotation};
-    return pattern_finish(p, first, ascribed);
+    return pattern_finish(p, first, SYNTAX_ASCRIBED_PATTERN, ascribed);
 }
 
 /* field "=" pattern | name [":" type] */
-static void parse_field_pattern(Parser *p, Pattern *record)
+static void parse_field_pattern(Parser *p, Pattern *record, StringMap *seen)
 {
     const Token *first = p->next;
-    parse_label(p, &record->labels);
+    parse_label(p, &record->labels, seen);
     if (parser_accept(p, "=")) {
         PUSH(record->parts, parse_pattern(p, false));
-        return;
+    } else {
+        Pattern *name =
+            pattern_finish(p, first, SYNTAX_ATOM, (Pattern){PATTERN_NAME, .text = first->text});
+        PUSH(record->parts, parse_ascription(p, first, name, false));
     }
-    Pattern *name = pattern_finish(p, first, (Pattern){PATTERN_NAME, .text = first->text});
-    PUSH(record->parts, parse_ascription(p, first, name, false));
+    parser_mark(p, first, SYNTAX_FIELD_PATTERN);
 }
 
 /* ["-"] literal */
@@ -335,7 +364,7 @@ static Pattern *parse_literal_pattern(Parser *p)
     AstTerm *literal = term_new(TERM_LITERAL, parser_span(p, first), (AstTerms){0});
     literal->numeral = p->next[-1].numeral;
     literal->numeral.negative = negative;
-    return pattern_finish(p, first, (Pattern){PATTERN_LITERAL, .literal = literal});
+    return pattern_finish(p, first, SYNTAX_ATOM, (Pattern){PATTERN_LITERAL, .literal = literal});
 }
 
 Pattern *parse_pattern_atom(Parser *p)
@@ -352,19 +381,23 @@ Pattern *parse_pattern_atom(Parser *p)
     } else if (parser_accept(p, "(")) {
         EACH_ITEM(p, ")")
         PUSH(pattern.parts, parse_pattern(p, false));
-        if (pattern.parts.count == 1)
-            return pattern.parts.at[0];
         pattern.labels = tuple_labels(pattern.parts.count);
+        if (pattern.parts.count != 1)
+            return pattern_finish(p, first, SYNTAX_TUPLE_PATTERN, pattern);
+        parser_mark(p, first, SYNTAX_PATTERN_PARENTHESES);
+        return pattern.parts.at[0];
     } else if (parser_accept(p, "{")) {
+        StringMap seen = {0};
         EACH_ITEM(p, "}")
-        parse_field_pattern(p, &pattern);
+        parse_field_pattern(p, &pattern, &seen);
+        return pattern_finish(p, first, SYNTAX_RECORD, pattern);
     } else {
         return parse_literal_pattern(p);
     }
-    return pattern_finish(p, first, pattern);
+    return pattern_finish(p, first, SYNTAX_ATOM, pattern);
 }
 
-Patterns parse_pattern_atoms(Parser *p)
+static Patterns parse_payload(Parser *p)
 {
     Patterns patterns = {0};
     while (p->next->kind == TOKEN_NAME || p->next->kind == TOKEN_LITERAL ||
@@ -374,16 +407,29 @@ Patterns parse_pattern_atoms(Parser *p)
     return patterns;
 }
 
+Patterns parse_pattern_atoms(Parser *p)
+{
+    const Token *first = p->next;
+    Patterns patterns = parse_payload(p);
+    parser_mark(p, first, SYNTAX_PATTERNS);
+    return patterns;
+}
+
 /* attribute* (constructor atom* | atom) [":" type] */
 Pattern *parse_pattern(Parser *p, bool before_arrow)
 {
+    const Token *start = p->next;
     while (parser_accept(p, "#["))
         parse_attribute(p);
     const Token *first = p->next;
     Pattern *pattern = parse_pattern_atom(p);
     if (first->kind == TOKEN_CONSTRUCTOR) {
-        pattern->parts = parse_pattern_atoms(p);
+        pattern->parts = parse_payload(p);
         pattern->location = parser_span(p, first);
+        parser_mark(p, first, SYNTAX_CONSTRUCTOR_PATTERN);
     }
-    return parse_ascription(p, first, pattern, before_arrow);
+    pattern = parse_ascription(p, first, pattern, before_arrow);
+    if (start != first)
+        parser_mark(p, start, SYNTAX_ATTRIBUTED_PATTERN);
+    return pattern;
 }

@@ -2,11 +2,15 @@
  * recursively, never backs up, and climbs precedences for infix operators. */
 #pragma once
 
-#include "frontend/syntax/lexer.h"
+#include "frontend/syntax/concrete.h"
+#include "support/map.h"
 
 typedef struct {
     const Token *next;
-    int depth; /* of the tree around it */
+    int depth;          /* of the tree around it */
+    Diagnostics errors; /* that it has recovered from */
+    SyntaxNodes
+        *phrases; /* the concrete ones that are in no other yet; null if they are not wanted */
 } Parser;
 
 /* ---- The cursor ---- */
@@ -26,6 +30,9 @@ _Noreturn void parser_fail(const Parser *p, const char *expected);
 
 /* From `first` through the last token taken. */
 Location parser_span(const Parser *p, const Token *first);
+
+/* Makes those tokens, if there are any, a phrase of the concrete syntax tree. */
+void parser_mark(Parser *p, const Token *first, SyntaxKind kind);
 
 /* Loops over items with commas between and perhaps after them, and takes the closing bracket. */
 #define EACH_ITEM(p, close) for (bool first_ = true; parser_more(p, close, first_); first_ = false)
@@ -52,8 +59,8 @@ const char *parse_binder(Parser *p);
 /* name ("." name)* */
 Strings parse_path(Parser *p);
 
-/* Appends a label, which must be new. */
-void parse_label(Parser *p, Strings *labels);
+/* Appends a label, which must not have been `seen`. */
+void parse_label(Parser *p, Strings *labels, StringMap *seen);
 const char *parse_field(Parser *p);
 
 /* What follows "#[", as text without spaces. */
@@ -71,5 +78,8 @@ Patterns parse_pattern_atoms(Parser *p);
 
 AstTerm *parse_term(Parser *p);
 
-/* What follows a function's name. */
-Definition *parse_function(Parser *p, const char *name, Location location);
+/* What lies between a function's name and its body. */
+Definition *parse_heading(Parser *p, const char *name, Location location);
+
+/* declaration* ["}"] */
+Declarations parse_declarations(Parser *p, bool in_braces);

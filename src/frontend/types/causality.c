@@ -7,6 +7,7 @@
 typedef struct {
     IdMap known;
     Symbols trail; /* the unknown sizes that have been computed, in that order */
+    int own_ids;   /* where they start. An expression at a breakpoint may mention older sizes */
 } Timeline;
 
 static void visit(Timeline *t, const AstTerm *term);
@@ -28,12 +29,11 @@ static void require(const Timeline *t, Ty *ty, Location location, const char *su
 {
     EACH (leaf, ty_size_leaves(ty, ANYWHERE)) {
         const Symbol *size = leaf->kind == TERM_NAME ? leaf->name.symbol : NULL;
-        if (!size || !size->origin || id_map_get(&t->known, size->id))
+        if (!size || !size->origin || size->id < t->own_ids || id_map_get(&t->known, size->id))
             continue;
-        const char *hint = hint_text("compute the array of that size first, with `let`");
-        user_error_with(location,
-                        format("  its type: %s\n%s%s", ty_text(ty), hint,
-                               size_notes(LIST(AstTerms, leaf), false)),
+        Details details = detail_fact("its type", ty_text(ty));
+        APPEND(details, detail_hint("compute the array of that size first, with `let`"));
+        user_error_with(location, CONCAT(details, size_notes(LIST(AstTerms, leaf), false)),
                         "%s needs the size `%s` before it has been computed", subject, size->text);
     }
 }
@@ -95,5 +95,5 @@ static void visit(Timeline *t, const AstTerm *term)
 
 void causality_check(const Definition *definition)
 {
-    visit_function(&(Timeline){0}, definition);
+    visit_function(&(Timeline){.own_ids = definition->symbol->id}, definition);
 }

@@ -3,6 +3,11 @@
 
 /* ---- Using and consuming ---- */
 
+Details copy_hint(const char *hint, Location term)
+{
+    return CONCAT(detail_hint("%s", hint), detail_fix(FIX_APPLY, term, "copy"));
+}
+
 void roots_require_alive(Roots roots, const AstTerm *user)
 {
     EACH (root, roots) {
@@ -10,8 +15,8 @@ void roots_require_alive(Roots roots, const AstTerm *user)
             continue;
         const char *subject =
             user->kind == TERM_NAME ? format("`%s`", user->name.text) : "this value";
-        const char *details = format("%s%s", hint_text("consume a `copy` instead"),
-                                     note_text(*root->consumed, "it is consumed here"));
+        Details details = CONCAT(copy_hint("consume a `copy` instead", *root->consumed),
+                                 detail_note(*root->consumed, "it is consumed here"));
         if (string_equal(subject, root_text(root)))
             user_error_with(user->location, details, "%s is used after it has been consumed",
                             subject);
@@ -29,8 +34,8 @@ static void require_consumable(const Tracker *t, const Root *root, Location loca
                                                         : NULL;
     if (reason)
         user_error_with(location,
-                        format("%s%s", hint_text("consume a `copy` instead"),
-                               note_text(root->location, "it is bound here")),
+                        CONCAT(copy_hint("consume a `copy` instead", location),
+                               detail_note(root->location, "it is bound here")),
                         "this consumes %s, which is %s", root_text(root), reason);
 }
 
@@ -49,7 +54,7 @@ void tracker_consume_apart(Tracker *t, Leaves leaves, const AstTerm *term)
 {
     EACH_INDEX (i, leaves)
         if (leaves_shared(leaves, i))
-            user_error_with(term->location, hint_text("`copy` one of them"),
+            user_error_with(term->location, detail_hint("`copy` one of them"),
                             "this value is consumed, but two of its parts share memory with %s",
                             root_text(leaves_shared(leaves, i)));
     consume(t, leaves_roots(leaves), term);
@@ -62,7 +67,7 @@ static Leaves track_operand(Tracker *t, AstTerm *term)
     Leaves value = tracker_evaluate(t, term);
     if (t->killed.count > before && ty_holds_function(term->ty, false))
         user_error_with(
-            term->location, note_text(*LAST(t->killed)->consumed, "it is consumed here"),
+            term->location, detail_note(*LAST(t->killed)->consumed, "it is consumed here"),
             "this gives a function, so it cannot also consume %s", root_text(LAST(t->killed)));
     return value;
 }
@@ -187,12 +192,11 @@ static Leaves track_name(Tracker *t, const AstTerm *term)
 
 static void check_promise(const Definition *function, Leaves result, int index, int level)
 {
-    const char *hint = hint_text("return a `copy`, or drop the `*`");
     Location location = value_location(function->body);
+    Details hint = copy_hint("return a `copy`, or drop the `*`", location);
     EACH (root, result.at[index].roots)
         if (root->kind != ROOT_OWNED || root->level < level)
-            user_error_with(location,
-                            format("%s%s", hint, note_text(root->location, "it is bound here")),
+            user_error_with(location, CONCAT(hint, detail_note(root->location, "it is bound here")),
                             "the result of %s is declared with `*`, but shares memory with %s",
                             definition_text(function), root_text(root));
     if (leaves_shared(result, index))
@@ -220,7 +224,8 @@ static void check_result(Definition *function, Leaves result, int level)
             continue;
         EACH (root, result.at[i].roots)
             if (root->kind == ROOT_GLOBAL && ty_holds_array(types.at[i]))
-                user_error_with(value_location(function->body), hint_text("return a `copy`"),
+                user_error_with(value_location(function->body),
+                                copy_hint("return a `copy`", (Location){0}),
                                 "the result of %s shares memory with the global constant %s",
                                 definition_text(function), root_text(root));
         if (fresh.at[i])
@@ -329,9 +334,9 @@ static void consume_argument(Tracker *t, const AstTerm *call, LeafLists values, 
         if (shared)
             user_error_with(
                 argument->location,
-                format(
-                    "%s%s", hint_text("`copy` one of them"),
-                    note_text(call->parts.at[i]->location, "this uses %s too", root_text(shared))),
+                CONCAT(copy_hint("`copy` one of them", argument->location),
+                       detail_note(call->parts.at[i]->location, "this uses %s too",
+                                   root_text(shared))),
                 "this argument is consumed, but shares memory with another part of the call");
     }
     tracker_consume_apart(t, values.at[index], argument);
@@ -385,7 +390,7 @@ static Leaves track_update(Tracker *t, const AstTerm *term)
     Leaves whole = tracker_evaluate(t, target);
     roots_require_alive(written, value);
     if (roots_common(written, whole.at[offset].roots))
-        user_error_with(value->location, hint_text("write a `copy` of it"),
+        user_error_with(value->location, copy_hint("write a `copy` of it", value->location),
                         "this value shares memory with the array that it is written to");
     consume(t, whole.at[offset].roots, target);
     whole = splice(whole, offset, ZEROED(Leaves, 1));

@@ -58,3 +58,6 @@ Roots tracker_leave_frame(Tracker *t, RepeatedBody outer, int first_capture);
 
 /* Refuses the term, which uses the roots, if one of them is dead. */
 void roots_require_alive(Roots roots, const AstTerm *user);
+
+/* A hint, with the fix that copies the term there. */
+Details copy_hint(const char *hint, Location term);

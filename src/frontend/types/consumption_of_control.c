@@ -88,14 +88,14 @@ static Bools consumed_state(const Pattern *pattern, Leaves state, Leaves next)
 }
 
 /* A copy on every trip would be the slow way out, where a `*` is all that is missing. */
-static const char *hint_for_escape(const Tracker *t, Root *root)
+static Details hint_for_escape(const Tracker *t, Root *root)
 {
     for (int i = t->loose_calls.count - 1; i >= 0; i--)
         if (roots_common(t->loose_calls.at[i].captured, LIST(Roots, root)))
-            return hint_text("put a `*` on the result type of `%s`, if that never returns %s; "
-                             "otherwise `copy` the next value",
-                             t->loose_calls.at[i].function->name, root_text(root));
-    return hint_text("`copy` the next value");
+            return detail_hint("put a `*` on the result type of `%s`, if that never returns %s; "
+                               "otherwise `copy` the next value",
+                               t->loose_calls.at[i].function->name, root_text(root));
+    return copy_hint("`copy` the next value", (Location){0});
 }
 
 static void check_next_state(const Tracker *t, const AstTerm *loop, Leaves next, int index,
@@ -109,7 +109,7 @@ static void check_next_state(const Tracker *t, const AstTerm *loop, Leaves next,
                             "is bound outside the loop",
                             root_text(own.at[0]), root_text(root));
     if (leaves_shared(next, index))
-        user_error_with(location, hint_text("`copy` the next value"),
+        user_error_with(location, copy_hint("`copy` the next value", (Location){0}),
                         "the loop consumes %s, but its next value shares memory with another part "
                         "of the state",
                         root_text(own.at[0]));

@@ -161,6 +161,6 @@ void coverage_check_irrefutable(Pattern *pattern)
 {
     if (has_tests(pattern) && missing_case(LIST(Patterns, pattern)))
         user_error_with(pattern->location,
-                        hint_text("use `match`, with a case for the other values"),
+                        detail_hint("use `match`, with a case for the other values"),
                         "this pattern does not match every value of its type");
 }

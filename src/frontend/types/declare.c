@@ -1,11 +1,12 @@
 /* Takes the declarations of values and types through the steps. */
+#include "frontend/types/describe.h"
 #include "frontend/types/steps.h"
-
-#include <ctype.h>
 
 typedef struct Deferred {
     const Scope *scope;
     const Declaration *declaration;
+    Symbol *symbol;
+    bool warnings;
 } Deferred;
 
 /* Inside a functor's body, its parameters are abstract, whatever it has been applied to. */
@@ -71,12 +72,10 @@ static Failure check_reading(Interpretation reading)
 static void warn_about_wrapping(const Definition *recursive, bool is_typed)
 {
     const char *name = recursive->name;
-    bool is_operator = !isalpha((unsigned char)*name) && *name != '_';
     warn(recursive->own_name,
          "this means the earlier `%s`, since as recursion it would %s; to say so, put `local def "
          "earlier = %s` before this definition, and use `earlier` here",
-         name, is_typed ? "never end" : "not pass the checks",
-         is_operator ? format("(%s)", name) : name);
+         name, is_typed ? "never end" : "not pass the checks", binder_text(name));
 }
 
 /* Before Futhark had recursion, a function could wrap an earlier one under the same name, and
@@ -96,11 +95,11 @@ static void check_definition(const Scope *scope, const Definition *syntax, Symbo
         warn_about_wrapping(recursive, is_typed);
     Failure failure = check_reading((Interpretation){scope, syntax, symbol, !wraps, warnings});
     if (!is_typed && !wraps)
-        failure.message =
-            format("%s%s", failure.message,
-                   note_text(recursive->own_name,
-                             "this is taken for recursion, as the earlier `%s` does not fit either",
-                             symbol->text));
+        fail_adding(
+            failure,
+            detail_note(recursive->own_name,
+                        "this is taken for recursion, as the earlier `%s` does not fit either",
+                        symbol->text));
     if (failure.status != STATUS_OK)
         fail_with(failure);
 }
@@ -121,7 +120,8 @@ static void refuse_anonymous_parameters(Ty *ty)
     if (ty->kind == TY_EXISTS)
         EACH (binder, ty->binders)
             if (!ty_witnesses(ty->parts.at[0], binder))
-                user_error_with(binder->location, hint_text("give it a name, as a size parameter"),
+                user_error_with(binder->location,
+                                detail_hint("give it a name, as a size parameter"),
                                 "this size is anonymous, but cannot be read off any array");
     EACH (part, ty->parts)
         refuse_anonymous_parameters(part);
@@ -133,29 +133,42 @@ static void check_specification(const Scope *scope, const Declaration *declarati
     Ty *ty = abstraction.annotation->ty;
     if (ty->kind == TY_EXISTS)
         user_error_with(ty->binders.at[0]->location,
-                        hint_text("give it a name, as a size parameter"),
+                        detail_hint("give it a name, as a size parameter"),
                         "in a `val`, only the result of a function can have an anonymous size");
     refuse_anonymous_parameters(ty);
     symbol->scheme = (Scheme){abstraction.parameters, ty};
 }
 
-static void check_deferred(Symbol *symbol, bool warnings)
+static void check_deferred(void *argument)
 {
-    Deferred deferred = *symbol->deferred;
-    symbol->deferred = NULL;
-    Seals closed = close_parameters(deferred.scope);
-    if (deferred.declaration->definition)
-        check_definition(deferred.scope, deferred.declaration->definition, symbol, warnings);
+    const Deferred *d = argument;
+    if (d->declaration->definition)
+        check_definition(d->scope, d->declaration->definition, d->symbol, d->warnings);
     else
-        check_specification(deferred.scope, deferred.declaration, symbol);
-    reopen(closed);
+        check_specification(d->scope, d->declaration, d->symbol);
 }
 
+/* A failure leaves it as it was, since its file may be kept for another program. */
 Symbol *symbol_force(Symbol *symbol)
 {
-    if (symbol->deferred)
-        check_deferred(symbol, false);
+    Deferred *deferred = symbol->deferred;
+    if (!deferred)
+        return symbol;
+    symbol->deferred = NULL;
+    Seals closed = close_parameters(deferred->scope);
+    Failure failure = attempt(check_deferred, deferred);
+    reopen(closed);
+    if (failure.status != STATUS_OK) {
+        symbol->deferred = deferred;
+        fail_with(failure);
+    }
     return symbol;
+}
+
+void symbol_check(Symbol *symbol)
+{
+    symbol->deferred->warnings = true;
+    symbol_force(symbol);
 }
 
 Symbol *symbol_concrete(Symbol *symbol)
@@ -165,14 +178,31 @@ Symbol *symbol_concrete(Symbol *symbol)
     return symbol_force(symbol);
 }
 
-Symbol *symbol_declare(const Scope *scope, const Declaration *declaration, bool trusted)
+Symbol *symbol_declare(const Scope *scope, const Declaration *declaration)
 {
     Symbol *symbol = symbol_new(declaration->definition ? SYMBOL_GLOBAL : SYMBOL_SPECIFIED,
                                 declaration->name, declaration->location);
-    symbol->deferred = NEW(Deferred, scope_freeze(scope), declaration);
-    if (!trusted)
-        check_deferred(symbol, true);
+    symbol->deferred = NEW(Deferred, scope_freeze(scope), declaration, symbol);
     return symbol;
+}
+
+static void force(void *symbol)
+{
+    symbol_force(symbol);
+}
+
+/* The body might have told what an anonymous size of the result is. */
+Symbol *symbol_of_heading(const Scope *scope, const Declaration *declaration)
+{
+    if (!declaration->definition || !declaration->definition->result)
+        return NULL;
+    Definition *heading = duplicate(declaration->definition, sizeof *heading);
+    heading->body = term_new(TERM_HOLE, heading->location, (AstTerms){0});
+    Symbol *symbol = symbol_declare(scope, NEW(Declaration, DECLARE_VALUE, heading->location,
+                                               heading->name, .definition = heading));
+    bool is_told = attempt(force, symbol).status == STATUS_OK &&
+                   symbol->definition->result->ty->kind != TY_EXISTS;
+    return is_told ? symbol : NULL;
 }
 
 /* Gives up once it has passed the limit. */
@@ -194,7 +224,7 @@ static void check_abbreviation(const Declaration *declaration, Abstraction abstr
         user_error(declaration->location, "written out, the type `%s` has more than %d parts",
                    declaration->name, MOST_PARTS);
     if (lift > declaration->lift)
-        user_error_with(declaration->location, hint_text("declare it with `%s`", KEYWORDS[lift]),
+        user_error_with(declaration->location, detail_hint("declare it with `%s`", KEYWORDS[lift]),
                         "the type `%s` %s", declaration->name,
                         lift == LIFT_FUNCTIONS ? "may hold a function" : "hides a size");
     refuse_anonymous_parameters(ty);

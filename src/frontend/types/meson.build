@@ -5,6 +5,8 @@ sources += files(
   'consumption_of_control.c',
   'coverage.c',
   'declare.c',
+  'describe.c',
+  'index.c',
   'modules.c',
   'names.c',
   'print.c',

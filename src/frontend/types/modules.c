@@ -3,15 +3,22 @@
 
 static Module *evaluate(Evaluation e, const Scope *scope, const ModuleTerm *term);
 
+NameIndex *evaluation_index(Evaluation e)
+{
+    return e.trusted ? NULL : e.world->index;
+}
+
 /* ---- Functors ---- */
 
-const Scope *scope_with_parameter(const Scope *scope, const char *name, Module *view)
+const Scope *scope_with_parameter(const Scope *scope, WrittenName name, Module *view)
 {
     Scope *inner = scope_new(scope);
     inner->parameter = view->seal;
-    if (name) {
-        view->seal->module = name;
-        module_add(inner->module, (Binding){NAMESPACE_TERM, name, .module = view});
+    if (name.text) {
+        view->seal->module = name.text;
+        module_add(inner->module,
+                   (Binding){NAMESPACE_TERM, name.text, name.location, .module = view});
+        index_bind(scope->index, LAST(inner->module->bindings));
     }
     return inner;
 }
@@ -27,7 +34,7 @@ Module *modules_apply(Evaluation e, const Module *functor, const Module *argumen
     signature_match(e, parameter, argument, location);
     parameter->seal->open = true;
     const Scope *scope =
-        scope_with_parameter(functor->scope, term ? term->text : type->parameter, parameter);
+        scope_with_parameter(functor->scope, term ? term->parameter : type->parameter, parameter);
     if (term)
         return evaluate(again, scope, term->body);
     Module *result = signature_evaluate(again, scope, type->result);
@@ -45,7 +52,7 @@ static Module *make_functor(Evaluation e, const Scope *scope, const ModuleTerm *
     if (!e.trusted) {
         int before = e.world->failures;
         Module *parameter = signature_evaluate(e, scope, term->signature);
-        evaluate(e, scope_with_parameter(scope, term->text, parameter), term->body);
+        evaluate(e, scope_with_parameter(scope, term->parameter, parameter), term->body);
         if (e.world->failures > before)
             give_up_silently();
     }
@@ -59,9 +66,9 @@ typedef struct {
     Evaluation e;
     Scope *scope;
     bool is_file;
-    Checked *checked;
+    Definitions *definitions;
     StringMap declared[NAMESPACE_COUNT];
-    const Declaration *current;
+    Declared *current;
 } Members;
 
 static Binding binding_for(const Declaration *declaration)
@@ -78,7 +85,7 @@ void refuse_duplicate(StringMap declared[NAMESPACE_COUNT], const Declaration *de
     const Declaration *earlier = string_map_get(names, declaration->name);
     if (earlier)
         user_error_with(declaration->location,
-                        note_text(earlier->location, "it is first declared here"),
+                        detail_note(earlier->location, "it is first declared here"),
                         "`%s` is declared twice", declaration->name);
     string_map_put(names, declaration->name, declaration);
 }
@@ -88,14 +95,16 @@ static Symbol *declare_value(Members *m, const Declaration *declaration)
     bool is_entry = declaration->definition->entry;
     if (is_entry && !m->is_file)
         user_error_with(declaration->location,
-                        hint_text("define it with `def`, and name it in an `entry` outside"),
+                        detail_hint("define it with `def`, and name it in an `entry` outside"),
                         "an entry point cannot be inside a module");
-    Symbol *symbol = symbol_declare(m->scope, declaration, m->e.trusted);
-    if (m->checked) {
+    Symbol *symbol = m->current->symbol = symbol_declare(m->scope, declaration);
+    if (!m->e.trusted)
+        symbol_check(symbol);
+    if (m->definitions) {
         symbol->definition->entry = is_entry || string_equal(symbol->text, "main");
         if (symbol->definition->entry)
             entry_point_check(symbol->definition);
-        PUSH(m->checked->definitions, symbol->definition);
+        PUSH(*m->definitions, symbol->definition);
     }
     return symbol;
 }
@@ -118,9 +127,11 @@ static void open_module(Members *m, const Declaration *declaration)
 static void declare(void *members)
 {
     Members *m = members;
-    const Declaration *declaration = m->current;
+    const Declaration *declaration = m->current->declaration;
     if (declaration->kind == DECLARE_OPEN)
         return open_module(m, declaration);
+    if (declaration->broken)
+        give_up_silently();
     if (!declaration->local && !m->e.trusted)
         refuse_duplicate(m->declared, declaration);
     Binding binding = binding_for(declaration);
@@ -138,35 +149,43 @@ static void declare(void *members)
         binding.signature = declaration->signature;
         binding.scope = scope_freeze(m->scope);
     }
-    module_add(m->scope->module, binding);
+    m->current->binding = binding;
 }
 
-/* After an error, the name is bound without a meaning, and the rest goes on. After an `open` that
- * failed, there is no telling which names should exist. */
+/* After an error the rest goes on. The name is bound without a meaning, unless a heading tells its
+ * type. After an `open` that failed, there is no telling which names should exist. */
+static void recover(Members *m, Failure failure)
+{
+    const Declaration *declaration = m->current->declaration;
+    if (failure.status != STATUS_BAD_PROGRAM)
+        fail_with(failure);
+    m->e.world->failures++;
+    APPEND(m->e.world->errors, failure.errors);
+    if (declaration->kind == DECLARE_OPEN)
+        give_up_silently();
+    m->current->binding = binding_for(declaration);
+    m->current->binding.value = symbol_of_heading(m->scope, declaration);
+    m->current->symbol = m->current->symbol ?: m->current->binding.value;
+}
+
 static Module *evaluate_members(Members *m, Declarations declarations)
 {
     EACH (declaration, declarations) {
-        m->current = declaration;
+        m->current = index_declare(evaluation_index(m->e), m->scope, declaration);
         Failure failure = attempt(declare, m);
-        if (failure.status == STATUS_OK)
-            continue;
-        if (failure.status != STATUS_BAD_PROGRAM)
-            fail_with(failure);
-        m->e.world->failures++;
-        text_put(&m->e.world->errors, failure.message);
+        if (failure.status != STATUS_OK)
+            recover(m, failure);
         if (declaration->kind == DECLARE_OPEN)
-            give_up_silently();
-        module_add(m->scope->module, binding_for(declaration));
+            continue;
+        module_add(m->scope->module, m->current->binding);
+        index_bind(evaluation_index(m->e), LAST(m->scope->module->bindings));
     }
     return m->scope->module;
 }
 
-Module *modules_evaluate_file(Evaluation e, const Scope *outer, Declarations file, Checked *checked)
+void modules_evaluate_file(Evaluation e, Scope *scope, Declarations file, Definitions *definitions)
 {
-    Scope *scope = scope_new(outer);
-    if (checked)
-        checked->scope = scope;
-    return evaluate_members(&(Members){e, scope, true, checked}, file);
+    evaluate_members(&(Members){e, scope, true, definitions}, file);
 }
 
 /* ---- Module expressions ---- */

@@ -7,16 +7,18 @@
 #pragma once
 
 #include "frontend/types/checked.h"
+#include "frontend/types/index.h"
 #include "frontend/types/steps.h"
 
-/* What the evaluation of all files shares. */
+/* The evaluation of one file. */
 typedef struct World {
     /* The module of the file that the term imports. */
     Module *(*import)(struct World *world, const ModuleTerm *import);
     const Module *intrinsics;
-    int applications; /* of functors */
-    int failures;     /* how many declarations have failed, */
-    Text errors;      /* and why, unless only for using another that did */
+    NameIndex *index;
+    int applications;   /* of functors */
+    int failures;       /* how many declarations have failed, */
+    Diagnostics errors; /* and why, unless only for using another that did */
 } World;
 
 typedef struct {
@@ -24,10 +26,12 @@ typedef struct {
     bool trusted;
 } Evaluation;
 
-/* Evaluates a file, and adds its errors to the world's. If it is the program's own file, `checked`
- * receives its definitions; otherwise that is null. */
-Module *modules_evaluate_file(Evaluation e, const Scope *outer, Declarations file,
-                              Checked *checked);
+/* The world's, but what is evaluated again declares nothing new. */
+NameIndex *evaluation_index(Evaluation e);
+
+/* Evaluates a file into the module of its scope. If it is the program's own, `definitions` receives
+ * its values; otherwise that is null. */
+void modules_evaluate_file(Evaluation e, Scope *scope, Declarations file, Definitions *definitions);
 
 Module *modules_apply(Evaluation e, const Module *functor, const Module *argument,
                       Location location);
@@ -39,7 +43,7 @@ void refuse_duplicate(StringMap declared[NAMESPACE_COUNT], const Declaration *de
 Module *signature_evaluate(Evaluation e, const Scope *scope, const Signature *signature);
 
 /* The scope in which a functor's body, or its type's result, sees the view of its parameter. */
-const Scope *scope_with_parameter(const Scope *scope, const char *name, Module *view);
+const Scope *scope_with_parameter(const Scope *scope, WrittenName name, Module *view);
 
 /* Makes the module the implementation of the view, and checks that it is fit to be. */
 void signature_match(Evaluation e, Module *view, const Module *module, Location location);

@@ -1,10 +1,12 @@
 /* Step 1: names. */
+#include "frontend/types/index.h"
 #include "frontend/types/steps.h"
 
 typedef struct {
     Scope *scope; /* its module holds the local names, as a stack */
     Definition *global;
-    Symbols bound; /* for the warnings about unused names */
+    Symbols bound;          /* for the warnings about unused names */
+    const Lexical *lexical; /* the same names, in a form that lasts */
 } Resolver;
 
 static AstTerm *resolve_term(Resolver *r, const AstTerm *syntax);
@@ -16,6 +18,8 @@ static int mark(const Resolver *r)
 
 static void release(Resolver *r, int since)
 {
+    for (int count = mark(r); count > since; count--)
+        r->lexical = r->lexical->outer;
     module_truncate(r->scope->module, since);
 }
 
@@ -23,9 +27,11 @@ static void release(Resolver *r, int since)
 static void bind(Resolver *r, int since, Binding binding)
 {
     module_add(r->scope->module, binding);
-    const Binding *earlier = LAST(r->scope->module->bindings)->shadowed;
+    r->lexical = NEW(Lexical, r->lexical, LAST(r->scope->module->bindings));
+    index_bind(r->scope->index, r->lexical->local);
+    const Binding *earlier = r->lexical->local->shadowed;
     if (earlier && earlier->position >= since)
-        user_error_with(binding.location, note_text(earlier->location, "it is first bound here"),
+        user_error_with(binding.location, detail_note(earlier->location, "it is first bound here"),
                         "`%s` is bound twice", binding.name);
 }
 
@@ -94,7 +100,8 @@ static AstTerm *resolve_size(TypeResolver *t, const TypeTerm *syntax)
     if (!size_is_expressible(size) && t->lets)
         size = name_by_let(t->lets, size);
     if (!size_is_expressible(size))
-        user_error_with(size->location, hint_text("give the size a name with `let`, and use that"),
+        user_error_with(size->location,
+                        detail_hint("give the size a name with `let`, and use that"),
                         "a size in a type must be a short expression that binds no names");
     PUSH(t->annotation->sizes, size);
     return size;
@@ -148,7 +155,7 @@ static Denotation resolve_named_type(TypeResolver *t, const TypeTerm *syntax)
     TypeName *name =
         scope_lookup(t->resolver->scope, NAMESPACE_TYPE, syntax->path, syntax->location)->type;
     if (syntax->parts.count != name->parameters.count)
-        user_error_with(syntax->location, note_text(name->location, "it is declared here"),
+        user_error_with(syntax->location, detail_note(name->location, "it is declared here"),
                         "the type `%s` takes %d argument%s, but is given %d", name->text,
                         name->parameters.count, name->parameters.count == 1 ? "" : "s",
                         syntax->parts.count);
@@ -221,7 +228,7 @@ static Denotation resolve_existential_type(TypeResolver *t, const TypeTerm *synt
     EACH (binder, binders) {
         if (!ty_witnesses(body.ty, binder.size))
             user_error_with(binder.location,
-                            hint_text("an array of the type `[%s]()` costs nothing", binder.text),
+                            detail_hint("an array of the type `[%s]()` costs nothing", binder.text),
                             "the existential size `%s` is not the size of any array in the value",
                             binder.text);
         PUSH(t->rising, binder.size);
@@ -318,7 +325,8 @@ static const Binding *find_path(const Resolver *r, const AstTerm *term)
     const Binding *base = term->kind == TERM_PROJECT ? find_path(r, term->parts.at[0]) : NULL;
     if (!base || !base->module)
         return NULL;
-    return module_member(base->module, base->name, NAMESPACE_TERM, term->text, term->location);
+    return module_member(r->scope, base->module, base->name, NAMESPACE_TERM, projected_name(term),
+                         term->location);
 }
 
 static AstTerm *resolve_reference(Resolver *r, const AstTerm *syntax, const Binding *binding)
@@ -344,8 +352,10 @@ static AstTerm *resolve_open(Resolver *r, const AstTerm *syntax)
     if (!binding || !binding->module || module_is_functor(binding->module))
         user_error(syntax->parts.at[0]->location, "only a module with members can be opened");
     Scope *outer = r->scope;
-    r->scope = scope_new(NEW(Scope, outer, binding->module, INT_MAX, true));
+    r->scope = scope_new(scope_of_exports(outer, binding->module));
+    r->lexical = NEW(Lexical, r->lexical, .opened = binding->module);
     AstTerm *inside = resolve_term(r, syntax->parts.at[1]);
+    r->lexical = r->lexical->outer;
     r->scope = outer;
     return inside;
 }
@@ -420,6 +430,7 @@ static AstTerm *resolve_term(Resolver *r, const AstTerm *syntax)
     if (syntax->kind == TERM_OPEN)
         return resolve_open(r, syntax);
     AstTerm *term = duplicate(syntax, sizeof *syntax);
+    term->lexical = r->lexical;
     if (term->parts.count)
         term->parts = CLONE(syntax->parts);
     int since = mark(r);
@@ -458,8 +469,10 @@ static void warn_about_unused(Symbols symbols)
 {
     EACH (symbol, symbols)
         if (!symbol->used && *symbol->text != '_')
-            warn(symbol->location, "`%s` is never used; if that is intended, call it `_%s`",
-                 symbol->text, symbol->text);
+            warn_with(symbol->location,
+                      detail_fix(FIX_RENAME, symbol->location, format("_%s", symbol->text)),
+                      "`%s` is never used; if that is intended, call it `_%s`", symbol->text,
+                      symbol->text);
 }
 
 /* A function is in scope in its own body, but not in the types of its parameters and result. */
@@ -469,10 +482,11 @@ Definition *names_resolve_definition(const Scope *scope, const Definition *synta
     Definition *definition = duplicate(syntax, sizeof *syntax);
     definition->symbol = symbol;
     Scope *itself = scope_new(scope);
-    Resolver r = {scope_new(itself), definition};
+    Resolver r = {scope_new(itself), definition, .lexical = NEW(Lexical, .global = itself)};
     resolve_heading(&r, definition);
     if (may_recurse && definition->patterns.count)
-        module_add(itself->module, (Binding){NAMESPACE_TERM, symbol->text, .value = symbol});
+        module_add(itself->module,
+                   (Binding){NAMESPACE_TERM, symbol->text, symbol->location, .value = symbol});
     definition->body = resolve_term(&r, definition->body);
     if (warnings)
         warn_about_unused(r.bound);
@@ -481,7 +495,7 @@ Definition *names_resolve_definition(const Scope *scope, const Definition *synta
 
 Abstraction names_resolve_declaration(const Scope *scope, const Declaration *declaration)
 {
-    Resolver r = {scope_new(scope)};
+    Resolver r = {scope_new(scope), .lexical = NEW(Lexical, .global = scope)};
     Abstraction abstraction = {bind_parameters(&r, 0, declaration->parameters)};
     if (declaration->type)
         abstraction.annotation = annotate(&r, declaration->type, &abstraction.lift, NULL);

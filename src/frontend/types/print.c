@@ -172,6 +172,33 @@ static void print_named(TypePrinter *p, Ty *ty)
     }
 }
 
+static bool is_spelled_in(Ty *ty, const Symbol *besides, const char *text)
+{
+    EACH (leaf, ty_size_leaves(ty, ANYWHERE))
+        if (leaf->kind == TERM_NAME && leaf->name.symbol != besides &&
+            string_equal(leaf->name.symbol->text, text))
+            return true;
+    return false;
+}
+
+/* A name that the checker made up must not capture one of the user's. */
+static void print_existential(TypePrinter *p, Ty *ty, const Ownership *ownership)
+{
+    Ty *body = ty->parts.at[0];
+    text_put(&p->text, "?");
+    EACH (binder, ty->binders) {
+        const char *text = binder->text;
+        while (is_spelled_in(body, binder, text))
+            text = format("%s'", text);
+        if (text != binder->text)
+            body =
+                ty_replace(body, binder, size_of_symbol(size_symbol_new(text, binder->location)));
+        text_format(&p->text, "[%s]", text);
+    }
+    text_put(&p->text, ".");
+    print_ty(p, body, IN_ANYTHING, ownership);
+}
+
 static void print_variable(TypePrinter *p, const Variable *variable)
 {
     if (variable->skeleton) {
@@ -214,11 +241,7 @@ static void print_node(TypePrinter *p, Ty *ty, const Ownership *ownership)
     case TY_FUNCTION:
         return print_function(p, ty);
     case TY_EXISTS:
-        text_put(&p->text, "?");
-        EACH (binder, ty->binders)
-            text_format(&p->text, "[%s]", binder->text);
-        text_put(&p->text, ".");
-        return print_ty(p, ty->parts.at[0], IN_ANYTHING, ownership);
+        return print_existential(p, ty, ownership);
     case TY_NAMED:
         return print_named(p, ty);
     case TY_SIZE:

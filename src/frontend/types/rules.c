@@ -90,7 +90,7 @@ static void check_recursive_use(const Definition *function, const AstTerm *use, 
                 function->name, function->patterns.count);
         if (!is_unchanged(arguments.at[i], pattern))
             user_error_with(arguments.at[i]->location,
-                            note_text(pattern->location, "this is the parameter"),
+                            detail_note(pattern->location, "this is the parameter"),
                             "a recursive call must pass on a functional parameter unchanged");
     }
 }
@@ -258,7 +258,7 @@ static void inspect(const Inspector *inspector, const AstTerm *term)
 void rules_check(const Definition *definition, bool warnings)
 {
     if (definition->recursive && ty_holds_function(definition->result_ty, true))
-        user_error_with(definition->location, hint_text("give it more parameters instead"),
+        user_error_with(definition->location, detail_hint("give it more parameters instead"),
                         "`%s` is recursive, so its result cannot hold a function",
                         definition->name);
 
@@ -278,7 +278,7 @@ void entry_point_check(const Definition *definition)
     for (; ty->kind == TY_FUNCTION; ty = ty_body(ty->parts.at[1]))
         PUSH(inputs, ty->parts.at[0]);
     Ty *input = ty_tuple(inputs);
-    const char *details = format("  its type: %s\n", ty_text(definition->ty));
+    Details details = detail_fact("its type", ty_text(definition->ty));
     EACH (parameter, definition->parameters) {
         if (!parameter.is_size)
             user_error_with(definition->location, details, "an entry point cannot be polymorphic");

@@ -1,6 +1,8 @@
 #include "frontend/types/scope.h"
 
 #include "frontend/types/checked.h"
+#include "frontend/types/index.h"
+#include "support/ambient.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -42,7 +44,12 @@ const Binding *module_find(const Module *module, Namespace space, const char *na
 
 Scope *scope_new(const Scope *outer)
 {
-    return NEW(Scope, outer, NEW_ARRAY(Module, 1), INT_MAX);
+    return NEW(Scope, outer, NEW_ARRAY(Module, 1), INT_MAX, .index = outer ? outer->index : NULL);
+}
+
+const Scope *scope_of_exports(const Scope *outer, const Module *module)
+{
+    return NEW(Scope, outer, (Module *)module, INT_MAX, true, .index = outer ? outer->index : NULL);
 }
 
 const Scope *scope_freeze(const Scope *scope)
@@ -61,11 +68,34 @@ const Binding *scope_find(const Scope *scope, Namespace space, const char *name)
     return binding;
 }
 
+const Scope *lexical_scope(const Lexical *lexical)
+{
+    if (lexical->global)
+        return lexical->global;
+    const Scope *outer = lexical_scope(lexical->outer);
+    if (lexical->opened)
+        return scope_of_exports(outer, lexical->opened);
+    if (!lexical->outer->local)
+        outer = scope_new(outer);
+    module_add(outer->module, *lexical->local);
+    return outer;
+}
+
+Bindings scope_bindings(const Scope *scope)
+{
+    Bindings bindings = {0};
+    for (const Scope *level = scope; level; level = level->outer)
+        EACH (binding, level->module->bindings)
+            if (scope_find(scope, binding->space, binding->name) == binding)
+                PUSH(bindings, binding);
+    return bindings;
+}
+
 /* ---- Paths to types ---- */
 
 static const Scope *scope_of_members(const Binding *binding)
 {
-    return binding && binding->module ? NEW(Scope, NULL, binding->module, INT_MAX, true) : NULL;
+    return binding && binding->module ? scope_of_exports(NULL, binding->module) : NULL;
 }
 
 static bool path_reaches(const Scope *scope, Strings path, const TypeName *type)
@@ -126,8 +156,9 @@ static int edit_distance(const char *a, const char *b)
     return cost[rows - 1][columns - 1];
 }
 
-const char *spelling_hint(const char *name, Strings candidates)
+Details spelling_hint(WrittenName written, Strings candidates)
 {
+    const char *name = written.text;
     enum { LONGEST = 200 };
     const char *best = NULL;
     int limit = (int)strlen(name) / 3 + 1;
@@ -140,17 +171,23 @@ const char *spelling_hint(const char *name, Strings candidates)
             limit = distance;
         }
     }
-    return best ? hint_text("did you mean `%s`?", best) : "";
+    if (!best)
+        return (Details){0};
+    Details hint = detail_hint("did you mean `%s`?", best);
+    return written.location.source ? CONCAT(hint, detail_fix(FIX_RENAME, written.location, best))
+                                   : hint;
 }
 
+/* None once a file has had many errors, since each search takes time in proportion to the file. */
 static Strings visible_names(const Scope *scope, Namespace space)
 {
+    enum { MOST_SEARCHES = 100 };
     Strings names = {0};
-    for (; scope; scope = scope->outer)
-        EACH (binding, scope->module->bindings)
-            if (binding->space == space && binding->position < scope->visible &&
-                !(binding->local && scope->from_outside))
-                PUSH(names, binding->name);
+    if (++ambient->warnings.spellings_sought > MOST_SEARCHES)
+        return names;
+    EACH (binding, scope_bindings(scope))
+        if (binding->space == space)
+            PUSH(names, binding->name);
     return names;
 }
 
@@ -160,7 +197,7 @@ static const char *const NAMESPACE_NOUNS[NAMESPACE_COUNT] = {"name", "type", "mo
 
 void give_up_silently(void)
 {
-    fail_with((Failure){STATUS_BAD_PROGRAM, ""});
+    user_errors((Diagnostics){0});
 }
 
 bool binding_is_broken(const Binding *binding)
@@ -168,41 +205,55 @@ bool binding_is_broken(const Binding *binding)
     return !binding->value && !binding->module && !binding->type && !binding->signature;
 }
 
-const Binding *module_member(const Module *module, const char *path, Namespace space,
-                             const char *name, Location location)
+static const Binding *use(const Scope *scope, WrittenName name, const Binding *binding)
+{
+    index_use(scope->index, name, binding);
+    if (binding_is_broken(binding))
+        give_up_silently();
+    return binding;
+}
+
+const Binding *module_member(const Scope *scope, const Module *module, const char *path,
+                             Namespace space, WrittenName name, Location location)
 {
     if (!module)
         user_error(location, "`%s` is a value, not a module", path);
     if (module_is_functor(module))
         user_error(location, "`%s` is a parametric module, and has no members until it is applied",
                    path);
-    const Binding *binding = module_find(module, space, name);
+    const Binding *binding = module_find(module, space, name.text);
     if (!binding) {
-        Scope members = {NULL, (Module *)module, INT_MAX, true};
-        bool is_local = find_visible(module, INT_MAX, false, space, name);
-        user_error_with(location,
-                        is_local ? hint_text("it is local to the module")
-                                 : spelling_hint(name, visible_names(&members, space)),
-                        "the module `%s` has no %s `%s`", path, NAMESPACE_NOUNS[space], name);
+        bool is_local = find_visible(module, INT_MAX, false, space, name.text);
+        user_error_with(
+            location,
+            is_local ? detail_hint("it is local to the module")
+                     : spelling_hint(name, visible_names(scope_of_exports(NULL, module), space)),
+            "the module `%s` has no %s `%s`", path, NAMESPACE_NOUNS[space], name.text);
     }
-    if (binding_is_broken(binding))
-        give_up_silently();
-    return binding;
+    return use(scope, name, binding);
+}
+
+static const Binding *lookup_name(const Scope *scope, Namespace space, WrittenName name,
+                                  Location location)
+{
+    const Binding *binding = scope_find(scope, space, name.text);
+    if (!binding)
+        user_error_with(location, spelling_hint(name, visible_names(scope, space)),
+                        "unknown %s `%s`", NAMESPACE_NOUNS[space], name.text);
+    return use(scope, name, binding);
 }
 
 const Binding *scope_lookup(const Scope *scope, Namespace space, Strings path, Location location)
 {
-    const char *name = LAST(path);
-    if (path.count > 1) {
-        Strings prefix = TAKE(path, path.count - 1);
-        const Module *module = scope_lookup(scope, NAMESPACE_TERM, prefix, location)->module;
-        return module_member(module, string_join(prefix, "."), space, name, location);
+    const Binding *binding = NULL;
+    Location rest = location;
+    EACH_INDEX (i, path) {
+        WrittenName name = name_within(rest, path.at[i]);
+        Namespace here = i == path.count - 1 ? space : NAMESPACE_TERM;
+        binding = binding ? module_member(scope, binding->module, string_join(TAKE(path, i), "."),
+                                          here, name, location)
+                          : lookup_name(scope, here, name, location);
+        rest = location_span(location_end(name.location), location);
     }
-    const Binding *binding = scope_find(scope, space, name);
-    if (!binding)
-        user_error_with(location, spelling_hint(name, visible_names(scope, space)),
-                        "unknown %s `%s`", NAMESPACE_NOUNS[space], name);
-    if (binding_is_broken(binding))
-        give_up_silently();
     return binding;
 }

@@ -25,7 +25,9 @@ static Binding specify(Evaluation e, const Scope *scope, const Declaration *spec
     Binding binding = {spec->kind == DECLARE_TYPE ? NAMESPACE_TYPE : NAMESPACE_TERM, spec->name,
                        spec->location};
     if (spec->kind == DECLARE_VALUE) {
-        binding.value = symbol_declare(scope, spec, e.trusted);
+        binding.value = symbol_declare(scope, spec);
+        if (!e.trusted)
+            symbol_check(binding.value);
         binding.value->seal = seal;
     } else if (spec->kind == DECLARE_TYPE) {
         binding.type = type_declare(scope, spec);
@@ -48,7 +50,11 @@ static Module *view_of_members(Evaluation e, const Scope *outer, Declarations sp
         }
         if (!e.trusted)
             refuse_duplicate(declared, spec);
-        module_add(scope->module, specify(e, scope, spec, seal));
+        Declared *noted = index_declare(evaluation_index(e), scope, spec);
+        noted->binding = specify(e, scope, spec, seal);
+        noted->symbol = noted->binding.value;
+        module_add(scope->module, noted->binding);
+        index_bind(evaluation_index(e), LAST(scope->module->bindings));
     }
     return scope->module;
 }
@@ -65,9 +71,10 @@ static bool parameters_fit(AstParameters required, AstParameters provided)
     return true;
 }
 
-static TypeName *find_refined(const Module *view, const Signature *signature, const Seal *seal)
+static TypeName *find_refined(const Scope *scope, const Module *view, const Signature *signature,
+                              const Seal *seal)
 {
-    Location location = signature->refinement->location;
+    Location location = signature->refinement->location, rest = location;
     const char *owner = "the module type";
     const Binding *binding = NULL;
     EACH_INDEX (i, signature->path) {
@@ -76,6 +83,9 @@ static TypeName *find_refined(const Module *view, const Signature *signature, co
         binding = view ? module_find(view, space, name) : NULL;
         if (!binding)
             user_error(location, "%s has no member `%s` to refine", owner, name);
+        WrittenName written = name_within(rest, name);
+        index_use(scope->index, written, binding);
+        rest = location_span(location_end(written.location), location);
         view = binding->module;
         owner = format("`%s`", name);
     }
@@ -83,7 +93,7 @@ static TypeName *find_refined(const Module *view, const Signature *signature, co
     while (binding->type->seal != seal && binding->shadowed)
         binding = binding->shadowed;
     if (binding->type->seal != seal)
-        user_error_with(location, note_text(binding->location, "it is specified here"),
+        user_error_with(location, detail_note(binding->location, "it is specified here"),
                         "`%s` is not abstract, so it cannot be refined", binding->name);
     return binding->type;
 }
@@ -91,9 +101,9 @@ static TypeName *find_refined(const Module *view, const Signature *signature, co
 static void refine(const Module *view, const Scope *scope, const Signature *signature, Seal *seal)
 {
     static Seal always_open = {true};
-    TypeName *name = find_refined(view, signature, seal);
+    TypeName *name = find_refined(scope, view, signature, seal);
     const TypeName *refinement = type_declare(scope, signature->refinement);
-    const char *note = note_text(name->location, "it is specified here");
+    Details note = detail_note(name->location, "it is specified here");
     if (!parameters_fit(name->parameters, refinement->parameters))
         user_error_with(refinement->location, note, "`%s` is specified with other parameters",
                         name->text);
@@ -148,10 +158,10 @@ static Location place_of(Match m, const Binding *provided)
     return location_in_prelude(provided->location) ? m.location : provided->location;
 }
 
-static const char *match_notes(Match m, const Binding *required)
+static Details match_notes(Match m, const Binding *required)
 {
-    return format("%s%s", note_text(required->location, "it is specified here"),
-                  note_text(m.location, "the module is matched against its type here"));
+    return CONCAT(detail_note(required->location, "it is specified here"),
+                  detail_note(m.location, "the module is matched against its type here"));
 }
 
 /* Unifies, and adds the notes to any error. */
@@ -176,8 +186,7 @@ static void require_fit(Match m, const Binding *required, const Binding *provide
         format(required->type ? "the definition of `%s%s`" : "`%s%s`", m.prefix, required->name);
     Failure failure = attempt(compare, &c);
     if (failure.status != STATUS_OK)
-        fail_with(
-            (Failure){failure.status, format("%s%s", failure.message, match_notes(m, required))});
+        fail_adding(failure, match_notes(m, required));
 }
 
 static void check_abstract_type(Match m, const Binding *required, const Binding *provided)
@@ -259,8 +268,8 @@ static _Noreturn void report_missing(Match m, const Binding *required, const Mod
             PUSH(candidates, binding->name);
     const char *noun = required->type ? "type" : required->module ? "module" : "value";
     user_error_with(m.location,
-                    format("%s%s", spelling_hint(required->name, candidates),
-                           note_text(required->location, "it is specified here")),
+                    CONCAT(spelling_hint((WrittenName){required->name}, candidates),
+                           detail_note(required->location, "it is specified here")),
                     "the module lacks the %s `%s%s`, which its type requires", noun, m.prefix,
                     required->name);
 }
@@ -270,6 +279,8 @@ static void match_member(Match m, const Module *view, const Binding *required, c
 {
     const Binding *provided = module_find(module, required->space, required->name);
     bool visible = module_find(view, required->space, required->name) == required;
+    if (provided)
+        index_link(m.e.world->index, required, provided);
     if (provided && binding_is_broken(provided))
         give_up_silently();
     if (!provided || !provided->module != !required->module) {

@@ -170,7 +170,7 @@ void refuse_unknowable_parameter(Ty *ty, Symbols unknowns, Location location)
     EACH (unknown, unknowns)
         if (ty_mentions(ty, unknown, IN_PARAMETER) && !ty_witnesses(ty, unknown))
             user_error_with(location,
-                            hint_text("take an array of any size, and coerce it with `:>`"),
+                            detail_hint("take an array of any size, and coerce it with `:>`"),
                             "this gives a function that takes an array of the size `%s`, which no "
                             "caller can know; its type is `%s`",
                             unknown->text, ty_text(ty));

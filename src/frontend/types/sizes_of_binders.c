@@ -341,9 +341,9 @@ static void refuse_inner_sizes(Ty *ty, int inside, Location location, const char
     EACH (leaf, ty_size_leaves(ty, ANYWHERE)) {
         if (leaf->kind != TERM_NAME || leaf->name.symbol->level <= inside)
             continue;
-        const char *hint =
-            leaf->name.symbol->origin ? "" : hint_text("make it a parameter of its own");
-        user_error_with(location, format("%s%s", hint, size_notes(LIST(AstTerms, leaf), true)),
+        Details hint = leaf->name.symbol->origin ? (Details){0}
+                                                 : detail_hint("make it a parameter of its own");
+        user_error_with(location, CONCAT(hint, size_notes(LIST(AstTerms, leaf), true)),
                         "the type of %s mentions `%s`, which a caller cannot refer to", subject,
                         leaf->name.text);
     }
@@ -381,6 +381,17 @@ static void close_function(Definition *function)
             set_levels(pattern, 0);
 }
 
+static const char *unused_size_name(AstParameters parameters)
+{
+    Strings taken = {0};
+    EACH (parameter, parameters)
+        PUSH(taken, parameter.text);
+    int number = parameters.count;
+    while (strings_include(taken, format("d%d", number)))
+        number++;
+    return format("d%d", number);
+}
+
 static void generalise(Sizer *s, Definition *function, int since)
 {
     EACH (parameter, function->parameters)
@@ -391,7 +402,7 @@ static void generalise(Sizer *s, Definition *function, int since)
     EACH (leaf, ty_size_leaves(sizer_force_all(s, function->ty, since), ANYWHERE)) {
         if (leaf->kind != TERM_VARIABLE || leaf->variable.link || leaf->variable.level <= since)
             continue;
-        Symbol *size = size_symbol_new(format("d%d", function->parameters.count), leaf->location);
+        Symbol *size = size_symbol_new(unused_size_name(function->parameters), leaf->location);
         PUSH(function->parameters, {size->text, size->location, true, .size = size});
         leaf->variable.link = size_of_symbol(size);
     }
@@ -463,7 +474,7 @@ static void fix_sizes_of_constant(Definition *constant)
     EACH (parameter, constant->parameters)
         if (parameter.is_size)
             user_error_with(
-                constant->location, hint_text("give it a parameter, such as `()`"),
+                constant->location, detail_hint("give it a parameter, such as `()`"),
                 "`%s` has both a size parameter and an unknown size, but is no function",
                 constant->name);
     if (constant->parameters.count)
@@ -485,7 +496,8 @@ static void refuse_ambiguous_sizes(Sizer *s)
             sizer_force(s, s->solver.types.at[i]);
     EACH (size, s->solver.sizes)
         if (!size->variable.link && size->variable.level != LEVEL_BOUND)
-            user_error_with(size->location, hint_text("add a type annotation that gives the size"),
+            user_error_with(size->location,
+                            detail_hint("add a type annotation that gives the size"),
                             "a size in the type of this is ambiguous");
 }
 

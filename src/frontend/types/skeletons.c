@@ -141,7 +141,13 @@ static Ty *expect_function(Solver *s, const AstTerm *head, Ty *ty, int given,
         return function;
     }
     bool meant_index = argument->kind == TERM_ARRAY && ty->kind == TY_ARRAY;
-    const char *hint = meant_index ? hint_text("to index it, leave out the space before `[`") : "";
+    Details hint = {0};
+    if (meant_index) {
+        Location gap =
+            location_span(location_end(head->location), location_start(argument->location));
+        hint = CONCAT(detail_hint("to index it, leave out the space before `[`"),
+                      detail_fix(FIX_DELETE, gap, ""));
+    }
     if (given == 0)
         user_error_with(head->location, hint, "this has the type `%s`, and is not a function",
                         ty_text_unsized(ty));
@@ -187,9 +193,9 @@ static Ty *infer_projection(Solver *s, AstTerm *term)
     Ty *record = ty_body(infer(s, base));
     if (record->kind == TY_RECORD && ty_part(record, term->text))
         return ty_part(record, term->text);
+    Strings fields = record->kind == TY_RECORD ? record->labels : (Strings){0};
     if (record->kind != TY_VARIABLE)
-        user_error_with(term->location,
-                        record->kind == TY_RECORD ? spelling_hint(term->text, record->labels) : "",
+        user_error_with(term->location, spelling_hint(projected_name(term), fields),
                         "the type `%s` has no field `%s`", ty_text_unsized(record), term->text);
     Ty *field = any_type(s, term->location);
     unify(s, base->location, having(s, base->location, TY_RECORD, term->text, field), record,
@@ -369,7 +375,7 @@ static Ty *default_type(const Variable *variable)
 static void refuse_ambiguous(Ty *ty)
 {
     const Variable *variable = ty->variable;
-    const char *hint = hint_text("add a type annotation");
+    Details hint = detail_hint("add a type annotation");
     if (variable->partial)
         user_error_with(variable->location, hint,
                         "this type is ambiguous: only `%s` is known of it", ty_text_unsized(ty));

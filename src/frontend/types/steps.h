@@ -56,12 +56,18 @@ void consumption_check(Definition *definition);
 
 /* ---- The steps together ---- */
 
-/* Makes the symbol of a global definition, or of a `val`. Where the declaration is known to be
- * right, checking it is put off until symbol_force. */
-Symbol *symbol_declare(const Scope *scope, const Declaration *declaration, bool trusted);
+/* Makes the symbol of a global definition, or of a `val`, and puts off checking it. */
+Symbol *symbol_declare(const Scope *scope, const Declaration *declaration);
 
-/* Makes sure that the symbol has its scheme. */
+/* Checks it now, with warnings. */
+void symbol_check(Symbol *symbol);
+
+/* Makes sure that a symbol which is known to be right has its scheme. */
 Symbol *symbol_force(Symbol *symbol);
+
+/* A stand-in for a definition whose body is wrong, if its heading tells all of its type. Otherwise
+ * null. */
+Symbol *symbol_of_heading(const Scope *scope, const Declaration *declaration);
 
 TypeName *type_declare(const Scope *scope, const Declaration *declaration);
 

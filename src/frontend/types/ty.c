@@ -1,22 +1,26 @@
 /* Making and inspecting types. */
 #include "frontend/types/algebra.h"
+#include "support/ambient.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static int last_id;
+/* The built-in operators, which all workspaces share, have the ids before these. */
+static int id_next(void)
+{
+    return 2 * OPERATOR_COUNT + ++ambient->symbols;
+}
 
 int level_next(void)
 {
-    static int clock;
-    return ++clock;
+    return ++ambient->levels;
 }
 
 /* ---- Names ---- */
 
 Symbol *symbol_new(SymbolKind kind, const char *text, Location location)
 {
-    return NEW(Symbol, kind, ++last_id, text, location);
+    return NEW(Symbol, kind, id_next(), text, location);
 }
 
 Symbol *size_symbol_new(const char *text, Location location)
@@ -28,7 +32,7 @@ Symbol *size_symbol_new(const char *text, Location location)
 
 TypeName *type_name_new(const char *text, Location location, Lift lift)
 {
-    return NEW(TypeName, ++last_id, text, location, lift);
+    return NEW(TypeName, id_next(), text, location, lift);
 }
 
 Symbol *symbol_resolve(Symbol *symbol)
@@ -64,10 +68,10 @@ Symbol *operator_symbol(Operator builtin)
     static Symbol *symbols[OPERATOR_COUNT];
     if (symbols[builtin])
         return symbols[builtin];
-    Symbol *symbol = symbol_new(SYMBOL_OPERATOR, OPERATOR_ROWS[builtin].text, (Location){0});
+    Symbol *symbol = NEW(Symbol, SYMBOL_OPERATOR, 2 * builtin + 1, OPERATOR_ROWS[builtin].text);
     Ty *truth = ty_primitive(PRIMITIVE_BOOL), *operand = truth;
     if (operator_operands(builtin) != ONLY(PRIMITIVE_BOOL)) {
-        TypeName *name = type_name_new("t", symbol->location, LIFT_NONE);
+        TypeName *name = NEW(TypeName, symbol->id + 1, "t");
         PUSH(symbol->scheme.parameters, {name->text, .type = name});
         operand = ty_named(name, (Tys){0});
     }
@@ -119,11 +123,6 @@ Ty *ty_exists(Symbols binders, Ty *body)
     return binders.count ? NEW(Ty, TY_EXISTS, LIST(Tys, body), .binders = binders) : body;
 }
 
-static int compare_labels(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 Ty *ty_labelled(TyKind kind, Strings labels, Tys parts)
 {
     Strings sorted = tuple_labels(labels.count);
@@ -132,10 +131,8 @@ Ty *ty_labelled(TyKind kind, Strings labels, Tys parts)
     bool is_tuple = true;
     EACH (label, labels)
         is_tuple = is_tuple && labels_find(sorted, label) >= 0;
-    if (!is_tuple) {
-        sorted = CLONE(labels);
-        qsort(sorted.at, (size_t)sorted.count, sizeof *sorted.at, compare_labels);
-    }
+    if (!is_tuple)
+        sorted = strings_sorted(labels);
     Ty *ty = NEW(Ty, kind, .labels = sorted);
     EACH (label, sorted)
         PUSH(ty->parts, parts.at[labels_find(labels, label)]);

@@ -1,11 +1,14 @@
 #include "frontend/types/unify.h"
 
+#include "support/map.h"
+
 /* One call of `unify`. */
 typedef struct {
     Solver *solver;
     bool reversed; /* inside an odd number of parameter types */
     /* Once it has failed: */
-    const char *reason, *details;
+    const char *reason;
+    Details details;
     bool sizes_differ;
 } Unifier;
 
@@ -51,24 +54,27 @@ static const char *shown(const Unifier *u, Ty *ty)
 
 /* ---- Sizes ---- */
 
-static const char *symbol_note(const Symbol *symbol)
+static Details symbol_note(const Symbol *symbol)
 {
     if (symbol->origin)
-        return note_text(symbol->location, "`%s` is %s", symbol->text, symbol->origin);
-    return note_text(symbol->location, "`%s` is bound here", symbol->text);
+        return detail_note(symbol->location, "`%s` is %s", symbol->text, symbol->origin);
+    return detail_note(symbol->location, "`%s` is bound here", symbol->text);
 }
 
-const char *size_notes(AstTerms sizes, bool all)
+Details size_notes(AstTerms sizes, bool all)
 {
-    Strings notes = {0};
+    Details notes = {0};
+    IdMap noted = {0};
     EACH (size, sizes)
         EACH (leaf, size_leaves(size)) {
             const Symbol *symbol = leaf->kind == TERM_NAME ? leaf->name.symbol : NULL;
-            if (symbol && (all || symbol->origin) && !location_in_prelude(symbol->location) &&
-                strings_find(notes, symbol_note(symbol)) < 0)
-                PUSH(notes, symbol_note(symbol));
+            if (!symbol || !(all || symbol->origin) || location_in_prelude(symbol->location))
+                continue;
+            if (!id_map_get(&noted, symbol->id))
+                APPEND(notes, symbol_note(symbol));
+            id_map_put(&noted, symbol->id, symbol);
         }
-    return string_join(notes, "");
+    return notes;
 }
 
 /* Readies a size for being part of what a variable of this level stands for. */
@@ -81,7 +87,7 @@ static bool admit_size(Unifier *u, AstTerm *size, int level, const AstTerm *vari
         size->variable.level = level;
     const Symbol *symbol = size->kind == TERM_NAME ? size->name.symbol : NULL;
     if (symbol && symbol->level > level && !symbol->origin) {
-        u->details = location_in_prelude(symbol->location) ? NULL : symbol_note(symbol);
+        u->details = location_in_prelude(symbol->location) ? (Details){0} : symbol_note(symbol);
         return fail(u, symbol->level == LEVEL_BOUND
                            ? "a size that can differ from call to call is needed as a fixed one"
                            : format("the size `%s` would be used outside its scope", symbol->text));
@@ -142,7 +148,7 @@ static bool match(Unifier *u, Ty *expected, Ty *found);
 static bool admit_name(Unifier *u, Ty *ty, const Variable *variable, Lift lift)
 {
     if (ty->name->level > variable->level) {
-        u->details = note_text(ty->name->location, "`%s` is bound here", ty->name->text);
+        u->details = detail_note(ty->name->location, "`%s` is bound here", ty->name->text);
         return fail(u, format("the type `%s` would be used outside its scope", ty->name->text));
     }
     if (ty->name->lift > lift)
@@ -359,8 +365,8 @@ static bool match_names(Unifier *u, Ty *expected, Ty *found)
         return true;
     if (!string_equal(expected->name->text, found->name->text))
         return false;
-    u->details = format("%s%s", note_text(expected->name->location, "one is declared here"),
-                        note_text(found->name->location, "the other is declared here"));
+    u->details = CONCAT(detail_note(expected->name->location, "one is declared here"),
+                        detail_note(found->name->location, "the other is declared here"));
     return fail(u,
                 format("there are two types named `%s`: each use of a module type makes new ones",
                        found->name->text));
@@ -407,47 +413,49 @@ static bool match(Unifier *u, Ty *expected, Ty *found)
 
 /* ---- Reports ---- */
 
-static const char *conversion_hint(Ty *expected, Ty *found)
+static Details conversion_hint(Ty *expected, Ty *found)
 {
     expected = ty_body(expected);
     found = ty_body(found);
-    if (expected->kind == TY_PRIMITIVE && found->kind == TY_PRIMITIVE)
-        return hint_text("types never convert by themselves; `%s.%s` converts this one",
-                         PRIMITIVE_NAMES[expected->primitive], PRIMITIVE_NAMES[found->primitive]);
+    if (expected->kind == TY_PRIMITIVE && found->kind == TY_PRIMITIVE) {
+        const char *conversion = format("%s.%s", PRIMITIVE_NAMES[expected->primitive],
+                                        PRIMITIVE_NAMES[found->primitive]);
+        return CONCAT(
+            detail_hint("types never convert by themselves; `%s` converts this one", conversion),
+            detail_fix(FIX_APPLY, (Location){0}, conversion));
+    }
     if (found->kind == TY_FUNCTION && expected->kind != TY_FUNCTION &&
         (expected->kind != TY_VARIABLE || expected->variable->primitives))
-        return hint_text("this is a function; is an argument missing?");
-    return "";
+        return detail_hint("this is a function; is an argument missing?");
+    return (Details){0};
+}
+
+static Details coercion_hint(Ty *expected)
+{
+    return CONCAT(detail_hint("sizes are compared as they are written; if these are equal when the "
+                              "program runs, coerce with `:>`"),
+                  detail_fix(FIX_COERCE, (Location){0}, ty_text(expected)));
 }
 
 static _Noreturn void report(const Unifier *u, Location location, Ty *expected, Ty *found,
                              const char *subject)
 {
-    Text details = {0};
-    text_put(&details, difference_text(shown(u, expected), shown(u, found)));
+    Details details = detail_difference(shown(u, expected), shown(u, found));
     if (u->reason)
-        text_format(&details, "   because: %s\n", u->reason);
+        APPEND(details, detail_fact("because", u->reason));
     if (u->sizes_differ && u->solver->mode == UNIFY_SIZES)
-        text_put(&details, hint_text("sizes are compared as they are written; if these are equal "
-                                     "when the program runs, coerce with `:>`"));
+        APPEND(details, coercion_hint(expected));
     else if (!u->reason && u->solver->mode == UNIFY_SKELETONS)
-        text_put(&details, conversion_hint(expected, found));
-    text_put(&details, u->details ? u->details : "");
-    user_error_with(location, text_string(&details), "%s has the wrong %s", subject,
+        APPEND(details, conversion_hint(expected, found));
+    user_error_with(location, CONCAT(details, u->details), "%s has the wrong %s", subject,
                     u->sizes_differ ? "size" : "type");
 }
 
 void unify(Solver *solver, Location location, Ty *expected, Ty *found, const char *subject, ...)
 {
     Unifier u = {solver};
-    if (match(&u, expected, found))
-        return;
-    Text text = {0};
-    va_list arguments;
-    va_start(arguments, subject);
-    text_vformat(&text, subject, arguments);
-    va_end(arguments);
-    report(&u, location, expected, found, text_string(&text));
+    if (!match(&u, expected, found))
+        report(&u, location, expected, found, FORMAT_ARGUMENTS(subject));
 }
 
 void unify_argument(Solver *solver, const AstTerm *application, int index, Ty *expected, Ty *found)

@@ -39,4 +39,4 @@ void unify_argument(Solver *solver, const AstTerm *application, int index, Ty *e
 bool unify_sizes(Solver *solver, AstTerm *a, AstTerm *b);
 
 /* Says where the names in the sizes come from, if they are unknown sizes or `all` is set. */
-const char *size_notes(AstTerms sizes, bool all);
+Details size_notes(AstTerms sizes, bool all);

@@ -23,7 +23,8 @@ bool stm_is_arithmetic(const Stm *stm)
     EACH (var, stm->pattern)
         if (var->type.shape.count > 0 || var->type.kind == KIND_REGION)
             return false;
-    return exp_has(&stm->exp, NATURE_TOTAL) && !exp_has(&stm->exp, NATURE_DISTINCT);
+    return exp_has(&stm->exp, NATURE_TOTAL) && !exp_has(&stm->exp, NATURE_DISTINCT) &&
+           !stm_is_watched(stm, NULL);
 }
 
 bool subscript_is_within(Subscript s, Operand extent)
@@ -91,6 +92,8 @@ Vars stm_uses(const Stm *stm)
 unsigned stm_hazards(const Stm *stm)
 {
     const Summary *summary = summary_of(stm);
+    if (stm_is_watched(stm, NULL))
+        return HAZARD_FAILS | HAZARD_DISTINCT;
     return summary ? summary->hazards : own_hazards(&stm->exp, false);
 }
 

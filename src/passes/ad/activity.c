@@ -167,6 +167,9 @@ static void flow_stm(Flow *flow, const Stm *stm)
         else if (exp_derivative(&exp))
             flow_custom(flow, exp_derivative(&exp), pattern);
         return;
+    case EXP_TRACE: /* so that the tangents of what it waits for are printed too */
+        return flow_all_to_all(flow, CONCAT(LIST(Operands, exp.trace.value), exp.trace.after),
+                               pattern);
     default:
         EACH (slot, exp_moved_slots(&exp))
             flow_one(flow, *slot, pattern.at[0]);

@@ -11,6 +11,7 @@
 #include "ir/derivative.h"
 #include "ir/query.h"
 #include "passes/kernels/forms.h"
+#include "passes/nans.h"
 
 /* ---- differentiate.c ---- */
 
@@ -20,6 +21,15 @@ Builder *differentiator_builder(Differentiator *d);
 
 /* Whether a later round may differentiate the code that is being built. */
 bool differentiator_is_nested(const Differentiator *d);
+
+/* How deeply derivatives are nested in the one that is being expanded, counting itself. */
+int differentiator_depth(const Differentiator *d);
+
+/* Whether the statement, one inside it, or one in a function that those call, passes the test. */
+bool stm_reaches(const Program *program, const Stm *stm, bool (*test)(const Stm *, void *));
+
+/* Whether it is a jvp or a vjp that holds no other. */
+bool stm_is_innermost_mode(const Program *program, const Stm *stm);
 
 /* Completes `derived`, which has only a name, given a private copy of the function that is called.
  * It sets the parameters and the signature before it builds the body, which may call `derived`. */
@@ -35,6 +45,15 @@ const Function *derived_function(Differentiator *d, const Call *call, const char
  * `wanted` says which of the function's own results will be read. */
 Operands emit_jvp(Differentiator *d, const Derivative *jvp);
 Operands emit_vjp(Differentiator *d, const Derivative *vjp, Bools wanted);
+
+/* ---- traces.c ---- */
+
+/* Readies each innermost vjp, so that its function's traces print once. */
+const Program *program_with_trace_runs(const Program *program);
+
+/* Prints a derivative of what the trace prints, and gives it. `role` is "tangent" or "adjoint". */
+Operand emit_derived_trace(Differentiator *d, Traced traced, const char *role, Operand derivative,
+                           Operands after);
 
 /* ---- activity.c ---- */
 

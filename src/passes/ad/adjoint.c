@@ -54,7 +54,8 @@ typedef struct {
 static const Stm *view_definition(const Sweep *s, const Var *var)
 {
     const Stm *stm = var->type.kind == KIND_ARRAY ? var->definition : NULL;
-    bool views = stm && exp_has(&stm->exp, NATURE_VIEW) && stm->exp.kind != EXP_RESHAPE;
+    bool views = stm && exp_has(&stm->exp, NATURE_VIEW) && stm->exp.kind != EXP_RESHAPE &&
+                 stm->exp.kind != EXP_TRACE;
     return views && var_set_has(s->active, exp_source(&stm->exp).var) ? stm : NULL;
 }
 

@@ -171,7 +171,8 @@ const Body *restate_iota(Builder *b, const Iota *iota)
 Fold fold_of_op(Builder *b, ScalarOp op, Operand neutral)
 {
     Vars params = vars_like(LIST(Operands, neutral, neutral));
-    Builder plain = {b->lore, .location = b->location};
+    Builder plain = {b->lore, .location = b->location,
+                     .attributes = b->attributes & ATTRIBUTES_OF_NANS};
     Operands result = emit(&plain, (Exp){EXP_APPLY, .apply = {op, operands_of(params)}});
     return (Fold){{params, body_close(&plain, (Stms){0}, result)}, LIST(Operands, neutral), true};
 }
@@ -205,7 +206,9 @@ static Folds fold_parts(Builder *b, Fold fold)
         if (!lambda_is_scalar_op((Lambda){params, &part}, &op) ||
             !scalar_op_has(op, TRAIT_COMMUTES))
             return (Folds){0};
-        PUSH(parts, fold_of_op(b, op, fold.neutral.at[i]));
+        Builder marked = {b->lore, .location = b->location,
+                          .attributes = result.var->definition->attributes};
+        PUSH(parts, fold_of_op(&marked, op, fold.neutral.at[i]));
         LAST(parts).rank = fold.rank;
         LAST(parts).destinations = SLICE(fold.destinations, i, i + (fold.rank > 0));
     }

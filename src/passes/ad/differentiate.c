@@ -13,6 +13,7 @@
 #include "passes/pass.h"
 #include "passes/rules.h"
 #include "passes/simplify/simplify.h"
+#include "support/ambient.h"
 #include "support/remarks.h"
 
 DEFINE_RULE(RULE_JVP, "expand-jvp");
@@ -24,6 +25,7 @@ struct Differentiator {
     Functions functions; /* of the result */
     StringMap derived;
     VarSet read; /* includes each result of a derivative that is, but for constants */
+    int round;
     bool nested;
     bool progress;
 };
@@ -36,6 +38,11 @@ Builder *differentiator_builder(Differentiator *d)
 bool differentiator_is_nested(const Differentiator *d)
 {
     return d->nested;
+}
+
+int differentiator_depth(const Differentiator *d)
+{
+    return d->round;
 }
 
 const Function *derived_function(Differentiator *d, const Call *call, const char *mode,
@@ -67,19 +74,15 @@ const Function *derived_function(Differentiator *d, const Call *call, const char
 
 /* ---- Finding derivatives ---- */
 
-static bool is_derivative(const Stm *stm, void *unused)
+static bool is_mode(const Stm *stm, void *unused)
 {
     (void)unused;
-    return exp_derivative(&stm->exp);
-}
-
-static bool is_mode(const Stm *stm)
-{
     return exp_as_op(&stm->exp, &op_jvp) || exp_as_op(&stm->exp, &op_vjp);
 }
 
 typedef struct {
     const Program *program;
+    bool (*test)(const Stm *, void *);
     StringMap entered;
     const Stm *found;
 } DerivativeSearch;
@@ -94,21 +97,32 @@ static const Body *search_enter(DerivativeSearch *search, const Stm *stm)
     return callee->body;
 }
 
-/* Whether the statement is a jvp or a vjp, or calls for one. */
-static bool reaches_mode(const Stm *stm, void *context)
+/* Whether the statement passes the test, or calls for one that does. */
+static bool search_stm(const Stm *stm, void *context)
 {
     DerivativeSearch *search = context;
-    if (is_mode(stm))
+    if (search->test(stm, NULL))
         return (search->found = stm);
     const Body *called = search_enter(search, stm);
-    return called && body_contains(called, reaches_mode, search);
+    return called && body_contains(called, search_stm, search);
+}
+
+bool stm_reaches(const Program *program, const Stm *stm, bool (*test)(const Stm *, void *))
+{
+    return stm_contains(stm, search_stm, &(DerivativeSearch){program, test});
+}
+
+bool stm_is_innermost_mode(const Program *program, const Stm *stm)
+{
+    return is_mode(stm, NULL) && !body_contains(exp_derivative(&stm->exp)->function.body,
+                                                search_stm, &(DerivativeSearch){program, is_mode});
 }
 
 /* Some jvp or vjp, or null. */
 static const Stm *program_mode(const Program *program)
 {
-    DerivativeSearch search = {program};
-    program_contains(program, reaches_mode, &search);
+    DerivativeSearch search = {program, is_mode};
+    program_contains(program, search_stm, &search);
     return search.found;
 }
 
@@ -120,7 +134,7 @@ static bool enter_callee(const Stm *stm, void *search)
 
 static bool enter_differentiated(const Stm *stm, void *search)
 {
-    return is_mode(stm) && stm_contains(stm, enter_callee, search);
+    return is_mode(stm, NULL) && stm_contains(stm, enter_callee, search);
 }
 
 /* ---- Expanding ---- */
@@ -141,10 +155,9 @@ static void replace(Copier *c, const Stm *stm, int first, Operands results)
 static void expand_innermost(Copier *c, const Stm *stm)
 {
     Differentiator *d = (Differentiator *)c;
-    if (!is_mode(stm))
+    if (!is_mode(stm, NULL))
         return copy_stm(c, stm);
-    if (body_contains(exp_derivative(&stm->exp)->function.body, reaches_mode,
-                      &(DerivativeSearch){d->program})) {
+    if (!stm_is_innermost_mode(d->program, stm)) {
         bool nested = d->nested;
         d->nested = true;
         copy_stm(c, stm);
@@ -171,7 +184,7 @@ static const Body *expand_body(Copier *c, const Body *body)
     EACH (stm, body->stms) {
         if (follows)
             var_set_add_all(read, stm_free_vars(stm));
-        follows = follows || is_mode(stm);
+        follows = follows || is_mode(stm, NULL);
     }
     EACH (result, body->results)
         if (result.var)
@@ -193,9 +206,10 @@ static void drop_recall(Copier *c, const Stm *stm)
     (exp_as_op(&stm->exp, &op_recall) ? drop_pullback : copy_stm)(c, stm);
 }
 
-static const Program *expand(const Program *program, void (*statement)(Copier *, const Stm *))
+static const Program *expand(const Program *program, int round,
+                             void (*statement)(Copier *, const Stm *))
 {
-    Differentiator d = {.program = program};
+    Differentiator d = {.program = program, .round = round};
     Builder builder = {lore_with(lore_without_derived(program->lore), &table_aliases)};
     copier_init(&d.copier, &builder);
     d.copier.statement = statement;
@@ -215,23 +229,40 @@ static const Program *expand(const Program *program, void (*statement)(Copier *,
 }
 
 /* Pullbacks are kept for as long as any derivative may need them. */
-static const Program *expand_round(const Program *program)
+static const Program *expand_round(const Program *program, int round)
 {
     if (program_mode(program))
-        program = expand(program, expand_innermost);
-    return pass_simplify.run(expand(program, program_mode(program) ? drop_recall : drop_pullback));
+        program = expand(program_with_trace_runs(program), round, expand_innermost);
+    return pass_simplify.run(
+        expand(program, round, program_mode(program) ? drop_recall : drop_pullback));
+}
+
+/* Fusion and gathering would reorder and repeat what the user has asked to see. */
+static const Program *expand_plainly(const Program *program)
+{
+    for (int round = 1; program_contains(program, stm_is_derivative, NULL); round++)
+        program = expand_round(program, round);
+    return program;
+}
+
+static bool is_observed(const Stm *stm, void *program)
+{
+    return stm_is_watched(stm, NULL) ||
+           (is_mode(stm, NULL) && stm_reaches(program, stm, stm_is_trace));
 }
 
 static const Program *differentiate(const Program *program)
 {
-    if (!program_contains(program, is_derivative, NULL))
+    if (!program_contains(program, stm_is_derivative, NULL))
         return program;
-    while (program_contains(program, is_derivative, NULL)) {
-        bool remarking = remarks_wanted;
-        remarks_wanted = false;
+    if (program_contains(program, is_observed, (void *)program))
+        program = expand_plainly(program);
+    for (int round = 1; program_contains(program, stm_is_derivative, NULL); round++) {
+        bool remarking = ambient->remarks_wanted;
+        ambient->remarks_wanted = false;
         program = pass_fuse.run(program);
-        remarks_wanted = remarking;
-        program = program_gather_accumulations(expand_round(program));
+        ambient->remarks_wanted = remarking;
+        program = program_gather_accumulations(expand_round(program, round));
         program = pass_hoist_checks.run(pass_simplify.run(pass_remove_checks.run(program)));
         if (rule_control.bisecting && !rule_permitted(RULE_JVP) && program_mode(program))
             return program; /* the evaluator expands what is left */
@@ -241,12 +272,20 @@ static const Program *differentiate(const Program *program)
 
 const Pass pass_differentiate = {"differentiate", "soacs", NULL, differentiate};
 
-const Program *program_differentiated(const Program *program)
+static bool is_unevaluable(const Stm *stm, void *unused)
 {
-    if (!program_contains(program, is_derivative, NULL))
+    return stm_is_derivative(stm, unused) || stm_awaits_check(stm, unused);
+}
+
+bool program_is_evaluable(const Program *program)
+{
+    return !program_contains(program, is_unevaluable, NULL);
+}
+
+const Program *program_for_evaluation(const Program *program)
+{
+    if (program_is_evaluable(program))
         return program;
     program = pass_simplify.run(pass_keep_assertions.run(pass_inline.run(program)));
-    while (program_contains(program, is_derivative, NULL))
-        program = expand_round(program);
-    return program;
+    return pass_check_nans.run(expand_plainly(program));
 }

@@ -193,6 +193,7 @@ static void reverse_product(const FoldAdjoint *g)
 {
     Builder *b = g->sweep->builder;
     Fold fold = g->lone.fold;
+    b->attributes &= ~ATTRIBUTE_DEBUG_NANS; /* only a cofactor that overflows is a fault */
     Operands factors = emit_factors(b, g->values), start = {0};
     EACH (destination, fold.destinations)
         start = emit_factors(b, destination);
@@ -314,8 +315,9 @@ static Operands emit_linear_recurrence(Sweep *s, LoneFold lone, Operands running
     fold.op.params = vars_like(CONCAT(fold.neutral, fold.neutral));
     const Operand *p = operands_of(fold.op.params).at;
     Stms outer = body_open(b);
+    RuleCheck check = rule_check_open_named(b, "a scan");
     Operand factor = emit_mulz(b, p[0], p[2]);
-    Operand term = emit_plus(b, p[3], emit_mulz(b, p[2], p[1]));
+    Operand term = rule_check_close(b, check, emit_plus(b, p[3], emit_mulz(b, p[2], p[1])));
     fold.op.body = body_close(b, outer, LIST(Operands, factor, term));
     return DROP(emit_scan_from_right(b, fold, CONCAT(factors, direct)), 1);
 }
@@ -387,6 +389,8 @@ static void reverse_scan(Sweep *s, LoneFold lone, const Stm *stm)
     ScalarOp op;
     if (lambda_is_sum(b, lone.fold.op) && rule_try(RULE_PREFIX_SUM, stm)) {
         Fold sum = {lone.fold.op, emit_zeros_like(b, lone.fold.neutral), true};
+        if (!operand_is_array(sum.neutral.at[0])) /* so that it is marked as the derivative's */
+            sum.op = fold_of_sum(b, operand_prim(sum.neutral.at[0])).op;
         adjoints = emit_scan_from_right(b, sum, direct);
     } else if (lambda_is_scalar_op(lone.fold.op, &op) && operand_prim(direct.at[0]) != PRIM_BOOL &&
                rule_try(RULE_LINEAR, stm)) {

@@ -144,9 +144,11 @@ static Operands emit_wide_accumulate(Forward *f, const Accumulate *accumulate, V
     wide.values = widen(f, accumulate->values, pattern);
     ScalarOp op;
     if (accumulate->op.body && lambda_is_scalar_op(accumulate->op, &op) && op == SCALAR_ADD) {
-        EACH_INDEX (i, wide.values)
+        EACH_INDEX (i, wide.values) {
             wide.accumulators.at[i] =
                 emit_add_into(b, wide.accumulators.at[i], wide.indices, wide.values.at[i]);
+            b->attributes = attributes_derived(b->attributes);
+        }
         return wide.accumulators;
     }
     if (accumulate->op.body)
@@ -204,19 +206,31 @@ static Operand emit_chain_rule(Forward *f, const Apply *apply, Operand result)
     Builder *b = f->copier.builder;
     Apply copy = {apply->op, copy_operands(&f->copier, apply->arguments)};
     Operand total = {0};
+    RuleCheck check = rule_check_open(b, &copy, result);
     EACH_INDEX (i, apply->arguments) {
         if (!is_active(f, apply->arguments.at[i].var) || !apply_varies(apply, i))
             continue;
         Operand term = emit_partial(b, &copy, result, i, tangent_of(f, apply->arguments.at[i]));
         total = operand_is_number(total) ? emit_plus(b, total, term) : term;
     }
-    return total;
+    return rule_check_close(b, check, total);
+}
+
+/* The tangent waits for the value, which is thus printed even if nothing else needs it. */
+static Operand emit_traced_tangent(Forward *f, Traced traced, Operand result)
+{
+    Operands after = LIST(Operands, result);
+    EACH (earlier, traced.after)
+        if (is_active(f, earlier.var))
+            PUSH(after, tangent_of(f, earlier));
+    Operand tangent = tangent_of(f, traced.value);
+    return emit_derived_trace(f->differentiator, traced, "tangent", tangent, after);
 }
 
 /* What is linear does to the tangents as it does to the values. */
 static Operand emit_linear(Forward *f, Exp exp)
 {
-    if (exp.kind == EXP_TRACE || exp.kind == EXP_OPAQUE)
+    if (exp.kind == EXP_OPAQUE)
         return tangent_of(f, exp_source(&exp));
     if (exp.kind == EXP_CONVERT)
         exp.convert.value = tangent_of(f, exp.convert.value);
@@ -246,9 +260,11 @@ static Operands emit_wide(Forward *f, const Stm *stm)
     default:
         copy_stm(&f->copier, stm);
         Operand result = copy_operand(&f->copier, operand_of(stm->pattern.at[0]));
+        b->attributes = attributes_derived(b->attributes);
         return LIST(Operands, result,
-                    exp->kind == EXP_APPLY ? emit_chain_rule(f, &exp->apply, result)
-                                           : emit_linear(f, *exp));
+                    exp->kind == EXP_APPLY   ? emit_chain_rule(f, &exp->apply, result)
+                    : exp->kind == EXP_TRACE ? emit_traced_tangent(f, exp->trace, result)
+                                             : emit_linear(f, *exp));
     }
 }
 

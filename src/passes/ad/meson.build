@@ -19,6 +19,7 @@ sources += files(
   'scatter.c',
   'sites.c',
   'tapes.c',
+  'traces.c',
   'writes.c',
   'zeros.c',
 )

@@ -104,13 +104,19 @@ Operand emit_cofactor(Builder *b, Operands seeded, Operand x)
     Operand zero = constant_like(x, 0);
     Operand usual = emit_unary(b, SCALAR_NOT, emit_binary(b, SCALAR_EQ, whole[VALUE], zero));
     Stms outer = body_open(b);
-    Operands quotient = LIST(Operands, emit_binary(b, SCALAR_DIV, whole[VALUE], x));
-    const Body *quick = body_close(b, outer, quotient);
+    RuleCheck check = rule_check_open_named(b, "a product");
+    Operand quotient = rule_check_close(b, check, emit_binary(b, SCALAR_DIV, whole[VALUE], x));
+    const Body *quick = body_close(b, outer, LIST(Operands, quotient));
 
     outer = body_open(b);
+    check = rule_check_open_named(b, "a product");
     const Operand *own = emit_factor(b, x).at;
     Operand share = emit_binary(b, SCALAR_DIV, whole[SIGNIFICAND], own[SIGNIFICAND]);
-    share = emit_scaled(b, share, emit_binary(b, SCALAR_SUB, whole[EXPONENT], own[EXPONENT]));
+    Operand exponent = emit_binary(b, SCALAR_SUB, whole[EXPONENT], own[EXPONENT]);
+    share = emit_scaled(b, share, exponent);
+    if (check.subject) /* another factor may have been infinite already */
+        check.applies = emit_binary(b, SCALAR_LT, exponent, operand_size(INFINITE / 2));
     share = emit_select(b, emit_binary(b, SCALAR_EQ, whole[ZEROS], own[ZEROS]), share, zero);
+    share = rule_check_close(b, check, share);
     return emit_if(b, usual, quick, body_close(b, outer, LIST(Operands, share))).at[0];
 }

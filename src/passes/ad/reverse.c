@@ -121,10 +121,14 @@ static Operands advance_body(Sweep *s, Copier *copier, const Body *body)
 
 static void reverse_apply(Sweep *s, const Apply *apply, Operand result, Operand adjoint)
 {
-    EACH_INDEX (i, apply->arguments)
-        if (var_set_has(s->active, apply->arguments.at[i].var) && apply_varies(apply, i))
-            adjoint_add(s, apply->arguments.at[i],
-                        (Adjoint){emit_partial(s->builder, apply, result, i, adjoint)});
+    EACH_INDEX (i, apply->arguments) {
+        if (!var_set_has(s->active, apply->arguments.at[i].var) || !apply_varies(apply, i))
+            continue;
+        RuleCheck check = rule_check_open(s->builder, apply, result);
+        Operand term = emit_partial(s->builder, apply, result, i, adjoint);
+        adjoint_add(s, apply->arguments.at[i],
+                    (Adjoint){rule_check_close(s->builder, check, term)});
+    }
 }
 
 static void reverse_update(Sweep *s, Update update, Var *result)
@@ -172,6 +176,11 @@ static void reverse_simple(Sweep *s, Exp exp, Var *result, Adjoint adjoint)
         adjoint.value =
             emit_convert(b, exp.convert.how, operand_prim(exp.convert.value), adjoint.value);
         return adjoint_add(s, exp.convert.value, adjoint);
+    case EXP_TRACE:
+        exp.trace.is_quiet = false;
+        adjoint.value = emit_derived_trace(s->differentiator, exp.trace, "adjoint", adjoint.value,
+                                           (Operands){0});
+        return adjoint_add(s, exp.trace.value, adjoint);
     case EXP_INDEX:
         return adjoint_add_at(s, exp.index.array, exp.index.slice, adjoint.value);
     case EXP_UPDATE:
@@ -482,7 +491,7 @@ Operands sweep_body(Sweep *s, Copier *copier, const Body *body, Seeds seeds)
     EACH_INDEX (i, s->wanted)
         if (s->wanted.at[i] && results.at[i].var)
             var_set_add(&demand.read, results.at[i].var);
-    b->attributes = 0;
+    b->attributes = attributes_derived(outer.attributes & ATTRIBUTES_OF_NANS);
     EACH_INDEX (i, seeds)
         if (seeds.at[i])
             adjoint_add(s, results.at[i], *seeds.at[i]);
@@ -491,7 +500,7 @@ Operands sweep_body(Sweep *s, Copier *copier, const Body *body, Seeds seeds)
         if (!has_adjoint(s, swept.cleared.count ? swept.cleared : swept.stm->pattern))
             continue;
         activity.location = b->location = swept.stm->location;
-        b->attributes = swept.stm->attributes;
+        b->attributes = attributes_derived(swept.stm->attributes);
         int first = b->stms.count;
         retreat(s, swept_stm_choose(s, &demand, swept), swept);
         certify_from(b, first, swept.stm->certificates);

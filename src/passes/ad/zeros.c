@@ -131,7 +131,8 @@ static bool chain_extend(Chain *chain, const Stm *stm)
     EACH (var, stm_free_vars(stm))
         if (var_set_has(&chain->suspects, var))
             var_set_add(&suspects, var);
-    if (suspects.vars.count == 0 || stm_consumed(stm).count > 0)
+    if (suspects.vars.count == 0 || stm_consumed(stm).count > 0 ||
+        stm_contains(stm, stm_is_watched, NULL))
         return false;
     activity_spread(&suspects, (Stms){&stm, 1});
     EACH (var, stm->pattern)

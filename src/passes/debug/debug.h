@@ -39,6 +39,19 @@ Observer *observe_page(const char *function);
 /* Adds a column of generated code. */
 void page_add_code(Observer *page, const char *title, const char *code);
 
+/* What a profile says of a line of source. */
+typedef struct {
+    int line;
+    double share;                /* of the time, in percent */
+    const char *label, *details; /* beside the line, and on hovering over that */
+} LineNote;
+
+typedef VEC(LineNote) LineNotes;
+
+/* Has the page ask for the notes of each file that it shows. */
+void page_annotate(Observer *page, LineNotes (*notes_of)(const void *context, const char *path),
+                   const void *context);
+
 /* One self-contained HTML file. */
 const char *page_text(Observer *page, const char *title);
 
@@ -67,7 +80,8 @@ typedef struct {
     Pipeline pipeline;
     const Program *input;
     PassOptions options;
-    void (*finish)(const Program *program); /* takes the result */
+    void (*finish)(void *context, const Program *program); /* takes the result */
+    void *context;
     /* For the command that reproduces a fault: the options that matter to a pass, and the command
      * that does what `finish` does. */
     Strings pass_arguments, finish_command;

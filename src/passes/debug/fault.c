@@ -2,6 +2,7 @@
 #include "ir/text.h"
 #include "passes/debug/debug.h"
 #include "passes/rules.h"
+#include "support/ambient.h"
 #include "support/file.h"
 #include "support/remarks.h"
 
@@ -34,7 +35,7 @@ static void run(void *argument)
     w->pass = NULL;
     w->program = result;
     if (c.finish)
-        c.finish(result);
+        c.finish(c.context, result);
 }
 
 static const char *new_temporary(void)
@@ -93,7 +94,7 @@ const Program *compilation_run(Compilation compilation)
             NEW(Witness, {note_step}, {compilation.pipeline, compilation.input, {true}});
         careful->compilation.pass_arguments = compilation.pass_arguments;
         careful->compilation.fault_path = compilation.fault_path;
-        remarks_wanted = false;
+        ambient->remarks_wanted = false;
         rule_control.applied = 0;
         rule_control.watch = NULL;
         Failure earlier = attempt(run, careful);

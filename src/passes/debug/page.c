@@ -1,6 +1,7 @@
 /* The page of `kenaz dev --html`. This file writes its data, which page.js displays:
  *
- *   files:   [{path, lines: [text]}]. A "place" numbers the lines of all files in turn, from 1.
+ *   files:   [{path, lines: [text], notes}]. A "place" numbers the lines of all files in turn.
+ *   notes:   {line: [share, label, details]}, if there is a profile.
  *   columns: [{title, added, removed, variables, lines}] for IR, and [{title, code}] for C.
  *   variable: [text, family, details, place, the user's name]. A family is one value through
  * passes. line:    [depth, place, marks, position, piece...]. A piece is text, or a variable's
@@ -35,6 +36,8 @@ typedef struct {
     int line_count;
     IdMap families;      /* by variable */
     StringMap namesakes; /* families by name and position */
+    LineNotes (*notes_of)(const void *context, const char *path);
+    const void *context;
 } Page;
 
 /* A JSON string that is safe inside a script element. The browser deals with bad UTF-8. */
@@ -91,7 +94,27 @@ void page_add_code(Observer *page, const char *title, const char *code)
     text_put(text, "}");
 }
 
+void page_annotate(Observer *page, LineNotes (*notes_of)(const void *context, const char *path),
+                   const void *context)
+{
+    ((Page *)page)->notes_of = notes_of;
+    ((Page *)page)->context = context;
+}
+
 /* ---- Writing ---- */
+
+static void put_notes(Text *text, LineNotes notes)
+{
+    text_put(text, ",\"notes\":{");
+    EACH_SLOT (note, notes) {
+        text_format(text, "%s\"%d\":[%.0f,", note == notes.at ? "" : ",", note->line, note->share);
+        put_string(text, note->label);
+        text_put(text, ",");
+        put_string(text, note->details);
+        text_put(text, "]");
+    }
+    text_put(text, "}");
+}
 
 /* A file joins the page when it is first mentioned. 0 is no place. */
 static int place_of(Page *page, Location location)
@@ -110,6 +133,8 @@ static int place_of(Page *page, Location location)
         put_string(&page->files, source->path);
         text_put(&page->files, ",\"lines\":");
         put_strings(&page->files, lines);
+        if (page->notes_of)
+            put_notes(&page->files, page->notes_of(page->context, source->path));
         text_put(&page->files, "}");
     }
     return location.line <= file->line_count ? file->lines_before + location.line : 0;

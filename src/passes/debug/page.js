@@ -4,6 +4,7 @@
 
 const ROW_HEIGHT = 17;
 const SPARE_ROWS = 10;
+const NOTE_WIDTH = 15;
 const MARK_ADDED = 1;
 const MARK_DOOMED = 2;
 
@@ -15,11 +16,19 @@ function element(tag, className, text) {
 
 // ---- Rows ----
 // A row is {place, classes, tokens}. A token is {text}, and may have a `family` and `details` (in
-// IR), a `word` (in source) or a `stem` (in generated code, where x is called x_12).
+// IR), a `word` (in source), a `stem` (in generated code, where x is called x_12), or a `share`
+// and `details` (in the margin that a profile fills).
 
 function words(text, describe) {
   return text.split(/([A-Za-z_][\w']*)/)
       .map((piece, i) => ({ text: piece, ...(i % 2 && describe(piece)) }));
+}
+
+// The margin of a line, if there is a profile. Its bar is the line's share of the time.
+function noteTokens(file, line) {
+  if (!file.notes) return [];
+  const [share, label, details] = file.notes[line] ?? [0, ""];
+  return [{ text: label.padStart(NOTE_WIDTH), share, details }];
 }
 
 function sourceRows() {
@@ -29,6 +38,7 @@ function sourceRows() {
     ...file.lines.map((line, i) => ({
       place: ++place,
       tokens: [
+        ...noteTokens(file, i + 1),
         { text: `${String(i + 1).padStart(4)}  `, aside: true },
         ...words(line, (word) => ({ word: word.replaceAll("'", "_") })),
       ],
@@ -157,9 +167,10 @@ class Column {
     const line =
         Object.assign(element("div", `row ${row.classes ?? ""} ${lit ? "lit" : ""}`), { row });
     for (const token of row.tokens) {
-      const kind = token.details ? "variable" : token.aside ? "aside" : "";
-      line.append(Object.assign(
-          element("span", `${kind} ${isLit(token) ? "lit" : ""}`, token.text), { token }));
+      const kind = "share" in token ? "time" : token.details ? "variable" : token.aside ? "aside" : "";
+      const span = element("span", `${kind} ${isLit(token) ? "lit" : ""}`, token.text);
+      if (token.share) span.style.setProperty("--share", `${token.share}%`);
+      line.append(Object.assign(span, { token }));
     }
     return line;
   }
@@ -222,6 +233,7 @@ function select(chosen, origin) {
 document.title = document.querySelector("h1").textContent = data.title;
 
 const source = new Column(document.getElementById("source"), "source", "", sourceRows);
+source.section.classList.toggle("timed", data.files.some((file) => file.notes));
 const columns = [source];
 for (const column of data.columns) {
   const changed = column.added || column.removed;

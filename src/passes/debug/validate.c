@@ -2,6 +2,8 @@
  * less fuel, until one more rewrite makes the difference between a right and a wrong result. */
 #include "passes/debug/debug.h"
 #include "passes/rules.h"
+#include "support/ambient.h"
+#include "support/excerpt.h"
 #include "support/remarks.h"
 
 #include <inttypes.h>
@@ -65,7 +67,7 @@ static _Noreturn void blame(Validator *v, const char *complaint)
 {
     int64_t first = v->step->rewrites_before, right = first, wrong = rule_control.applied;
     int64_t count = wrong - first;
-    remarks_wanted = false;
+    ambient->remarks_wanted = false;
     rule_control.watch = remember;
     rule_control.bisecting = true;
     if (count == 0 || complaint_with_fuel(v, right)) {
@@ -79,8 +81,8 @@ static _Noreturn void blame(Validator *v, const char *complaint)
     complaint = complaint_with_fuel(v, wrong) ?: complaint;
     activity = (struct Activity){v->step->label, NULL, latest.stm->location};
     const char *heading =
-        diagnostic_text(activity.location, format("internal error in %s", activity.pass),
-                        format("after the rule %s, %s", latest.rule, complaint));
+        excerpt_text(activity.location, format("internal error in %s", activity.pass),
+                     format("after the rule %s, %s", latest.rule, complaint));
     fail_with((Failure){STATUS_FAULT,
                         format("%sOf the pass's %" PRId64 " rewrites, the first %" PRId64
                                " do no harm. The next is:\n%s",

@@ -3,12 +3,13 @@
 #include "ir/tables/wise.h"
 #include "passes/fusion/fusion.h"
 #include "passes/report.h"
+#include "support/ambient.h"
 
 #include <string.h>
 
 void remark_fusion(const Stm *nest, const char *how, const Stm *other)
 {
-    if (remarks_wanted && other->location.source &&
+    if (ambient->remarks_wanted && other->location.source &&
         !string_equal(location_text(nest->location), location_text(other->location)))
         remark(nest->location, "fused", "this %s is %s the %s at %s", remark_noun(nest), how,
                remark_noun(other), remark_place(nest->location, other->location));

@@ -9,6 +9,7 @@
 #include "passes/fusion/fusion.h"
 #include "passes/pass.h"
 #include "passes/simplify/simplify.h"
+#include "support/ambient.h"
 #include "support/remarks.h"
 
 /* About one turn is needed for each level of nesting. */
@@ -66,7 +67,7 @@ static const Program *fuse(const Program *program)
     const Program *totalled = step(program_total_ahead, program, options);
     if (totalled != program)
         program = fuse_fully(totalled, options);
-    if (remarks_wanted)
+    if (ambient->remarks_wanted)
         remark_unfused(program);
     return program;
 }

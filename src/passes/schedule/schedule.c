@@ -261,15 +261,9 @@ const Body *schedule_close(const Schedule *s, const Body *body)
 
 /* ---- All the steps ---- */
 
-static bool traces(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->exp.kind == EXP_TRACE;
-}
-
 const Body *schedule_follow(const Schedule *s, const char *summary)
 {
-    if (operand_is(s->suits, false) || stm_contains(s->nest, traces, NULL))
+    if (operand_is(s->suits, false) || stm_contains(s->nest, stm_is_trace, NULL))
         return NULL;
     const Body *body = schedule_open(s);
     Strings taken = {0};

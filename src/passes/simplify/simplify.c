@@ -160,6 +160,8 @@ static Operands certify(Rewrite *rw)
 static const Body *try_rules(Simplifier *s, const Stm *stm)
 {
     Builder *b = s->copier.builder;
+    if (stm_is_watched(stm, NULL))
+        return NULL;
     EACH (var, stm->pattern)
         if (var->type.lanes > 0)
             return NULL;
@@ -324,7 +326,7 @@ static void simplify_stm(Copier *c, const Stm *stm)
     Exp exp = copy_exp(c, &stm->exp);
     Operands certificates = bundle_certificates(s, stm, pending_certificates(c, stm->certificates));
     Operand folded;
-    if (exp_fold(&exp, &folded)) {
+    if (exp_fold_under(stm->attributes, &exp, &folded)) {
         if (certificates.count == 0)
             return replace(s, stm->pattern, LIST(Operands, folded));
         exp = (Exp){EXP_USE, .use = {folded}};

@@ -5,6 +5,7 @@
 #include "passes/report.h"
 #include "passes/rules.h"
 #include "passes/vectorise/vectoriser.h"
+#include "support/ambient.h"
 
 DEFINE_RULE(RULE_WIDEN, "widen");
 DEFINE_RULE(RULE_FISSION, "split-loop");
@@ -32,7 +33,7 @@ static const Body *nest_vectorised(const Vectoriser *v, const Stm *stm)
     const Body *blocks = v->may_race ? versions_raced(v, &both) : NULL;
     if (blocks)
         return blocks;
-    if (remarks_wanted && both.wide.refusal)
+    if (ambient->remarks_wanted && both.wide.refusal)
         string_map_put(v->verdicts, location_text(stm->location), both.wide.refusal);
     bool may_be_plain = both.wide.refusal || !operand_is(both.wide.suits, true);
     if (may_be_plain && v->may_race && body_contains(nest->body, has_more_ways, NULL))
@@ -119,7 +120,7 @@ static const Program *vectorise(const Program *program)
     if (!lore_carries(program->lore, &table_aliases))
         program = program_in_lore(program, lore);
     program = copy_program(&v.copier, program);
-    EACH (function, remarks_wanted ? program->functions : (Functions){0})
+    EACH (function, ambient->remarks_wanted ? program->functions : (Functions){0})
         body_contains(function->body, remark_on, v.verdicts);
     return program;
 }

@@ -149,12 +149,6 @@ static const Body *widen_part(Widener *w, const Body *body, int fed, WideValues 
     return body_close(b, outer, results);
 }
 
-static bool stays_in_order(const Stm *stm, void *unused)
-{
-    (void)unused;
-    return stm->exp.kind == EXP_TRACE;
-}
-
 static const char *nest_refusal(const Stm *stm)
 {
     const Nest *nest = exp_nest(&stm->exp);
@@ -164,7 +158,7 @@ static const char *nest_refusal(const Stm *stm)
     EACH (fold, nest->folds)
         if (nest->after.body && !operator_is_straight(fold.op))
             return "its operator is more than arithmetic";
-    return stm_contains(stm, stays_in_order, NULL) ? "it traces" : NULL;
+    return stm_contains(stm, stm_is_trace, NULL) ? "it traces" : NULL;
 }
 
 Version nest_widened(const Lore *lore, const Stm *stm, int lanes)

@@ -1,0 +1,7 @@
+sources += files(
+  'computation.c',
+  'display.c',
+  'interpreter.c',
+  'line_editor.c',
+  'repl.c',
+)

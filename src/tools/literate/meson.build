@@ -1,0 +1,8 @@
+sources += files(
+  'blocks.c',
+  'literate.c',
+  'parse.c',
+  'plot.c',
+  'publish.c',
+  'run.c',
+)

@@ -1,0 +1,111 @@
+#include "tools/literate/publish.h"
+
+#include "support/cleanup.h"
+#include "support/file.h"
+
+#include <sha2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *content_hash(Text bytes)
+{
+    char digest[SHA256_DIGEST_STRING_LENGTH];
+    SHA256Data((const uint8_t *)text_string(&bytes), bytes.length, digest);
+    return string_copy(digest, 32);
+}
+
+/* ---- The ledger ---- */
+
+static const char *entry_for(PageFile file)
+{
+    Text text = {0};
+    text_format(&text, "%s/%s", basename(file.path), content_hash(file.bytes));
+    return content_hash(text);
+}
+
+/* Of the file as it is now, or "" if it cannot be read. */
+static const char *entry_at(const char *path)
+{
+    PageFile file = {path};
+    return file_read(path, &file.bytes) ? entry_for(file) : "";
+}
+
+static void write_ledger(const char *path, Strings entries)
+{
+    const char *text = format("%s\n", string_join(entries, "\n"));
+    file_write(path, text, strlen(text));
+}
+
+/* ---- Files ---- */
+
+static bool is_regular(const char *path, struct stat *status)
+{
+    return lstat(path, status) == 0 && S_ISREG(status->st_mode);
+}
+
+void page_path_check(const char *path)
+{
+    struct stat status;
+    if (string_equal(path, "-") || (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        fatal_error("a page must be a plain file, and %s is not", path);
+}
+
+static void require_replaceable(const char *path, Strings known)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 ||
+        (S_ISREG(status.st_mode) &&
+         (status.st_size == 0 || strings_include(known, entry_at(path)))))
+        return;
+    fatal_error("%s was not written by `kenaz literate`, or has changed since.\n"
+                "Move it away, or pass --force to overwrite it.",
+                path);
+}
+
+static void remove_stale(const char *directory, Strings stale)
+{
+    if (access(format("%s/.", directory), F_OK) != 0)
+        return;
+    int removed = 0;
+    EACH (name, directory_list(directory)) {
+        const char *path = format("%s/%s", directory, name);
+        if (is_regular(path, &(struct stat){0}) && strings_include(stale, entry_at(path)))
+            removed += remove(path) == 0;
+    }
+    if (removed > 0)
+        rmdir(directory);
+}
+
+/* The ledger learns of a file before that appears, and forgets it only after it has gone. */
+void publish(const Publication *p)
+{
+    PageFiles files = CONCAT(p->attachments, LIST(PageFiles, p->page));
+    const char *ledger = path_beside(p->page.path, format(".%s.kenaz", basename(p->page.path)));
+    const Source *old = source_read(ledger);
+    Strings fresh = {0}, stale = {0};
+    EACH (file, files)
+        PUSH(fresh, entry_for(file));
+    EACH (entry, string_split(old ? old->text : "", "\r\n"))
+        if (!strings_include(fresh, entry))
+            PUSH(stale, entry);
+    EACH (file, files)
+        if (!p->overwrites)
+            require_replaceable(file.path, CONCAT(fresh, stale));
+
+    if (p->attachments.count > 0 && access(p->directory, F_OK) != 0) {
+        cleanup_add_empty_directory(p->directory);
+        directory_make(p->directory);
+    }
+    VEC(PendingFile) drafts = {0};
+    EACH (file, files)
+        PUSH(drafts, draft_write(file.path, text_string(&file.bytes), file.bytes.length, 0666));
+    write_ledger(ledger, CONCAT(fresh, stale));
+    EACH (draft, drafts)
+        draft_commit(draft);
+    if (p->is_complete && stale.count > 0) {
+        remove_stale(p->directory, stale);
+        write_ledger(ledger, fresh);
+    }
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'actions.c',
+  'manifest.c',
+  'repository.c',
+  'version.c',
+)

@@ -1,0 +1,2 @@
+sources += files('page.c', 'profile.c', 'report.c', 'tables.c')
+embedded += files('profile.html')

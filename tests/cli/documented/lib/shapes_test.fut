@@ -1,0 +1,3 @@
+-- | ignore
+
+def broken : bool = 1
