@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,40 @@ uint64_t float_bits(KzElement element, double real)
     return (uint64_t)(element == KZ_F16   ? kz_to_bits_f16(kz_odd_f32(real))
                       : element == KZ_F32 ? kz_to_bits_f32((float)real)
                                           : kz_to_bits_f64(real));
+}
+
+static bool reads_back(const char *text, KzElement element, double real)
+{
+    uint64_t bits;
+    kz_number_parse(text, strlen(text), element, &bits);
+    return kz_element_real(element, (const char *)&bits) == real;
+}
+
+/* For printf's %e. Sixteen always do, and the search for fewer is by halves. */
+static int fewest_decimals(KzElement element, double real)
+{
+    int least = 0, enough = 16;
+    while (least < enough) {
+        int middle = (least + enough) / 2;
+        if (reads_back(format("%.*e", middle, real), element, real))
+            enough = middle;
+        else
+            least = middle + 1;
+    }
+    return enough;
+}
+
+const char *float_text(KzElement element, double real, int least_plain, int most_plain)
+{
+    if (!isfinite(real))
+        return format("%s%s.%s", real < 0 ? "-" : "", kz_element_name(element),
+                      isnan(real) ? "nan" : "inf");
+    int decimals = fewest_decimals(element, real);
+    const char *text = format("%.*e", decimals, real), *mark = strchr(text, 'e');
+    int exponent = (int)strtol(mark + 1, NULL, 10);
+    if (least_plain <= exponent && exponent <= most_plain)
+        return format("%.*f", decimals > exponent ? decimals - exponent : 1, strtod(text, NULL));
+    return format("%.*s%se%d", (int)(mark - text), text, decimals ? "" : ".0", exponent);
 }
 
 const KzData *data_of_bytes(Text bytes)

@@ -11,6 +11,10 @@ bool element_is_float(KzElement element);
 /* The nearest float of this type, in the low bytes. */
 uint64_t float_bits(KzElement element, double real);
 
+/* With the fewest digits that read back as this type, and always a point: 2.0, 0.25, 1.0e-2. It has
+ * an exponent unless that is between these two. Infinity is as in `f32.inf`. */
+const char *float_text(KzElement element, double real, int least_plain, int most_plain);
+
 /* As a []u8. */
 const KzData *data_of_bytes(Text bytes);
 

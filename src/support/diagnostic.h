@@ -39,6 +39,7 @@ typedef struct {
     const char *message;
     Details details;
     bool is_warning;
+    bool is_at_end; /* it is a syntax error that more text could put right */
 } Diagnostic;
 
 typedef VEC(Diagnostic) Diagnostics;

@@ -45,13 +45,12 @@ static void mend_line_ends(char *text)
 
 const Source *source_of(const char *path, Text contents)
 {
-    static const char MARK[] = "\xef\xbb\xbf";
     char *text = string_copy(text_string(&contents), contents.length);
     if (strlen(text) != contents.length)
         user_error((Location){NEW(Source, path, NULL), 1, 1, 1, 1},
                    "the file holds zero bytes; save it as UTF-8 text");
     mend_line_ends(text);
-    return NEW(Source, path, text + (string_starts_with(text, MARK) ? 3 : 0));
+    return NEW(Source, path, string_unmarked(text));
 }
 
 const Source *source_read(const char *path)
@@ -146,6 +145,12 @@ Strings files_under(const char *directory, const char *ending)
             PUSH(files, path);
     }
     return files;
+}
+
+Strings programs_at(const char *path)
+{
+    bool is_folder = *path && is_directory(format("%s/", path));
+    return is_folder ? files_under(path, ".fut") : LIST(Strings, path);
 }
 
 const char *path_beside(const char *path, const char *name)

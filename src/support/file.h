@@ -38,6 +38,10 @@ Strings directory_list(const char *path);
 /* The files with this ending at any depth, but for hidden ones and those behind links. */
 Strings files_under(const char *directory, const char *ending);
 
+/* What a command's operand stands for: the `.fut` files under a directory or a link to one, or else
+ * the path itself. */
+Strings programs_at(const char *path);
+
 /* A link to a directory is not one. */
 bool is_directory(const char *path);
 

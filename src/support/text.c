@@ -110,6 +110,22 @@ bool string_ends_with(const char *string, const char *suffix)
     return length >= tail && string_equal(string + length - tail, suffix);
 }
 
+const char *string_trimmed(const char *string)
+{
+    static const char SPACES[] = " \t\n\v\f\r";
+    string += strspn(string, SPACES);
+    size_t length = strlen(string);
+    while (length > 0 && strchr(SPACES, string[length - 1]))
+        length--;
+    return string_copy(string, length);
+}
+
+const char *string_unmarked(const char *string)
+{
+    static const char MARK[] = "\xef\xbb\xbf";
+    return string + (string_starts_with(string, MARK) ? strlen(MARK) : 0);
+}
+
 Strings string_split(const char *string, const char *separators)
 {
     Strings pieces = {0};

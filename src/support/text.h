@@ -51,6 +51,12 @@ bool string_equal(const char *a, const char *b);
 bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
 
+/* Without the white space at its ends. */
+const char *string_trimmed(const char *string);
+
+/* What follows its byte-order mark, or all of it. */
+const char *string_unmarked(const char *string);
+
 /* The pieces between any of the bytes in `separators`, without the empty ones. */
 Strings string_split(const char *string, const char *separators);
 const char *string_join(Strings pieces, const char *separator);

@@ -380,6 +380,3 @@ Declarations parse_recovering(const Source *source, Diagnostics *errors);
 
 /* A source that is one expression, as a constant of this name. */
 const Declaration *parse_expression(const Source *source, const char *name);
-
-/* Whether more text could put a syntax error right. */
-bool syntax_error_is_at_end(Diagnostic error);

@@ -408,8 +408,7 @@ Declarations parse_declarations(Parser *p, bool in_braces)
     while (!(in_braces && parser_accept(p, "}"))) {
         if (p->next->kind == TOKEN_END) {
             if (in_braces && p->errors.count == 0)
-                PUSH(p->errors,
-                     {p->next[-1].location, "expected `}` after this, but the file ends"});
+                PUSH(p->errors, parser_error_at_end(p, "`}`"));
             break;
         }
         const Declaration *declaration = parse_or_skip(p, in_braces);

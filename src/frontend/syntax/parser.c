@@ -27,9 +27,10 @@ bool parser_accept(Parser *p, const char *text)
     return present;
 }
 
-bool syntax_error_is_at_end(Diagnostic error)
+Diagnostic parser_error_at_end(const Parser *p, const char *expected)
 {
-    return string_ends_with(error.message, "but the file ends");
+    const char *message = format("expected %s after this, but the file ends", expected);
+    return (Diagnostic){p->next[-1].location, message, .is_at_end = true};
 }
 
 void parser_fail(const Parser *p, const char *expected)
@@ -38,7 +39,7 @@ void parser_fail(const Parser *p, const char *expected)
     if (token->kind == TOKEN_INVALID)
         user_errors(token->error);
     if (token->kind == TOKEN_END)
-        user_error(token[-1].location, "expected %s after this, but the file ends", expected);
+        user_errors(LIST(Diagnostics, parser_error_at_end(p, expected)));
     user_error(token->location, "expected %s, but found `%.*s`", expected,
                (int)(token->end - token->begin), token->begin);
 }

@@ -27,6 +27,7 @@ bool parser_accept(Parser *p, const char *text);
 void parser_expect(Parser *p, const char *text);
 const char *parser_take(Parser *p, TokenKind kind, const char *description);
 _Noreturn void parser_fail(const Parser *p, const char *expected);
+Diagnostic parser_error_at_end(const Parser *p, const char *expected);
 
 /* From `first` through the last token taken. */
 Location parser_span(const Parser *p, const Token *first);

@@ -15,9 +15,7 @@ static Strings files_named(const char *path)
 {
     if (string_equal(normal_path(path), "/prelude"))
         return (Strings){0};
-    if (!is_directory(format("%s/", path)))
-        return LIST(Strings, path);
-    Strings files = files_under(path, ".fut");
+    Strings files = programs_at(path);
     if (files.count == 0)
         fatal_error("there are no .fut files in %s", path);
     return files;

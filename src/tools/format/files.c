@@ -72,12 +72,10 @@ Status format_paths(Strings paths, bool only_check)
     if (paths.count == 0 || (paths.count == 1 && string_equal(paths.at[0], "-")))
         return format_reporting((FormatJob){NULL, only_check});
     Status worst = STATUS_OK;
-    EACH (path, paths) {
-        bool is_folder = is_directory(format("%s/", path));
-        EACH (file, is_folder ? files_under(path, ".fut") : LIST(Strings, path)) {
+    EACH (path, paths)
+        EACH (file, programs_at(path)) {
             Status status = format_reporting((FormatJob){file, only_check});
             worst = status > worst ? status : worst;
         }
-    }
     return worst;
 }

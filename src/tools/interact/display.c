@@ -1,11 +1,9 @@
 #include "tools/interact/display.h"
 
+#include "driver/values.h"
 #include "frontend/types/algebra.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -26,31 +24,15 @@ static int leaf_count(const Ty *ty, bool is_payload)
     return count;
 }
 
-/* With the fewest digits that read back as the same number. */
-static const char *float_text(Scalar number, const char *type)
-{
-    enum { LEAST_PLAIN = -4, MOST_PLAIN = 15 };
-    double real = scalar_real(number);
-    if (!isfinite(real))
-        return format("%s%s.%s", real < 0 ? "-" : "", type, isnan(real) ? "nan" : "inf");
-    char text[32];
-    int decimals = -1;
-    do
-        snprintf(text, sizeof text, "%.*e", ++decimals, real);
-    while (scalar_real(scalar_of_real(number.prim, strtod(text, NULL))) != real);
-    char *mark = strchr(text, 'e');
-    int exponent = (int)strtol(mark + 1, NULL, 10);
-    if (LEAST_PLAIN <= exponent && exponent <= MOST_PLAIN)
-        return format("%.*f", decimals > exponent ? decimals - exponent : 1, strtod(text, NULL));
-    return format("%.*s%se%d", (int)(mark - text), text, decimals ? "" : ".0", exponent);
-}
-
 static const char *number_text(Primitive primitive, Scalar number)
 {
+    enum { LEAST_PLAIN = -4, MOST_PLAIN = 15 };
+    const char *type = PRIMITIVE_NAMES[primitive];
     if (primitive == PRIMITIVE_BOOL)
         return number.integer ? "true" : "false";
     if (ONLY(primitive) & FLOAT_TYPES)
-        return float_text(number, PRIMITIVE_NAMES[primitive]);
+        return float_text(kz_element_named(type, strlen(type)), scalar_real(number), LEAST_PLAIN,
+                          MOST_PLAIN);
     if (ONLY(primitive) & SIGNED_TYPES)
         return format("%" PRId64, number.integer);
     return format("%" PRIu64, (uint64_t)scalar_convert(CONVERT_UNSIGNED, PRIM_I64, number).integer);

@@ -158,7 +158,7 @@ LineOutcome line_editor_read(LineEditor *editor, const char *prompt, const char 
     const char *text = editor->terminal ? read_edited(editor) : read_plainly(editor);
     if (!text)
         return errno == EINTR ? LINE_INTERRUPTED : LINE_NONE_LEFT;
-    text += string_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    text = string_unmarked(text);
     size_t length = strlen(text);
     while (length > 0 && strchr("\r\n", text[length - 1]))
         length--;

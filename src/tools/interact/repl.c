@@ -8,7 +8,6 @@
 #include "tools/interact/interpreter.h"
 #include "tools/interact/line_editor.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,22 +175,13 @@ static void command_help(Repl *repl, const char *unused)
     puts("An unfinished line goes on in the next. Lines between :{ and :} are taken together.");
 }
 
-static const char *trimmed(const char *text)
-{
-    text += strspn(text, " \t");
-    size_t length = strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
-    return string_copy(text, length);
-}
-
 /* A beginning stands for the first command that has it. */
 static void run_command(Repl *repl, const char *line)
 {
     const char *name = string_copy(line, strcspn(line, " \t"));
     for (int i = 0; i < COUNT_OF(REPL_COMMANDS) && name[1]; i++)
         if (string_starts_with(REPL_COMMANDS[i].name, name))
-            return REPL_COMMANDS[i].run(repl, trimmed(line + strlen(name)));
+            return REPL_COMMANDS[i].run(repl, string_trimmed(line + strlen(name)));
     fatal_error("there is no command `%s`; try :help", name);
 }
 
@@ -262,9 +252,9 @@ static Diagnostics parse_input(ReplInput *input)
         return errors;
     input->declarations = (Declarations){0};
     Diagnostics others = attempt(parse_as_expression, input).errors;
-    if (others.count == 0 || syntax_error_is_at_end(others.at[0]))
+    if (others.count == 0 || others.at[0].is_at_end)
         return others;
-    return syntax_error_is_at_end(errors.at[0]) ||
+    return errors.at[0].is_at_end ||
                    location_compare(errors.at[0].location, others.at[0].location) > 0
                ? errors
                : others;
@@ -275,8 +265,8 @@ static void take_input(void *argument)
     ReplInput *input = argument;
     Interpreter *in = &input->repl->interpreter;
     const Source *source = source_typed(input->repl, input->text);
-    if (*trimmed(input->text) == ':')
-        return run_command(input->repl, trimmed(input->text));
+    if (*string_trimmed(input->text) == ':')
+        return run_command(input->repl, string_trimmed(input->text));
     Diagnostics errors = parse_input(input);
     if (errors.count > 0)
         user_errors(errors);
@@ -289,8 +279,9 @@ static void take_input(void *argument)
 
 static bool is_unfinished(ReplInput *input)
 {
-    Diagnostics errors = *trimmed(input->text) == ':' ? (Diagnostics){0} : parse_input(input);
-    return errors.count > 0 && syntax_error_is_at_end(errors.at[0]);
+    Diagnostics errors =
+        *string_trimmed(input->text) == ':' ? (Diagnostics){0} : parse_input(input);
+    return errors.count > 0 && errors.at[0].is_at_end;
 }
 
 /* An empty line ends what is unfinished, so that its error is shown. */
@@ -300,11 +291,11 @@ static LineOutcome read_input(ReplInput *input)
     const char *prompt = format("[%d]> ", repl->inputs), *line;
     const char *further = format("%*s", (int)strlen(prompt), "| ");
     LineOutcome outcome = line_editor_read(repl->editor, prompt, &input->text);
-    bool is_block = outcome == LINE_READ && string_equal(trimmed(input->text), ":{");
+    bool is_block = outcome == LINE_READ && string_equal(string_trimmed(input->text), ":{");
     Strings lines = is_block ? (Strings){0} : LIST(Strings, input->text);
     while (outcome == LINE_READ && (is_block || is_unfinished(input))) {
         LineOutcome next = line_editor_read(repl->editor, further, &line);
-        bool ends = next != LINE_READ || string_equal(trimmed(line), is_block ? ":}" : "");
+        bool ends = next != LINE_READ || string_equal(string_trimmed(line), is_block ? ":}" : "");
         if (!ends)
             PUSH(lines, line);
         input->text = string_join(lines, "\n");
@@ -328,7 +319,8 @@ static void converse(Repl *repl)
         ReplInput input = {repl};
         LineOutcome outcome = read_input(&input);
         repl->interpreter.interrupted = false;
-        if (outcome == LINE_NONE_LEFT || (outcome == LINE_READ && pause && !*trimmed(input.text)))
+        if (outcome == LINE_NONE_LEFT ||
+            (outcome == LINE_READ && pause && !*string_trimmed(input.text)))
             return;
         if (outcome == LINE_READ)
             report(attempt(take_input, &input));

@@ -65,9 +65,9 @@ static const Source *with_line_feeds(const char *path, const char *text)
 
 static void set_text(Buffer *buffer, const char *path, const char *text)
 {
-    bool is_marked = string_starts_with(text, "\xef\xbb\xbf");
+    const char *rest = string_unmarked(text);
     buffer->text = text;
-    buffer->source = with_line_feeds(path, is_marked ? format(" %s", text + 3) : text);
+    buffer->source = with_line_feeds(path, rest == text ? text : format(" %s", rest));
 }
 
 static const char *changed_text(const char *text, json_t *change)

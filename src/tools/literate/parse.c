@@ -36,9 +36,7 @@ static const char *in_place(const DirectiveReader *r, const char *begin, const c
 
 static const char *trimmed(const char *begin, const char *end)
 {
-    while (end > begin && isspace((unsigned char)end[-1]))
-        end--;
-    return string_copy(begin, (size_t)(end - begin));
+    return string_trimmed(string_copy(begin, (size_t)(end - begin)));
 }
 
 /* ---- Parameters ---- */

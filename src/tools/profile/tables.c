@@ -1,5 +1,7 @@
 #include "tools/profile/tables.h"
 
+#include "support/map.h"
+
 #include <string.h>
 
 /* ---- Cells ---- */
@@ -100,9 +102,14 @@ const char *line_details(const Profile *p, SourceLine line)
     return text_string(&text);
 }
 
-static const char *code_at(SourceLine place)
+/* `files` has the lines of those that have been read. */
+static const char *code_at(StringMap *files, SourceLine place)
 {
-    Strings lines = profiled_source(place.path);
+    if (!string_map_get(files, place.path)) {
+        Strings read = profiled_source(place.path);
+        string_map_put(files, place.path, duplicate(&read, sizeof read));
+    }
+    Strings lines = *(const Strings *)string_map_get(files, place.path);
     const char *code = place.line > 0 && place.line <= lines.count ? lines.at[place.line - 1] : "";
     return code + strspn(code, " \t");
 }
@@ -114,8 +121,10 @@ const char *profile_summary(const Profile *p)
     put_rows(&text, p, (SourceLine){0});
     text_put(&text, "\n");
     put_row(&text, table_cells(p, TABLE_OF_LINES, NULL), "line", "");
+    StringMap files = {0};
     EACH_SLOT (line, p->lines)
-        put_row(&text, table_cells(p, TABLE_OF_LINES, line), line->location, code_at(line->place));
+        put_row(&text, table_cells(p, TABLE_OF_LINES, line), line->location,
+                code_at(&files, line->place));
     return text_string(&text);
 }
 

@@ -1,57 +1,20 @@
 #include "tools/script/item.h"
 
-#include "runtime/number.h"
 #include "support/diagnostic.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* ---- Numbers ---- */
 
-static bool reads_back(const char *text, double real, KzElement element)
-{
-    uint64_t bits;
-    kz_number_parse(text, strlen(text), element, &bits);
-    return kz_element_real(element, (const char *)&bits) == real;
-}
-
-/* As printf's %e. Sixteen decimals always do, and the search for fewer is by halves. */
-static const char *shortest_scientific(double real, KzElement element)
-{
-    int least = 0, enough = 16;
-    while (least < enough) {
-        int middle = (least + enough) / 2;
-        if (reads_back(format("%.*e", middle, real), real, element))
-            enough = middle;
-        else
-            least = middle + 1;
-    }
-    return format("%.*e", enough, real);
-}
-
-/* There is always a point, and outside 0.1 to 10^7 an exponent: 2.0, 0.25, 1.0e-2. */
-static const char *real_text(double real, KzElement element)
-{
-    if (isnan(real) || isinf(real))
-        return format("%s%s.%s", real < 0 ? "-" : "", kz_element_name(element),
-                      isnan(real) ? "nan" : "inf");
-    Strings halves = string_split(shortest_scientific(real, element), "e");
-    const char *point = strchr(halves.at[0], '.');
-    int exponent = (int)strtol(halves.at[1], NULL, 10);
-    int decimals = (point ? (int)strlen(point + 1) : 0) - exponent;
-    if (exponent >= -1 && exponent < 7)
-        return format("%.*f", decimals > 1 ? decimals : 1, real);
-    return format("%s%se%d", halves.at[0], point ? "" : ".0", exponent);
-}
-
 const char *number_text(Number number)
 {
+    enum { LEAST_PLAIN = -1, MOST_PLAIN = 6 };
     if (number.element == KZ_BOOL)
         return number.magnitude ? "true" : "false";
     if (number.is_real)
-        return real_text(number.real, number.element == KZ_NO_ELEMENT ? KZ_F64 : number.element);
+        return float_text(number.element == KZ_NO_ELEMENT ? KZ_F64 : number.element, number.real,
+                          LEAST_PLAIN, MOST_PLAIN);
     return format("%s%" PRIu64, number.real < 0 ? "-" : "", number.magnitude);
 }
 

@@ -10,8 +10,7 @@ Strings suite_programs(Strings paths)
 {
     Strings programs = {0};
     EACH (path, paths)
-        APPEND(programs, *path && is_directory(format("%s/", path)) ? files_under(path, ".fut")
-                                                                    : LIST(Strings, path));
+        APPEND(programs, programs_at(path));
     if (programs.count == 0)
         fatal_error("expected programs, or directories with .fut files; try --help");
     return programs;
