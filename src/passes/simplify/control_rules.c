@@ -114,11 +114,27 @@ static Bools invariant_params(const Loop *loop)
     return invariant;
 }
 
-/* A parameter that always has its initial value is that value. */
+/* Whether nothing that its condition reads ever changes, so that it makes no trip or never ends. */
+static bool is_stuck(const Loop *loop, Bools invariant)
+{
+    if (!loop->condition)
+        return false;
+    EACH (var, body_free_vars(loop->condition)) {
+        int position = vars_find(loop->params, var);
+        if (position >= 0 && !invariant.at[position])
+            return false;
+    }
+    return true;
+}
+
+/* A parameter that always has its initial value is that value. A stuck loop is left alone, or a
+ * forgotten increment would give a result for which the condition still holds. */
 static bool invariant_loop_param(Rewrite *rw, const Exp *exp)
 {
     const Loop *loop = &exp->loop;
     Bools invariant = invariant_params(loop);
+    if (is_stuck(loop, invariant))
+        return false;
     Operands results = operands_of(rw->stm->pattern);
     EACH_INDEX (i, results) {
         if (invariant.at[i]) {
