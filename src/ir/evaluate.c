@@ -28,6 +28,8 @@ struct Evaluator {
     StringMap callees;
     const Activation *innermost;
     Watcher *watcher;
+    int64_t clock;     /* counts bindings */
+    IdMap consumed_at; /* by block_id: its views that were bound until then are dead */
     int depth;
     bool is_narrow; /* in a kernel whose sizes are small */
 };
@@ -79,6 +81,7 @@ void evaluate_bind(Evaluator *e, const Var *var, Value value)
     for (const Note *note = var->notes; note; note = note->next)
         if (note->table->bind)
             note->table->bind(e, var, &value);
+    value.bound_at = ++e->clock;
     *cell_of(e, var) = value;
 }
 
@@ -367,12 +370,27 @@ __attribute__((noinline)) static Value evaluate_single(Evaluator *e, const Stm *
     }
 }
 
+/* No pointer, so it does not keep the block alive. */
+static int64_t block_id(Block block)
+{
+    return -(intptr_t)block.bytes;
+}
+
+static void show_watcher(Evaluator *e, const Stm *stm)
+{
+    if (e->watcher->before)
+        e->watcher->before(e->watcher, e, stm);
+    if (stm && e->watcher->peeks)
+        EACH (array, evaluate_operands(e, exp_consumed(&stm->exp)))
+            if (array.block.size > 0)
+                id_map_put(&e->consumed_at, block_id(array.block), NEW(int64_t, e->clock));
+}
+
 static void evaluate_stm(Evaluator *e, const Stm *stm)
 {
     const Exp *exp = &stm->exp;
     Values results;
-    if (e->watcher->before)
-        e->watcher->before(e->watcher, e, stm);
+    show_watcher(e, stm);
     activity.location = stm->location;
     switch (exp->kind) {
     case EXP_ACCUMULATE:
@@ -408,6 +426,8 @@ Values evaluate_body(Evaluator *e, const Body *body)
     if (++evaluation_steps.taken > evaluation_steps.limit)
         fatal_error("%s: still running after %" PRId64 " steps", location_text(activity.location),
                     evaluation_steps.limit);
+    if (body->stms.count == 0)
+        show_watcher(e, NULL);
     EACH (stm, body->stms)
         evaluate_stm(e, stm);
     return evaluate_operands(e, body->results);
@@ -465,7 +485,8 @@ const Value *evaluator_peek(const Evaluator *e, int levels, const Var *var)
     for (const Activation *a = e->innermost; a && levels-- > 0; a = a->outer)
         if (a->saved.count > 0 && vars_find(a->callee->vars, var) >= 0)
             value = &a->saved.at[vars_find(a->callee->vars, var)];
-    return value;
+    const int64_t *consumed = value ? id_map_get(&e->consumed_at, block_id(value->block)) : NULL;
+    return consumed && value->bound_at <= *consumed ? NULL : value;
 }
 
 Values evaluate_entry(Evaluator *e, const Function *function, Values leaves)

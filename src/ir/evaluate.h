@@ -10,17 +10,19 @@
  * through fail_with, with the message that a compiled program would print. */
 Evaluator *evaluator_new(const Program *program);
 
-/* Sees each statement before it runs. It is usually the first member of a larger struct. */
+/* Sees each statement before it runs, and null for a body that has none. It is usually the first
+ * member of a larger struct. */
 typedef struct Watcher {
     void (*before)(struct Watcher *watcher, Evaluator *evaluator, const Stm *stm);
     FILE *traces;
+    bool peeks; /* whether it may call evaluator_peek */
 } Watcher;
 
 /* Likewise under a watcher, and with values for the program's free variables. */
 Evaluator *evaluator_watched(const Program *program, Watcher *watcher, Vars free, Values values);
 
 /* For a watcher: the call that is under way this many levels out, or null; and the value that a
- * variable has outside so many calls, or null if it has none yet. */
+ * variable has outside so many calls, or null if it has none yet or has been consumed. */
 const Stm *evaluator_call(const Evaluator *evaluator, int level);
 const Value *evaluator_peek(const Evaluator *evaluator, int levels, const Var *var);
 

@@ -18,6 +18,7 @@ typedef struct Value {
     Block block;
     int64_t offset; /* like the strides, in elements */
     Extents shape, strides;
+    int64_t bound_at; /* by the evaluator's clock, if it is a variable's */
 } Value;
 
 typedef VEC(Value) Values;

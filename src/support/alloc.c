@@ -1,5 +1,7 @@
 #include "support/alloc.h"
 
+#include "support/diagnostic.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -86,10 +88,8 @@ size_t allocated_bytes(void)
 
 static void *require(void *memory)
 {
-    if (!memory) {
-        fputs("kenaz: out of memory\n", stderr);
-        exit(1);
-    }
+    if (!memory) /* fatal_error would allocate */
+        fail_with((Failure){STATUS_FAULT, "kenaz: out of memory\n"});
     return memory;
 }
 

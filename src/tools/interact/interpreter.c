@@ -116,9 +116,9 @@ static void supervise(Watcher *watcher, Evaluator *evaluator, const Stm *stm)
     Supervision *s = (Supervision *)watcher;
     if (s->interpreter->interrupted)
         fatal_error("interrupted");
-    if ((s->budget -= cost_of(evaluator, stm)) < 0)
+    if ((s->budget -= stm ? cost_of(evaluator, stm) : 1) < 0)
         fatal_error("out of budget");
-    if (!s->may_pause)
+    if (!stm || !s->may_pause)
         return;
     pause_at(s, evaluator, breakpoint_of(s->lowered, stm), "stopped at this breakpoint");
     if (s->interpreter->pauses_at_nans && makes_nan(evaluator, &stm->exp))
@@ -172,6 +172,7 @@ static Values compute(Interpreter *in, const LoweredExpression *lowered, Computa
                                                   &in->interrupted, &s.results)))
         return s.results;
     s.watcher.traces = stderr;
+    s.watcher.peeks = s.may_pause;
     s.budget = INT64_MAX;
     evaluate_supervised(&s);
     return s.results;
@@ -189,7 +190,7 @@ static void supply_arguments(const Interpreter *in, const LoweredExpression *low
                           : evaluator_peek(in->pause->evaluator,
                                            in->pause->frames.at[in->pause->chosen].calls, var);
         if (!value)
-            fatal_error("`%s` has no value to be had here", var->name ?: "_");
+            fatal_error("`%s` has been consumed, or has no value yet", var->name ?: "_");
         PUSH(c->arguments, *value);
     }
 }
