@@ -188,7 +188,7 @@ static const char *unique_name(BlockParser *p, const char *entry, const char *na
 /* case ::= ('"' name '"')? tag* "input" data expectation */
 static void parse_case(BlockParser *p)
 {
-    TestCase test = {here(p)};
+    TestCase test = {here(p), .position = p->cases};
     if (accept(p, "\"")) {
         test.name = take_span(p, strcspn(p->reader.at, "\"\n"));
         expect(p, "\"");

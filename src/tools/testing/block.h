@@ -17,6 +17,7 @@ typedef struct {
     Location location;
     const char *entry;
     const char *name; /* as given, or else made from its input; unique for its entry */
+    int position;     /* in its block, from 0 */
     Strings tags;     /* the words before `input`, such as `compiled`, `random` and `script` */
     TestData input;
     Expectation expectation;

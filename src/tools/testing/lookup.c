@@ -5,26 +5,26 @@
 
 #include <string.h>
 
-static bool is_named(const char *name, const char *description)
+static bool is_named(TestCase test, const char *description)
 {
-    return string_equal(name, description) ||
-           string_starts_with(name, format("%s (\"", description));
+    return string_equal(test.name, description) ||
+           string_equal(format("#%d", test.position), description);
 }
 
-static bool is_described(const char *name, const char *description)
+static bool is_described(TestCase test, const char *description)
 {
-    return strstr(name, description) != NULL;
+    return strstr(test.name, description) != NULL;
 }
 
 /* A case that several entry points share counts once. */
 static TestCases matching(TestCases cases, const char *description,
-                          bool (*matches)(const char *, const char *))
+                          bool (*matches)(TestCase, const char *))
 {
     TestCases found = {0};
     EACH (test, cases) {
         const char *entry = format("%s:", test.entry);
         size_t skipped = string_starts_with(description, entry) ? strlen(entry) : 0;
-        if (matches(test.name, description + skipped) &&
+        if (matches(test, description + skipped) &&
             (found.count == 0 || location_compare(LAST(found).location, test.location) != 0))
             PUSH(found, test);
     }
