@@ -126,11 +126,13 @@ void literate_run(const LiterateOptions *options, const char *program)
     const char *page = options->output ?: format("%s.md", path_without_extension(program));
     page_path_check(page);
     output_check(page, LIST(Strings, program));
-    LiterateBlocks blocks = literate_blocks(source_require(program));
+    const Source *source = source_require(program);
+    LiterateBlocks blocks = literate_blocks(source);
     Weaver w = {options,
                 {prepare(options->recipe, program, blocks), program},
                 {{page},
                  format("%s-img", path_without_extension(page)),
+                 .program = source->text,
                  .overwrites = options->overwrites,
                  .is_complete = true}};
     heap_start_collecting();

@@ -88,17 +88,25 @@ static const char *assignments(const Item *value)
 
 static const char *terminal_for(const char *extension)
 {
-    if (string_equal(extension, "jpg"))
-        return "jpeg";
-    return strings_include(LIST(Strings, "gif", "jpeg", "svg"), extension) ? extension : "png";
+    static const struct {
+        const char *extension, *terminal;
+    } FORMATS[] = {
+        {"gif", "gif"}, {"jpeg", "jpeg"}, {"jpg", "jpeg"}, {"pdf", "pdfcairo"}, {"svg", "svg"},
+    };
+    for (int i = 0; i < COUNT_OF(FORMATS); i++)
+        if (strcasecmp(extension, FORMATS[i].extension) == 0)
+            return FORMATS[i].terminal;
+    return "png";
 }
 
 /* The setup is an argument, so that gnuplot's messages count only the lines of the commands. */
 Exhibit plot_draw(const Directive *d, const Item *value)
 {
-    const char *setup = format("set terminal %s size %" PRId64 ",%" PRId64 "%s",
-                               terminal_for(d->extension ?: "png"), d->size[0] ?: 640,
-                               d->size[1] ?: 480, d->commands ? assignments(value) : "");
+    const char *terminal = terminal_for(d->extension ?: "png");
+    double unit = string_equal(terminal, "pdfcairo") ? 96 : 1; /* an inch, in pixels */
+    const char *setup =
+        format("set terminal %s size %.9g,%.9g%s", terminal, (double)(d->size[0] ?: 640) / unit,
+               (double)(d->size[1] ?: 480) / unit, d->commands ? assignments(value) : "");
     Text commands = {0};
     text_put(&commands, d->commands ?: plot_command(value));
     Strings command = LIST(Strings, "gnuplot", "--default-settings", "-e", setup, "/dev/stdin");

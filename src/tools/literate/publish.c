@@ -64,18 +64,33 @@ static void require_replaceable(const char *path, Strings known)
                 path);
 }
 
-static void remove_stale(const char *directory, Strings stale)
+static Strings attachment_paths(const Publication *p)
 {
-    if (access(format("%s/.", directory), F_OK) != 0)
-        return;
+    Strings paths = {0};
+    if (access(format("%s/.", p->directory), F_OK) == 0)
+        EACH (name, directory_list(p->directory))
+            if (is_regular(format("%s/%s", p->directory, name), &(struct stat){0}))
+                PUSH(paths, format("%s/%s", p->directory, name));
+    return paths;
+}
+
+/* Gives the entries of those that stay, because the program links to them or loads them. */
+static Strings remove_stale(const Publication *p, Strings stale)
+{
+    Strings kept = {0};
     int removed = 0;
-    EACH (name, directory_list(directory)) {
-        const char *path = format("%s/%s", directory, name);
-        if (is_regular(path, &(struct stat){0}) && strings_include(stale, entry_at(path)))
+    EACH (path, attachment_paths(p)) {
+        const char *entry = entry_at(path);
+        if (!strings_include(stale, entry))
+            continue;
+        if (strstr(p->program, format("%s/%s", basename(p->directory), basename(path))))
+            PUSH(kept, entry);
+        else
             removed += remove(path) == 0;
     }
     if (removed > 0)
-        rmdir(directory);
+        rmdir(p->directory);
+    return kept;
 }
 
 /* The ledger learns of a file before that appears, and forgets it only after it has gone. */
@@ -105,7 +120,7 @@ void publish(const Publication *p)
     EACH (draft, drafts)
         draft_commit(draft);
     if (p->is_complete && stale.count > 0) {
-        remove_stale(p->directory, stale);
-        write_ledger(ledger, fresh);
+        Strings kept = remove_stale(p, stale);
+        write_ledger(ledger, CONCAT(fresh, kept));
     }
 }

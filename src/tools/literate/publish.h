@@ -18,8 +18,9 @@ typedef struct {
     PageFile page;
     const char *directory; /* of the attachments */
     PageFiles attachments;
-    bool overwrites;  /* even files that are not in the ledger */
-    bool is_complete; /* so that attachments of earlier runs can go */
+    const char *program; /* its text */
+    bool overwrites;     /* even files that are not in the ledger */
+    bool is_complete;    /* so that attachments of earlier runs can go */
 } Publication;
 
 /* In 32 hexadecimal digits. */

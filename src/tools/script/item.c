@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/ast.h"
 
+#include <math.h>
 #include <string.h>
 
 Number number_at(KzElement element, const char *address)
@@ -75,11 +76,30 @@ static bool converts(KzElement from, bool is_real, KzElement to)
     return !is_real || (from == KZ_NO_ELEMENT && element_is_float(to));
 }
 
+static _Noreturn void refuse_range(Number number, KzElement element)
+{
+    fatal_error("%s is out of range for %s", number_text(number), kz_element_name(element));
+}
+
+/* A numeral is rounded, as in a program, but a value of an integer type must stay what it is. */
+static uint64_t bits_as_float(Number number, KzElement element)
+{
+    uint64_t bits = float_bits(element, number.real);
+    double size = fabs(kz_element_real(element, (const char *)&bits));
+    if (isinf(size) && !isinf(number.real))
+        refuse_range(number, element);
+    bool is_integer =
+        !number.is_real && number.element != KZ_NO_ELEMENT && number.element != element;
+    if (is_integer && (size >= 0x1p64 || (uint64_t)size != number.magnitude))
+        fatal_error("%s cannot hold %s exactly", kz_element_name(element), number_text(number));
+    return bits;
+}
+
 static void write_number(Text *bytes, Number number, KzElement element)
 {
     if (!element_is_float(element) && !integer_fits(number, element))
-        fatal_error("%s is out of range for %s", number_text(number), kz_element_name(element));
-    uint64_t bits = element_is_float(element) ? float_bits(element, number.real)
+        refuse_range(number, element);
+    uint64_t bits = element_is_float(element) ? bits_as_float(number, element)
                     : number.real < 0         ? -number.magnitude
                                               : number.magnitude;
     text_write(bytes, (const char *)&bits, (size_t)kz_element_bytes(element));

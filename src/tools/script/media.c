@@ -76,29 +76,71 @@ static Text ffmpeg(Transcoding t)
     return media_file_bytes(output);
 }
 
+/* Of the formats that are in use, only TGA cannot be told by its contents. */
 static Text decode(const char *path, Text bytes, const char *options, const char *extension)
 {
-    return ffmpeg((Transcoding){format("read %s", path), "", NULL, bytes, options, extension});
+    const char *input =
+        strcasecmp(strrchr(path, '.') ?: "", ".tga") == 0 ? "-f image2 -c:v targa" : "";
+    return ffmpeg((Transcoding){format("read %s", path), input, NULL, bytes, options, extension});
 }
 
 /* ---- Pictures ---- */
 
+static void on_png_error(png_structp png, const char *message)
+{
+    fatal_error("cannot read %s: %s", (const char *)png_get_error_ptr(png), message);
+}
+
+static void on_png_warning(png_structp png, const char *message)
+{
+    (void)png;
+    (void)message;
+}
+
+static void *on_png_allocate(png_structp png, png_alloc_size_t bytes)
+{
+    (void)png;
+    return allocate(bytes);
+}
+
+static void on_png_free(png_structp png, void *memory)
+{
+    (void)png;
+    (void)memory;
+}
+
+static void on_png_read(png_structp png, png_bytep into, size_t length)
+{
+    Text *rest = png_get_io_ptr(png);
+    if (length > rest->length)
+        png_error(png, "it is cut short");
+    memcpy(into, rest->bytes, length);
+    *rest = (Text){rest->bytes + length, rest->length - length};
+}
+
+/* libpng's simplified reader would apply a file's gamma, and so change a height map. */
 const KzData *image_load(const char *path)
 {
     Text bytes = media_file_bytes(path);
     if (bytes.length < 8 || png_sig_cmp((png_const_bytep)bytes.bytes, 0, 8) != 0)
         bytes = decode(path, bytes, "-frames:v 1 -update 1", "png");
-    png_image image = {.version = PNG_IMAGE_VERSION};
-    if (!png_image_begin_read_from_memory(&image, bytes.bytes, bytes.length))
-        fatal_error("cannot read %s: %s", path, image.message);
-    image.format = PNG_FORMAT_BGRA;
-    image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-    KzData *pixels = NEW(KzData, KZ_U32, 2, {image.height, image.width});
-    char *buffer = allocate_plain((size_t)kz_data_bytes(pixels));
-    if (!png_image_finish_read(&image, NULL, buffer, 0, NULL))
-        fatal_error("cannot read %s: %s", path, image.message);
-    pixels->bytes = buffer;
-    return pixels;
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, (void *)path, on_png_error,
+                                               on_png_warning, NULL, on_png_allocate, on_png_free);
+    png_infop info = png_create_info_struct(png);
+    png_set_read_fn(png, &bytes, on_png_read);
+    png_read_info(png, info);
+    png_set_expand(png);
+    png_set_scale_16(png);
+    png_set_gray_to_rgb(png);
+    png_set_bgr(png);
+    png_set_add_alpha(png, UINT8_MAX, PNG_FILLER_AFTER);
+    int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
+    png_bytep pixels = allocate_plain((size_t)(4 * height * width));
+    png_bytepp rows = NEW_ARRAY(png_bytep, height);
+    for (int64_t i = 0; i < height; i++)
+        rows[i] = pixels + 4 * i * width;
+    png_read_image(png, rows);
+    return NEW(KzData, KZ_U32, 2, {height, width}, (const char *)pixels);
 }
 
 static uint32_t colour_at(KzElement element, const char *address)

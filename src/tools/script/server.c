@@ -274,3 +274,28 @@ Remotes server_fields(Server *server, const char *type)
     }
     return fields;
 }
+
+/* As a sum's variants are listed: a line for each label, and after it "- TYPE" for each part. */
+static Strings outline_of(Server *server, const char *type)
+{
+    if (server_is(server, type, "sum"))
+        return ASK(server, "variants", type);
+    if (server_is(server, type, "array"))
+        return LIST(Strings, format("[%d]", server_rank(server, type)),
+                    format("- %s", ASK_LINE(server, "elemtype", type)));
+    Strings lines = LIST(Strings, server_is(server, type, "record") ? "{}" : format("(%s)", type));
+    EACH (field, server_fields(server, type))
+        APPEND(lines, LIST(Strings, field.name, format("- %s", field.type)));
+    return lines;
+}
+
+bool server_types_match(Server *server, const char *a, const char *b)
+{
+    Strings left = outline_of(server, a), right = outline_of(server, b);
+    bool match = left.count == right.count;
+    for (int i = 0; match && i < left.count; i++)
+        match = string_equal(left.at[i], right.at[i]) ||
+                (string_starts_with(left.at[i], "- ") && string_starts_with(right.at[i], "- ") &&
+                 server_types_match(server, left.at[i] + 2, right.at[i] + 2));
+    return match;
+}

@@ -54,7 +54,7 @@ Remotes server_restore(Server *server, const char *path, Strings types);
 
 Dataset server_fetch(Server *server, Remotes variables);
 
-/* One that shares no memory with it. */
+/* One that shares no memory with it. Its type need only match the one that the server knows. */
 Remote server_copy(Server *server, Remote variable);
 
 /* An entry point's result, which has this type. */
@@ -79,6 +79,9 @@ Strings server_payload(Server *server, const char *sum_type, const char *constru
 
 /* The names and types of a record's fields; none for another type. */
 Remotes server_fields(Server *server, const char *type);
+
+/* Whether they have one structure, whatever their names. */
+bool server_types_match(Server *server, const char *a, const char *b);
 
 /* Frees these variables, or all. */
 void server_free(Server *server, Remotes variables);

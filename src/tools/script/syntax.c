@@ -56,6 +56,26 @@ static void join_sign(ScriptTokens *tokens)
     join_literal(tokens, 2, negated);
 }
 
+/* empty([0]i32) is an atom, so it gets parentheses of its own. */
+static void group_empty_array(ScriptTokens *tokens)
+{
+    int last = tokens->count - 1, open = last - 2;
+    if (open < 0 || !token_is(&tokens->at[last], ")") || tokens->at[last - 1].kind != TOKEN_NAME)
+        return;
+    while (open > 2 && token_is(&tokens->at[open], "]") && token_is(&tokens->at[open - 2], "["))
+        open -= 3;
+    if (open < 1 || open == last - 2 || !token_is(&tokens->at[open], "(") ||
+        tokens->at[open - 1].kind != TOKEN_NAME ||
+        !string_equal(tokens->at[open - 1].text, "empty"))
+        return;
+    ScriptTokens array = CLONE(DROP(*tokens, open - 1));
+    TRUNCATE(*tokens, open - 1);
+    PUSH(*tokens, array.at[1]);
+    LAST(*tokens).location = array.at[0].location;
+    APPEND(*tokens, array);
+    PUSH(*tokens, LAST(array));
+}
+
 /* The lexer knows no `$`, so outside strings it is shown an underscore. */
 static const Token *lex_script(const Source *script)
 {
@@ -73,6 +93,7 @@ static const Token *lex_script(const Source *script)
                 string_copy(script->text + (token->begin - text), strlen(token->text));
         join_special_float(&tokens);
         join_sign(&tokens);
+        group_empty_array(&tokens);
     } while (token++->kind != TOKEN_END);
     return tokens.at;
 }

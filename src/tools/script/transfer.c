@@ -237,6 +237,8 @@ Remote item_send(Server *server, const Item *item, const char *type)
 {
     if (item->kind == ITEM_REMOTE && string_equal(item->remote.type, type))
         return item->remote;
+    if (item->kind == ITEM_REMOTE && server_types_match(server, item->remote.type, type))
+        return server_copy(server, (Remote){item->remote.name, type});
     if (server_is(server, type, "record"))
         return send_record(server, item, type);
     if (server_is(server, type, "sum"))
