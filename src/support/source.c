@@ -22,12 +22,20 @@ const char *source_line(const Source *source, int line)
     return 1 <= line && line <= source->lines.count ? source->lines.at[line - 1] : NULL;
 }
 
-const char *source_real_path(const Source *source)
+static const char *resolved_path(const char *path)
 {
     char real[PATH_MAX];
+    if (realpath(path, real))
+        return format("%s", real);
+    const char *slash = strrchr(path, '/');
+    return slash ? format("%s%s", resolved_path(string_copy(path, (size_t)(slash - path))), slash)
+                 : path;
+}
+
+const char *source_real_path(const Source *source)
+{
     if (!source->real_path)
-        ((Source *)source)->real_path =
-            realpath(source->path, real) ? format("%s", real) : source->path;
+        ((Source *)source)->real_path = resolved_path(source->path);
     return source->real_path;
 }
 

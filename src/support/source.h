@@ -21,7 +21,8 @@ typedef struct {
 /* The text from the start of a line to the end of the file, or null if there is no such line. */
 const char *source_line(const Source *source, int line);
 
-/* The path without symbolic links, if the file exists. */
+/* The path without symbolic links. For a file that does not exist yet, the one that it will have.
+ */
 const char *source_real_path(const Source *source);
 bool sources_are_one_file(const Source *a, const Source *b);
 
