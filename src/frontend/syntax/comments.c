@@ -8,6 +8,21 @@ static bool opens_doc(LineComment comment)
     return string_starts_with(comment.begin, "-- |");
 }
 
+bool opens_test_block(const char *line, const char *prefix)
+{
+    if (!string_starts_with(line, prefix))
+        return false;
+    line += strlen(prefix) + strspn(line + strlen(prefix), " \t");
+    return string_starts_with(line, "==") && strchr("\n", line[2 + strspn(line + 2, " \t\r\f\v")]);
+}
+
+static bool is_in_test_block(LineComment comment, LineComments before)
+{
+    bool follows_one =
+        before.count > 0 && LAST(before).in_test_block && LAST(before).line + 1 == comment.line;
+    return comment.column == 1 && (follows_one || opens_test_block(comment.begin, "--"));
+}
+
 /* The end of the run of lines that starts at `first`. */
 static int run_end(LineComments comments, int first)
 {
@@ -50,6 +65,7 @@ LineComments token_comments(const Token *token)
             comment.column++;
         for (at = comment.end; isspace((unsigned char)comment.end[-1]);)
             comment.end--;
+        comment.in_test_block = is_in_test_block(comment, comments);
         PUSH(comments, comment);
     }
     LineComments abstract =
@@ -68,7 +84,7 @@ static const char *doc_words(LineComments doc)
         const char *words = comment.begin + strlen(opens_doc(comment) ? "-- |" : "--");
         words += *words == ' ' && words < comment.end;
         const char *line = string_copy(words, (size_t)(comment.end - words));
-        if (string_equal(line, "=="))
+        if (opens_test_block(line, ""))
             break;
         PUSH(lines, line);
     }
@@ -77,7 +93,10 @@ static const char *doc_words(LineComments doc)
 
 const char *token_doc_comment(const Token *token)
 {
-    return doc_words(closest_doc_comment(token_comments(token)));
+    LineComments doc = closest_doc_comment(token_comments(token));
+    bool is_only_abstract =
+        doc.count > 0 && LAST(doc).ends_abstract && LAST(doc).line + 1 < token->location.line;
+    return is_only_abstract ? NULL : doc_words(doc);
 }
 
 const char *source_abstract(const Source *source)

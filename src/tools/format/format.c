@@ -24,7 +24,8 @@ static bool same_syntax(const SyntaxNode *a, const SyntaxNode *b)
 static bool same_comments(LineComments a, LineComments b)
 {
     for (int i = 0; i < a.count && i < b.count; i++)
-        if (!same_text(a.at[i].begin, a.at[i].end, b.at[i].begin, b.at[i].end))
+        if (!same_text(a.at[i].begin, a.at[i].end, b.at[i].begin, b.at[i].end) ||
+            a.at[i].in_test_block != b.at[i].in_test_block)
             return false;
     return a.count == b.count;
 }
@@ -47,7 +48,7 @@ static SyntaxTree checked_tree(const char *path, const char *text, SyntaxTree or
     if (attempt(read_back, &reading).status != STATUS_OK ||
         !same_syntax(original.root, reading.tree.root) ||
         !same_comments(original.comments, reading.tree.comments))
-        internal_error("formatting would change the syntax or the comments of %s", path);
+        internal_error("formatting would change the syntax, comments or test blocks of %s", path);
     return reading.tree;
 }
 

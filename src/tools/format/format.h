@@ -2,8 +2,8 @@
  *
  *     text → concrete syntax → normalise.h → style.h → layout.h → text
  *
- * It parses what it has written, and gives an internal error, never a text, if the syntax or the
- * comments differ from those that it started with. */
+ * It parses what it has written, and gives an internal error, never a text, if the syntax, the
+ * comments or the test blocks differ from those that it started with. */
 #pragma once
 
 #include "support/diagnostic.h"

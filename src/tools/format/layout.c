@@ -64,7 +64,7 @@ typedef struct {
     int column;
     int newlines, spaces; /* owed, and written only when something follows */
     bool after_operator;
-    int block_line; /* in the source: the last so far of a test block */
+    bool after_block; /* the last word was a line of a test block, or was kept from being one */
 } Renderer;
 
 static void add_spaces(Renderer *r, int count)
@@ -93,16 +93,19 @@ static void write_word(Renderer *r, const char *begin, const char *end)
         r->column += (*byte & 0xc0) != 0x80;
 }
 
-/* Indented, a test block would no longer be one. */
-static void keep_test_block(Renderer *r, LineComment comment)
+/* A test block must stay at the margin, and a comment that would become part of one must stay off
+ * it. */
+static void keep_test_blocks(Renderer *r, LineComment comment)
 {
-    bool goes_on = r->block_line > 0 && comment.line == r->block_line + 1;
-    if (comment.column > 1 || !(goes_on || (comment.end - comment.begin == 5 &&
-                                            string_starts_with(comment.begin, "-- =="))))
-        return;
-    r->block_line = comment.line;
-    r->newlines += r->newlines == 0 && r->text.length > 0;
-    r->spaces = r->column = 0;
+    bool would_join = r->after_block && r->newlines == 1;
+    bool is_held_off = r->column == 0 && (would_join || opens_test_block(comment.begin, "--"));
+    if (comment.in_test_block) {
+        r->newlines += r->newlines == 0 && r->text.length > 0;
+        r->spaces = r->column = 0;
+    } else if (is_held_off) {
+        add_spaces(r, STEP);
+    }
+    r->after_block = comment.in_test_block || is_held_off;
 }
 
 /* A comment that stood apart from what follows keeps a blank line, unless it documents that. */
@@ -113,7 +116,7 @@ static void write_comments(Renderer *r, const Token *token, int indentation)
         r->waiting = DROP(r->waiting, 1);
         bool is_last = r->waiting.count == 0 || r->waiting.at[0].begin > token->begin;
         int next_line = is_last ? token->location.line : r->waiting.at[0].line;
-        keep_test_block(r, comment);
+        keep_test_blocks(r, comment);
         write_word(r, comment.begin, comment.end);
         bool is_apart = next_line > comment.line + 1 && !comment.ends_doc;
         start_line(r, indentation, is_apart || comment.ends_abstract);
@@ -133,6 +136,7 @@ static void render(Renderer *r, const TextLayout *layout, int indentation)
     case LAYOUT_TOKEN:
         write_word(r, layout->token->begin, layout->token->end);
         r->after_operator = layout->token->kind == TOKEN_OPERATOR;
+        r->after_block = false;
         return;
     case LAYOUT_COMMENTS:
         return write_comments(r, layout->token, indentation);

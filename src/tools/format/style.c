@@ -120,7 +120,7 @@ static const TextLayout *bracketed(const SyntaxNode *syntax, Layouts parts, bool
                          ? parts.at[i]
                          : SEQUENCE(parts.at[i], i > 0 || before_mark ? SPACE : NULL, item));
     }
-    PUSH(pieces, LAST(parts));
+    PUSH(pieces, SEQUENCE(before_mark ? layout_comments(syntax->last) : NULL, LAST(parts)));
     return stacked(pieces, before_mark);
 }
 

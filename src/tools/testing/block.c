@@ -1,5 +1,6 @@
 #include "tools/testing/block.h"
 
+#include "frontend/syntax/comments.h"
 #include "support/map.h"
 #include "tools/script/syntax.h"
 
@@ -217,6 +218,11 @@ static Strings parse_names(BlockParser *p)
     Strings names = string_split(rest_of_line(p), " \t");
     if (names.count == 0)
         user_error(location, "expected the name of an entry point");
+    Location rest = location_span(location, location_start(here(p)));
+    EACH (name, names) {
+        PUSH(p->spec->mentions, name_within(rest, name));
+        rest = location_span(location_end(LAST(p->spec->mentions).location), rest);
+    }
     return names;
 }
 
@@ -257,19 +263,11 @@ static const char *next_line(const char *line)
     return *line ? line + 1 : line;
 }
 
-static bool opens_block(const char *line, const char *margin)
-{
-    if (!string_starts_with(line, margin))
-        return false;
-    line += strlen(margin) + strspn(line + strlen(margin), " \t");
-    return string_starts_with(line, "==") && strchr("\n", line[2 + strspn(line + 2, " \t\r")]);
-}
-
 static void parse_block(BlockParser *p, const char *line, const char *margin)
 {
     Text block = {0};
     int width = (int)strlen(margin);
-    for (; *line && string_starts_with(line, margin) && !opens_block(line, margin);
+    for (; *line && string_starts_with(line, margin) && !opens_test_block(line, margin);
          line = next_line(line))
         text_format(&block, "%*s%.*s\n", width, "", (int)strcspn(line + width, "\n"), line + width);
     p->reader = kz_reader(text_string(&block), block.length);
@@ -284,7 +282,7 @@ TestSpec test_spec_parse(const Source *source, const char *margin)
     StringMap names = {0};
     int number = 1;
     for (const char *line = source->text; *line; line = next_line(line), number++)
-        if (opens_block(line, margin))
+        if (opens_test_block(line, margin))
             parse_block(
                 &(BlockParser){{0}, source, number + 1, LIST(Strings, "main"), &spec, &names},
                 next_line(line), margin);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/values.h"
+#include "frontend/syntax/ast.h"
 #include "support/diagnostic.h"
 
 /* Values or a script between braces, or else in a file. A random input has no bytes. */
@@ -33,6 +34,7 @@ typedef struct {
     Strings warnings;  /* patterns */
     TestCases cases;
     Strings properties;
+    VEC(WrittenName) mentions; /* of entry points, after `entry:` and `property:` */
 } TestSpec;
 
 /* `margin` starts each line of a block: "--" in a program, "" in a file of blocks alone. A
