@@ -16,7 +16,7 @@ typedef enum {
     FIX_RENAME, /* the name is to be `text` */
     FIX_APPLY,  /* the function `text` is to be applied to the term */
     FIX_COERCE, /* the term is to be coerced to the type `text` */
-    FIX_DELETE,
+    FIX_ATTACH, /* the space before the term is to go */
 } DetailKind;
 
 typedef struct {

@@ -33,9 +33,9 @@ class Client:
         self.process.stdin.write(data)
         self.process.stdin.flush()
 
-    def send(self, message):
-        body = message if isinstance(message, bytes) else json.dumps(message).encode()
-        self.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+    def send(self, *messages):
+        bodies = [m if isinstance(m, bytes) else json.dumps(m).encode() for m in messages]
+        self.write(b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(b), b) for b in bodies))
 
     def receive(self):
         length = int(self.process.stdout.readline().split(b":")[1])

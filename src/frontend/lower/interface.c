@@ -1,6 +1,6 @@
 #include "frontend/lower/interface.h"
 
-#include "frontend/types/algebra.h"
+#include "frontend/types/scope.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -57,7 +57,7 @@ static const Title *title_of(Ty *ty)
  * cannot be reached from outside, such as a functor's parameter, may stand for one that can. */
 static const char *reachable_title(const AstLowering *l, Title title)
 {
-    const char *path = checked_type_path(l->output->checked, title.name, title.text);
+    const char *path = scope_type_path(l->output->checked->scope, title.name, title.text);
     const Ty *meaning = title.name->implementation;
     if (path || !meaning)
         return path;
@@ -69,7 +69,7 @@ static const char *reachable_title(const AstLowering *l, Title title)
 
 static const char *applied_name(const AstLowering *l, const Ty *ty)
 {
-    const char *head = checked_type_path(l->output->checked, ty->name, ty->name->text);
+    const char *head = scope_type_path(l->output->checked->scope, ty->name, ty->name->text);
     return string_join(CONCAT(LIST(Strings, head ?: ty->name->text), part_names(l, ty->parts)),
                        " ");
 }

@@ -24,9 +24,5 @@ struct Checked {
     Definitions definitions;
 };
 
-/* How the file can name a type at its end: as `written` if that will do, and else by the shortest
- * path. Null if it cannot. */
-const char *checked_type_path(const Checked *checked, const TypeName *type, const char *written);
-
 /* That of the declaration whose name is here, in the file or one that it imports; or null. */
 const char *checked_doc_comment(const Checked *checked, Location name);

@@ -6,7 +6,7 @@ typedef struct Deferred {
     const Scope *scope;
     const Declaration *declaration;
     Symbol *symbol;
-    bool warnings;
+    bool warnings, has_failed;
 } Deferred;
 
 /* Inside a functor's body, its parameters are abstract, whatever it has been applied to. */
@@ -50,7 +50,7 @@ static void take_steps(void *reading)
 {
     const Interpretation *r = reading;
     Definition *definition = resolve(r);
-    skeletons_infer(definition, r->warnings);
+    skeletons_infer(r->scope, definition, r->warnings);
     rules_check(definition, r->warnings);
     sizes_infer(definition, r->hides_results, r->warnings);
     causality_check(definition);
@@ -160,9 +160,16 @@ Symbol *symbol_force(Symbol *symbol)
     reopen(closed);
     if (failure.status != STATUS_OK) {
         symbol->deferred = deferred;
+        deferred->has_failed = true;
         fail_with(failure);
     }
     return symbol;
+}
+
+Scheme symbol_known_scheme(Symbol *symbol)
+{
+    bool is_wrong = symbol->deferred && symbol->deferred->has_failed;
+    return is_wrong ? (Scheme){0} : symbol_force(symbol)->scheme;
 }
 
 void symbol_check(Symbol *symbol)

@@ -22,28 +22,36 @@ const char *binder_text(const char *name)
     return isalnum((unsigned char)*name) || *name == '_' ? name : format("(%s)", name);
 }
 
-static const char *type_text(const char *name, const TypeName *type)
+static const char *type_text(TypeNaming *naming, const char *name, const TypeName *type)
 {
     const char *heading =
         format("type%s %s%s", LIFT_MARKS[type->lift], name, parameters_text(type->parameters));
+    naming_reserve(naming, type->parameters);
     bool is_shown =
         type->implementation && type->location.source && (!type->seal || type->seal->open);
-    return is_shown ? format("%s = %s", heading, ty_text(type->implementation)) : heading;
+    return is_shown ? format("%s = %s", heading, naming_text(naming, type->implementation, true))
+                    : heading;
+}
+
+const char *naming_binding_text(TypeNaming *naming, const Binding *binding)
+{
+    ty_work_begin(binding->location);
+    if (binding->type)
+        return type_text(naming, binding->name, binding->type);
+    if (binding->module || binding->signature)
+        return format("module %s%s", binding->module ? "" : "type ", binding->name);
+    Scheme scheme = binding->value ? symbol_known_scheme(binding->value) : (Scheme){0};
+    if (!scheme.ty)
+        return binder_text(binding->name);
+    naming_reserve(naming, scheme.parameters);
+    return format("%s%s%s: %s", binding->value->kind == SYMBOL_LOCAL ? "" : "val ",
+                  binder_text(binding->name), parameters_text(scheme.parameters),
+                  naming_text(naming, scheme.ty, true));
 }
 
 const char *binding_text(const Binding *binding)
 {
-    ty_work_begin(binding->location);
-    if (binding->type)
-        return type_text(binding->name, binding->type);
-    if (binding->module || binding->signature)
-        return format("module %s%s", binding->module ? "" : "type ", binding->name);
-    Scheme scheme = binding->value ? symbol_force(binding->value)->scheme : (Scheme){0};
-    if (!scheme.ty)
-        return binder_text(binding->name);
-    return format("%s%s%s: %s", binding->value->kind == SYMBOL_LOCAL ? "" : "val ",
-                  binder_text(binding->name), parameters_text(scheme.parameters),
-                  ty_text(scheme.ty));
+    return naming_binding_text(&(TypeNaming){0}, binding);
 }
 
 const char *module_text(const Module *module)
@@ -68,7 +76,7 @@ static const Scope *fields_of(Symbol *value)
 {
     Scope *fields = scope_new(NULL);
     ty_work_begin(value->location);
-    Ty *ty = symbol_force(value)->scheme.ty;
+    Ty *ty = symbol_known_scheme(value).ty;
     while (ty && (ty = ty_body(ty))->kind == TY_VARIABLE)
         ty = ty->variable->skeleton ?: ty->variable->partial;
     for (int i = 0; ty && ty->kind == TY_RECORD && i < ty->parts.count; i++) {

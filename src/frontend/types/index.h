@@ -23,6 +23,7 @@ typedef struct {
     Binding binding;    /* broken if it failed */
     /* A value's symbol, even then. Its `definition` is null, or as far as the checker got. */
     Symbol *symbol;
+    bool passed; /* a module may, though some of its members have not */
 } Declared;
 
 struct NameIndex {

@@ -173,7 +173,8 @@ static Module *evaluate_members(Members *m, Declarations declarations)
     EACH (declaration, declarations) {
         m->current = index_declare(evaluation_index(m->e), m->scope, declaration);
         Failure failure = attempt(declare, m);
-        if (failure.status != STATUS_OK)
+        m->current->passed = failure.status == STATUS_OK;
+        if (!m->current->passed)
             recover(m, failure);
         if (declaration->kind == DECLARE_OPEN)
             continue;

@@ -1,5 +1,5 @@
 /* Types and sizes as a program would write them. What is still to be inferred shows as `_`. */
-#include "frontend/types/algebra.h"
+#include "frontend/types/describe.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -97,10 +97,51 @@ const char *size_text(AstTerm *size)
     }
 }
 
+/* ---- The names of types ---- */
+
+void naming_reserve(TypeNaming *naming, AstParameters parameters)
+{
+    EACH (parameter, parameters)
+        if (parameter.type)
+            string_map_put(&naming->types, parameter.text, parameter.type);
+}
+
+/* Gives whether the spelling is now this type's. */
+static bool naming_claim(TypeNaming *naming, const char *spelling, const TypeName *name)
+{
+    if (!string_map_get(&naming->types, spelling))
+        string_map_put(&naming->types, spelling, name);
+    return string_map_get(&naming->types, spelling) == name;
+}
+
+/* Null if it is to be written out. */
+static const char *abbreviation_text(TypeNaming *naming, const Ty *ty)
+{
+    if (!ty->alias || (ty->kind != TY_RECORD && ty->kind != TY_SUM))
+        return NULL;
+    const char *path = scope_type_path(naming->scope, ty->title->name, ty->alias);
+    if (!path && !scope_find_type(naming->scope, ty->alias))
+        path = ty->alias;
+    return path && naming_claim(naming, path, ty->title->name) ? path : NULL;
+}
+
+static const char *abstract_type_text(TypeNaming *naming, const TypeName *name)
+{
+    const Seal *seal = name->seal;
+    const char *text =
+        seal && seal->module ? format("%s.%s", seal->module, name->text) : name->text;
+    if (seal)
+        text = scope_type_path(naming->scope, name, text) ?: text;
+    while (!naming_claim(naming, text, name))
+        text = format("%s'", text);
+    return text;
+}
+
 /* ---- Types ---- */
 
 typedef struct {
     Text text;
+    TypeNaming *naming;
     bool sized;
 } TypePrinter;
 
@@ -119,8 +160,9 @@ static void print_size(TypePrinter *p, AstTerm *size)
 static void print_part(TypePrinter *p, Ty *ty, TypePrecedence context, const Ownership *ownership)
 {
     Ty *resolved = ty_resolve(ty);
-    if (resolved->alias && !ownership && (resolved->kind == TY_RECORD || resolved->kind == TY_SUM))
-        text_put(&p->text, resolved->alias);
+    const char *abbreviation = ownership ? NULL : abbreviation_text(p->naming, resolved);
+    if (abbreviation)
+        text_put(&p->text, abbreviation);
     else
         print_ty(p, resolved, context, ownership);
 }
@@ -162,10 +204,7 @@ static void print_function(TypePrinter *p, Ty *ty)
 
 static void print_named(TypePrinter *p, Ty *ty)
 {
-    const Seal *seal = ty->name->seal;
-    if (seal && seal->module)
-        text_format(&p->text, "%s.", seal->module);
-    text_put(&p->text, ty->name->text);
+    text_put(&p->text, abstract_type_text(p->naming, ty->name));
     EACH (argument, ty->parts) {
         text_put(&p->text, " ");
         print_part(p, argument, IN_ARGUMENT, NULL);
@@ -264,19 +303,24 @@ static void print_ty(TypePrinter *p, Ty *ty, TypePrecedence context, const Owner
     text_put(&p->text, enclosed ? ")" : "");
 }
 
-static const char *printed(Ty *ty, bool sized)
+const char *naming_text(TypeNaming *naming, Ty *ty, bool with_sizes)
 {
-    TypePrinter printer = {.sized = sized};
+    TypePrinter printer = {.naming = naming, .sized = with_sizes};
     print_ty(&printer, ty, IN_ANYTHING, NULL);
     return text_string(&printer.text);
 }
 
+const char *naming_short_text(TypeNaming *naming, Ty *ty)
+{
+    return abbreviation_text(naming, ty_resolve(ty)) ?: naming_text(naming, ty, true);
+}
+
 const char *ty_text(Ty *ty)
 {
-    return printed(ty, true);
+    return naming_text(&(TypeNaming){0}, ty, true);
 }
 
 const char *ty_text_unsized(Ty *ty)
 {
-    return printed(ty, false);
+    return naming_text(&(TypeNaming){0}, ty, false);
 }

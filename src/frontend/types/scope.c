@@ -1,6 +1,5 @@
 #include "frontend/types/scope.h"
 
-#include "frontend/types/checked.h"
 #include "frontend/types/index.h"
 #include "support/ambient.h"
 
@@ -98,15 +97,16 @@ static const Scope *scope_of_members(const Binding *binding)
     return binding && binding->module ? scope_of_exports(NULL, binding->module) : NULL;
 }
 
-static bool path_reaches(const Scope *scope, Strings path, const TypeName *type)
+const TypeName *scope_find_type(const Scope *scope, const char *written)
 {
+    Strings path = string_split(written, ".");
     EACH (name, TAKE(path, path.count - 1))
         scope = scope_of_members(scope_find(scope, NAMESPACE_TERM, name));
     const Binding *binding = scope_find(scope, NAMESPACE_TYPE, LAST(path));
-    return binding && binding->type == type;
+    return binding ? binding->type : NULL;
 }
 
-const char *checked_type_path(const Checked *checked, const TypeName *type, const char *written)
+const char *scope_type_path(const Scope *scope, const TypeName *type, const char *written)
 {
     typedef struct {
         const Scope *scope;
@@ -114,14 +114,12 @@ const char *checked_type_path(const Checked *checked, const TypeName *type, cons
     } Place;
     VEC(Place) queue = {0};
     IdMap seen = {0};
-    if (path_reaches(checked->scope, string_split(written, "."), type))
+    if (scope_find_type(scope, written) == type)
         return written;
-    PUSH(queue, {checked->scope, ""});
+    PUSH(queue, {scope, ""});
     for (int i = 0; i < queue.count; i++) {
         Place place = queue.at[i];
-        EACH (binding, place.scope->module->bindings) {
-            if (scope_find(place.scope, binding->space, binding->name) != binding)
-                continue;
+        EACH (binding, scope_bindings(place.scope)) {
             if (binding->type == type)
                 return format("%s%s", place.prefix, binding->name);
             if (!binding->module || id_map_get(&seen, (intptr_t)binding->module))

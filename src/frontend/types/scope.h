@@ -84,6 +84,13 @@ const Binding *scope_find(const Scope *scope, Namespace space, const char *name)
 typedef VEC(const Binding *) Bindings;
 Bindings scope_bindings(const Scope *scope);
 
+/* The type that a path with dots means, or null. */
+const TypeName *scope_find_type(const Scope *scope, const char *written);
+
+/* How a type can be named here: as `written` if that will do, and else by the shortest path. Null
+ * if it cannot. */
+const char *scope_type_path(const Scope *scope, const TypeName *type, const char *written);
+
 /* These report a name that is not bound, with a suggestion. On meeting one that has no meaning,
  * they give up on the current declaration without a message, as there has been one already. */
 const Binding *module_member(const Scope *scope, const Module *module, const char *path,

@@ -53,6 +53,7 @@ static Module *view_of_members(Evaluation e, const Scope *outer, Declarations sp
         Declared *noted = index_declare(evaluation_index(e), scope, spec);
         noted->binding = specify(e, scope, spec, seal);
         noted->symbol = noted->binding.value;
+        noted->passed = true;
         module_add(scope->module, noted->binding);
         index_bind(evaluation_index(e), LAST(scope->module->bindings));
     }

@@ -381,12 +381,18 @@ static void close_function(Definition *function)
             set_levels(pattern, 0);
 }
 
-static const char *unused_size_name(AstParameters parameters)
+static const char *unused_size_name(const Definition *function)
 {
     Strings taken = {0};
-    EACH (parameter, parameters)
+    EACH (parameter, function->parameters)
         PUSH(taken, parameter.text);
-    int number = parameters.count;
+    EACH (pattern, function->patterns)
+        EACH (symbol, pattern_symbols(pattern))
+            PUSH(taken, symbol->text);
+    EACH (leaf, ty_size_leaves(function->ty, ANYWHERE))
+        if (leaf->kind == TERM_NAME)
+            PUSH(taken, leaf->name.symbol->text);
+    int number = function->parameters.count;
     while (strings_include(taken, format("d%d", number)))
         number++;
     return format("d%d", number);
@@ -402,7 +408,7 @@ static void generalise(Sizer *s, Definition *function, int since)
     EACH (leaf, ty_size_leaves(sizer_force_all(s, function->ty, since), ANYWHERE)) {
         if (leaf->kind != TERM_VARIABLE || leaf->variable.link || leaf->variable.level <= since)
             continue;
-        Symbol *size = size_symbol_new(unused_size_name(function->parameters), leaf->location);
+        Symbol *size = size_symbol_new(unused_size_name(function), leaf->location);
         PUSH(function->parameters, {size->text, size->location, true, .size = size});
         leaf->variable.link = size_of_symbol(size);
     }

@@ -140,14 +140,11 @@ static Ty *expect_function(Solver *s, const AstTerm *head, Ty *ty, int given,
         unify(s, head->location, function, ty, "%s", callee_text(head));
         return function;
     }
-    bool meant_index = argument->kind == TERM_ARRAY && ty->kind == TY_ARRAY;
     Details hint = {0};
-    if (meant_index) {
-        Location gap =
-            location_span(location_end(head->location), location_start(argument->location));
-        hint = CONCAT(detail_hint("to index it, leave out the space before `[`"),
-                      detail_fix(FIX_DELETE, gap, ""));
-    }
+    if (argument->kind == TERM_ARRAY && ty->kind == TY_ARRAY)
+        hint = given > 0 ? detail_hint("to index the result, write `(f x)[i]`")
+                         : CONCAT(detail_hint("to index it, leave out the space before `[`"),
+                                  detail_fix(FIX_ATTACH, argument->location, ""));
     if (given == 0)
         user_error_with(head->location, hint, "this has the type `%s`, and is not a function",
                         ty_text_unsized(ty));
@@ -383,24 +380,24 @@ static void refuse_ambiguous(Ty *ty)
         user_error_with(variable->location, hint, "the type that this compares is ambiguous");
 }
 
-static const char *unused_type_name(AstParameters parameters)
+static const char *unused_type_name(const Scope *scope, AstParameters parameters)
 {
     Strings taken = {0};
     EACH (parameter, parameters)
         PUSH(taken, parameter.text);
     for (int i = 0;; i++) {
         const char *text = i < 26 ? format("%c", 'a' + i) : format("t%d", i);
-        if (strings_find(taken, text) < 0)
+        if (!strings_include(taken, text) && !scope_find(scope, NAMESPACE_TYPE, text))
             return text;
     }
 }
 
 /* The definition is polymorphic in the variables of its type, unless they are overloaded. */
-static void generalise(Definition *definition, Ty *ty, bool warnings)
+static void generalise(const Scope *scope, Definition *definition, Ty *ty, bool warnings)
 {
     ty = ty_resolve(ty);
     EACH (part, ty->parts)
-        generalise(definition, part, warnings);
+        generalise(scope, definition, part, warnings);
     if (ty->kind != TY_VARIABLE)
         return;
     refuse_ambiguous(ty);
@@ -412,7 +409,7 @@ static void generalise(Definition *definition, Ty *ty, bool warnings)
                  ty_text(variable->link));
         return;
     }
-    const char *text = unused_type_name(definition->parameters);
+    const char *text = unused_type_name(scope, definition->parameters);
     TypeName *name = type_name_new(text, variable->location, variable->lift);
     PUSH(definition->parameters, {text, name->location, .lift = name->lift, .type = name});
     variable->link = ty_named(name, (Tys){0});
@@ -429,13 +426,13 @@ static void default_the_rest(const Solver *s)
 }
 
 /* Recursion is monomorphic, so in its own body the definition has no type parameters. */
-void skeletons_infer(Definition *definition, bool warnings)
+void skeletons_infer(const Scope *scope, Definition *definition, bool warnings)
 {
     Solver s = {UNIFY_SKELETONS};
     infer_heading(&s, definition);
     definition->symbol->scheme = (Scheme){.ty = definition->ty};
     infer_body(&s, definition);
-    generalise(definition, definition->ty, warnings);
+    generalise(scope, definition, definition->ty, warnings);
     default_the_rest(&s);
     EACH (parameter, definition->parameters)
         if (!parameter.is_size)

@@ -23,8 +23,8 @@ Abstraction names_resolve_declaration(const Scope *scope, const Declaration *dec
 /* ---- 2. Types without sizes ---- */
 
 /* Gives each term and pattern a skeleton: a type without variables, whose sizes mean nothing. Adds
- * the type parameters that it infers. */
-void skeletons_infer(Definition *definition, bool warnings);
+ * the type parameters that it infers, under names that hide no type of the scope. */
+void skeletons_infer(const Scope *scope, Definition *definition, bool warnings);
 void skeletons_infer_annotation(const Annotation *annotation);
 
 /* The rules that need no more than skeletons: the range of literals, the coverage of patterns, the
@@ -64,6 +64,9 @@ void symbol_check(Symbol *symbol);
 
 /* Makes sure that a symbol which is known to be right has its scheme. */
 Symbol *symbol_force(Symbol *symbol);
+
+/* Has no type if the symbol's definition is wrong, as one in scope in its own body may be. */
+Scheme symbol_known_scheme(Symbol *symbol);
 
 /* A stand-in for a definition whose body is wrong, if its heading tells all of its type. Otherwise
  * null. */

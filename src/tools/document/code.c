@@ -12,14 +12,21 @@
 
 typedef struct {
     DocContext context;
-    Location origin; /* where the code was quoted from, if it was; */
-    StringMap types; /* otherwise, the TypeName behind each name in it */
+    Location origin; /* where the code was quoted from, if it was */
 } CodeLinker;
 
 static Location quoted_location(Location origin, Location within)
 {
     int column = within.column + (within.line == 1 ? origin.column - 1 : 0);
     return (Location){origin.source, origin.line + within.line - 1, column};
+}
+
+/* With the names and dots before it. */
+static const char *qualified_text(const Token *name)
+{
+    bool is_member = !name->spaced && name->location.column > 2 && token_is(name - 1, ".") &&
+                     name[-2].kind == TOKEN_NAME;
+    return is_member ? format("%s.%s", qualified_text(name - 2), name->text) : name->text;
 }
 
 static const DocEntry *name_target(const CodeLinker *linker, const Token *name)
@@ -30,8 +37,9 @@ static const DocEntry *name_target(const CodeLinker *linker, const Token *name)
             index_use_at(c.page->file->index, quoted_location(linker->origin, name->location));
         return use ? site_entry_at(c.site, use->binding->location) : NULL;
     }
-    const TypeName *type = string_map_get(&linker->types, name->text);
-    return type && !token_is(name + 1, ":") ? site_entry_at(c.site, type->location) : NULL;
+    const TypeName *type = string_map_get(&c.naming->types, qualified_text(name));
+    bool is_type = type && !token_is(name + 1, ":") && !token_is(name + 1, ".");
+    return is_type ? site_entry_at(c.site, type->location) : NULL;
 }
 
 static const char *token_html(const CodeLinker *linker, const Token *token)
@@ -79,35 +87,17 @@ static const char *written_html(DocContext context, Location span)
     return code_html(&(CodeLinker){context, span}, location_quote(span));
 }
 
-static void collect_type_names(StringMap *names, Ty *ty)
+/* The types in `code` are spelled by the context's naming. */
+static const char *inferred_html(DocContext context, const char *code)
 {
-    ty = ty_resolve(ty);
-    if (ty->kind == TY_NAMED)
-        string_map_put(names, ty->name->text, ty->name);
-    if (ty->title)
-        string_map_put(names, ty->title->name->text, ty->title->name);
-    EACH (part, ty->parts)
-        collect_type_names(names, part);
-}
-
-/* `code` is a text of the type, which may be null. */
-static const char *inferred_html(DocContext context, const char *code, Ty *ty)
-{
-    CodeLinker linker = {context};
-    if (ty)
-        collect_type_names(&linker.types, ty);
-    return code_html(&linker, code);
+    return code_html(&(CodeLinker){context}, code);
 }
 
 /* ---- Definitions ---- */
 
-/* A record or a sum goes by its abbreviation, as it would within another type. */
 static const char *type_html(DocContext context, Ty *ty)
 {
-    Ty *resolved = ty_resolve(ty);
-    bool is_abbreviated =
-        resolved->alias && (resolved->kind == TY_RECORD || resolved->kind == TY_SUM);
-    return inferred_html(context, is_abbreviated ? resolved->alias : ty_text(ty), ty);
+    return inferred_html(context, naming_short_text(context.naming, ty));
 }
 
 static const char *record_html(Strings labels, Strings types)
@@ -134,18 +124,10 @@ static const char *owned_type_html(DocContext context, Ty *ty, const Ownership *
     return record_html(record->labels, types);
 }
 
-static bool has_anonymous_size(const TypeTerm *type)
-{
-    EACH (part, type->parts)
-        if (has_anonymous_size(part))
-            return true;
-    return (type->kind == TYPE_TERM_ARRAY || type->kind == TYPE_TERM_SIZE) && !type->size;
-}
-
-/* An anonymous size has become a size parameter, which the other types may mention. */
+/* A size that an annotation hides has become a parameter, which the other types may mention. */
 static const char *pattern_type_html(DocContext context, const Pattern *pattern)
 {
-    if (pattern->kind == PATTERN_ASCRIBE && !has_anonymous_size(pattern->annotation->syntax))
+    if (pattern->kind == PATTERN_ASCRIBE && pattern->annotation->ty->kind != TY_EXISTS)
         return written_html(context, pattern->annotation->syntax->location);
     if (pattern->kind != PATTERN_RECORD)
         return owned_type_html(context, pattern->ty, pattern_ownership(pattern));
@@ -169,6 +151,7 @@ static const char *parameter_html(DocContext context, const Pattern *pattern)
 static const char *definition_html(DocContext context, const Definition *definition)
 {
     Strings types = {0};
+    naming_reserve(context.naming, definition->parameters);
     EACH (pattern, definition->patterns)
         PUSH(types, parameter_html(context, pattern));
     PUSH(types, definition->result ? written_html(context, definition->result->syntax->location)
@@ -232,13 +215,12 @@ static const char *inherited_html(DocContext context, const Binding *binding)
 {
     if (binding->value) {
         Scheme scheme = symbol_force(binding->value)->scheme;
-        const char *text =
-            format("%s : %s", parameters_text(scheme.parameters), ty_text(scheme.ty));
-        return inferred_html(context, text, scheme.ty);
+        naming_reserve(context.naming, scheme.parameters);
+        return inferred_html(context, format("%s : %s", parameters_text(scheme.parameters),
+                                             naming_text(context.naming, scheme.ty, true)));
     }
     size_t start = strlen(format("%s %s", entry_keyword(context.entry), binding->name));
-    return inferred_html(context, binding_text(binding) + start,
-                         binding->type ? binding->type->implementation : NULL);
+    return inferred_html(context, naming_binding_text(context.naming, binding) + start);
 }
 
 /* Where the quotation starts: after the name, or else after the keyword. */
@@ -275,6 +257,7 @@ const char *heading_html(DocContext context)
     if (!entry->binding)
         return format("<b>%s</b>%s", keyword, declared_html(context));
     ty_work_begin(entry->binding->location);
+    context.naming = NEW(TypeNaming, entry->scope);
     const DocEntry *origin = site_entry_at(context.site, entry->binding->location);
     return format(
         "<b>%s</b> <dfn>%s</dfn>%s", keyword,

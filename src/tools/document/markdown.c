@@ -68,7 +68,7 @@ static ReferenceTag take_tag(cmark_node *code)
         cmark_node_get_type(after) == CMARK_NODE_TEXT ? cmark_node_get_literal(after) : "";
     for (int space = 0; space < NAMESPACE_COUNT; space++) {
         const char *word = format("@%s", NAMESPACE_TAGS[space]);
-        if (!string_starts_with(rest, word))
+        if (!string_starts_with(rest, word) || isalnum((unsigned char)rest[strlen(word)]))
             continue;
         ReferenceTag tag = {true, (Namespace)space};
         rest += strlen(word);

@@ -90,7 +90,8 @@ static const char *unique_anchor(const DocPage *page, const DocEntry *entry)
 /* An entry without a name passes on its parent's. */
 static DocEntry *entry_new(PageOutliner *o, const DocEntry *parent, const Binding *binding)
 {
-    DocEntry *entry = NEW(DocEntry, o->page, parent, .binding = binding);
+    DocEntry *entry =
+        NEW(DocEntry, o->page, parent, .binding = binding, .scope = o->page->file->scope);
     entry->name = parent ? parent->name : NULL;
     if (!binding)
         return entry;
@@ -158,6 +159,7 @@ static DocEntry *outline_declaration(PageOutliner *o, const DocEntry *parent,
     bool is_open = declaration->kind == DECLARE_OPEN;
     DocEntry *entry = entry_new(o, parent, is_open ? NULL : &declared_of(o, declaration)->binding);
     entry->declaration = declaration;
+    entry->scope = is_open ? entry->scope : declared_of(o, declaration)->scope;
     entry->doc = declaration->doc ?: implementation_doc(o->site, entry->binding);
     MemberBlock block = declaration->module ? module_block(declaration->module)
                                             : signature_block(declaration->signature);

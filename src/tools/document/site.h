@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend/types/checked.h"
+#include "frontend/types/describe.h"
 #include "frontend/types/index.h"
 #include "support/escape.h"
 
@@ -19,6 +20,7 @@ struct DocEntry {
     const Declaration *declaration; /* null if it is inherited */
     const Binding *binding;         /* null for `open` and `include`, which have no name */
     const char *name;               /* qualified by its parents' */
+    const Scope *scope;             /* from which the types in its heading are named */
     const char *anchor;
     const char *doc; /* Markdown, or null */
     Location block;  /* the braces around its members, if they are written in it */
@@ -48,6 +50,7 @@ typedef struct {
     const char *url;
     const DocEntry *entry;
     const DocPage *page;
+    TypeNaming *naming; /* while a heading is being written */
 } DocContext;
 
 /* ---- outline.c ---- */

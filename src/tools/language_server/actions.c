@@ -42,6 +42,15 @@ typedef struct {
     TextEdits edits;
 } Proposal;
 
+/* None if a comment would go with it. */
+static Proposal space_removal(const Token *token)
+{
+    Location gap = location_span(location_end(token[-1].location), location_start(token->location));
+    return token_comments(token).count > 0
+               ? (Proposal){0}
+               : (Proposal){"Remove the space", LIST(TextEdits, {gap, ""})};
+}
+
 static Proposal propose(TokenList tokens, Detail fix)
 {
     const char *old = location_quote(fix.location);
@@ -58,14 +67,21 @@ static Proposal propose(TokenList tokens, Detail fix)
         return (Proposal){format("Coerce to `%s`", fix.text),
                           LIST(TextEdits, enclosing_edit(tokens, fix.location,
                                                          format("%s :> %s", operand, fix.text)))};
-    case FIX_DELETE:
-        return (Proposal){"Remove the space", LIST(TextEdits, {fix.location, ""})};
+    case FIX_ATTACH:
+        return space_removal(token_at(tokens, fix.location));
     default:
         return (Proposal){0};
     }
 }
 
-/* A definition's next error may come to light, but none may lie in what the fix wrote. */
+static int syntax_error_count(const Source *source)
+{
+    Diagnostics errors = {0};
+    parse_recovering(source, &errors);
+    return errors.count;
+}
+
+/* A definition's next error may come to light, but not one of syntax, or in what the fix wrote. */
 static bool puts_right(EditorRequest request, Diagnostic diagnostic, TextEdit edit)
 {
     const Checked *after = check_edited(request.server, request.checked, LIST(TextEdits, edit));
@@ -79,7 +95,7 @@ static bool puts_right(EditorRequest request, Diagnostic diagnostic, TextEdit ed
              string_equal(remaining.message, diagnostic.message)))
             return false;
     }
-    return true;
+    return syntax_error_count(after->source) <= syntax_error_count(request.checked->source);
 }
 
 static json_t *action_json(EditorRequest request, const char *kind, Proposal proposal)
@@ -183,7 +199,7 @@ json_t *answer_code_actions(EditorRequest request)
             request.cursor.line <= diagnostic.location.end_line && tried++ < MOST_TRIED)
             offer_fixes(actions, request, tokens, diagnostic);
     EACH (inference, inferences_within(request.checked, request.cursor))
-        if (inference.has_sizes && tried++ < MOST_TRIED)
+        if (declared_has_sizes(inference.declared) && tried++ < MOST_TRIED)
             offer_annotation(actions, request, tokens, inference);
     return actions;
 }
@@ -191,7 +207,9 @@ json_t *answer_code_actions(EditorRequest request)
 json_t *answer_formatting(EditorRequest request)
 {
     const Source *source = request.buffer->source;
-    const char *formatted = format_source(source);
+    /* The space that stands for a byte-order mark would take the first line off the margin. */
+    bool is_marked = string_unmarked(request.buffer->text) != request.buffer->text;
+    const char *formatted = format_source(NEW(Source, source->path, source->text + is_marked));
     if (string_equal(formatted, source->text))
         return json_array();
     return edits_json(LIST(TextEdits, {source_span(source), formatted}));

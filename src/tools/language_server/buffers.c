@@ -84,8 +84,8 @@ static const char *changed_text(const char *text, json_t *change)
 
 static void invalidate(LanguageServer *server, Buffer *buffer)
 {
-    if (server->job.process && server->job.buffer == buffer)
-        job_cancel(server);
+    if (!server->job.line) /* an evaluation needs only its own text to stay the same */
+        job_cancel(server, buffer);
     EACH (other, server->buffers)
         if (json_object_get(buffer->remarks, source_real_path(other->source)))
             other->is_published = false;
@@ -127,6 +127,7 @@ static void update(LanguageServer *server, Buffer *buffer, json_t *params, const
     json_t *version = json_at(params, "textDocument.version");
     buffer->uri = json_string_at(params, "textDocument.uri");
     buffer->version = json_is_integer(version) ? version : NULL;
+    job_cancel(server, buffer);
     set_text(buffer, uri_path(buffer->uri), text);
     unlist(server, buffer);
     PUSH(server->buffers, buffer);
@@ -153,6 +154,7 @@ void buffer_change(LanguageServer *server, json_t *params)
 void buffer_close(LanguageServer *server, json_t *params)
 {
     Buffer *buffer = buffer_named(server, params);
+    job_cancel(server, buffer);
     overlay(server, NEW(Source, buffer->source->path));
     unlist(server, buffer);
     rpc_notify("textDocument/publishDiagnostics",

@@ -103,7 +103,7 @@ static void offer(json_t *items, const char *label, int kind, const char *detail
 
 static int item_kind(const Binding *binding)
 {
-    Ty *ty = binding->value ? symbol_force(binding->value)->scheme.ty : NULL;
+    Ty *ty = binding->value ? symbol_known_scheme(binding->value).ty : NULL;
     if (ty && !binding->location.source)
         return ITEM_FIELD;
     return binding->module                             ? ITEM_MODULE

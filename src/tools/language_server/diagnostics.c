@@ -65,13 +65,22 @@ static Diagnostics errors_of_import(const Checked *checked, const ModuleTerm *im
     return LIST(Diagnostics, {import->location, message, notes});
 }
 
-/* A library has no entry points, so its remarks come from the open programs that use it. */
+/* A library has no entry points, so its remarks come from all the open programs that use it. */
 static json_t *remarks_about(const LanguageServer *server, const Buffer *buffer)
 {
-    json_t *remarks = json_object_get(buffer->remarks, source_real_path(buffer->source));
-    for (int i = server->buffers.count - 1; i >= 0 && !remarks; i--)
-        remarks = json_object_get(server->buffers.at[i]->remarks, source_real_path(buffer->source));
-    return remarks;
+    json_t *distinct = json_array();
+    StringMap seen = {0};
+    EACH (program, server->buffers) {
+        json_t *remarks = json_object_get(program->remarks, source_real_path(buffer->source));
+        for (size_t i = 0; i < json_array_size(remarks); i++) {
+            json_t *remark = json_array_get(remarks, i);
+            const char *key = json_print(remark, JSON_COMPACT);
+            if (!string_map_get(&seen, key))
+                json_array_append(distinct, remark);
+            string_map_put(&seen, key, remark);
+        }
+    }
+    return distinct;
 }
 
 void diagnostics_publish(LanguageServer *server, Buffer *buffer)

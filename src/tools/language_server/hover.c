@@ -3,16 +3,14 @@
 #include "frontend/types/describe.h"
 #include "tools/language_server/server.h"
 
-/* The sizes in a definition that failed may mean nothing. */
-static bool has_sizes(const Declared *declared)
+/* As it would be written in the declaration. */
+static const char *type_text(const Declared *declared, Ty *ty, bool with_sizes)
 {
-    return !declared->symbol || !declared->symbol->deferred;
-}
-
-static const char *type_text(Ty *ty, bool with_sizes)
-{
+    TypeNaming naming = {declared->scope};
     ty_work_begin((Location){0});
-    return with_sizes ? ty_text(ty) : ty_text_unsized(ty);
+    if (declared->symbol)
+        naming_reserve(&naming, declared->symbol->scheme.parameters);
+    return naming_text(&naming, ty, with_sizes && declared_has_sizes(declared));
 }
 
 /* ---- Hovering ---- */
@@ -62,16 +60,15 @@ static Description describe_name(const Declared *declared, const NameOccurrence 
     const Symbol *symbol = binding->value;
     Description description = {occurrence->location, .binding = binding};
     if (symbol && symbol->kind == SYMBOL_LOCAL) {
-        const char *type =
-            symbol->scheme.ty ? type_text(symbol->scheme.ty, has_sizes(declared)) : "_";
+        const char *type = symbol->scheme.ty ? type_text(declared, symbol->scheme.ty, true) : "_";
         PUSH(description.lines, format("%s: %s", binder_text(symbol->text), type));
         return description;
     }
-    PUSH(description.lines, binding_text(binding));
+    PUSH(description.lines, naming_binding_text(&(TypeNaming){declared->scope}, binding));
     Ty *instance =
         symbol && symbol->scheme.parameters.count ? instance_at(declared, occurrence) : NULL;
     if (instance)
-        PUSH(description.lines, format("-- here: %s", type_text(instance, has_sizes(declared))));
+        PUSH(description.lines, format("-- here: %s", type_text(declared, instance, true)));
     return description;
 }
 
@@ -84,7 +81,7 @@ static Description describe(const Checked *checked, Location cursor)
     TypedSpan span = innermost_typed(declared, cursor);
     if (!span.ty)
         return (Description){0};
-    return (Description){span.location, LIST(Strings, type_text(span.ty, has_sizes(declared)))};
+    return (Description){span.location, LIST(Strings, type_text(declared, span.ty, true))};
 }
 
 json_t *answer_hover(EditorRequest request)
@@ -121,7 +118,7 @@ const char *query_text(const char *path, int line, int column)
 
 typedef struct {
     TokenList tokens;
-    bool has_sizes;
+    const Declared *declared;
     Inferences found;
 } InferenceSearch;
 
@@ -132,7 +129,7 @@ static void infer_in_pattern(InferenceSearch *s, const Pattern *pattern, const D
     bool is_written = pattern->kind == PATTERN_NAME &&
                       name_within(pattern->location, pattern->text).location.source;
     if (is_written && pattern->ty)
-        PUSH(s->found, {pattern->location, pattern->ty, function, is_argument, s->has_sizes});
+        PUSH(s->found, {pattern->location, pattern->ty, function, is_argument, s->declared});
     if (pattern->kind != PATTERN_ASCRIBE)
         EACH (part, pattern->parts)
             infer_in_pattern(s, part, function, pattern->kind == PATTERN_CONSTRUCT);
@@ -153,7 +150,7 @@ static void infer_in_function(InferenceSearch *s, const Definition *function)
         infer_in_pattern(s, pattern, function, true);
     if (function->name && !function->result && function->result_ty)
         PUSH(s->found, {result_place(s->tokens, function), function->result_ty, function, false,
-                        s->has_sizes});
+                        s->declared});
 }
 
 /* `let xs[i] = x` binds the name again, at the type that it had. */
@@ -175,7 +172,7 @@ Inferences inferences_within(const Checked *checked, Location range)
         if (!declared->symbol || !overlaps(declared->declaration->extent, range))
             continue;
         DefinitionNodes nodes = declared_nodes(declared);
-        s.has_sizes = has_sizes(declared);
+        s.declared = declared;
         EACH (function, nodes.functions)
             infer_in_function(&s, function);
         EACH (term, nodes.terms)
@@ -191,7 +188,7 @@ Inferences inferences_within(const Checked *checked, Location range)
 
 const char *inference_text(Inference inference, bool with_sizes)
 {
-    return type_text(inference.ty, with_sizes && inference.has_sizes);
+    return type_text(inference.declared, inference.ty, with_sizes);
 }
 
 json_t *answer_inlay_hints(EditorRequest request)

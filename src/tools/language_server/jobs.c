@@ -10,7 +10,7 @@ void job_start(LanguageServer *server, BackgroundJob job, void (*work)(void *), 
 {
     if (server->job.process) {
         server->job.buffer->has_remarks = server->job.buffer->remarks != NULL;
-        job_cancel(server);
+        job_cancel(server, server->job.buffer);
     }
     job.process = process_fork(work, argument);
     server->job = job;
@@ -24,8 +24,12 @@ void job_finish(LanguageServer *server)
     job.finish(server, job);
 }
 
-void job_cancel(LanguageServer *server)
+void job_cancel(LanguageServer *server, const Buffer *buffer)
 {
+    if (server->job.buffer != buffer)
+        return;
+    if (server->job.line)
+        rpc_warn(format("The evaluation on line %d was stopped", server->job.line));
     process_stop(server->job.process);
     server->job = (BackgroundJob){0};
 }

@@ -2,7 +2,10 @@
  *
  *     -- >>> factorial 5
  *     -- 120
+ *
+ * They see the names that the end of the file does, so those inside a declaration have no lens.
  */
+#include "frontend/syntax/comments.h"
 #include "tools/interact/interpreter.h"
 #include "tools/language_server/server.h"
 
@@ -24,12 +27,22 @@ static Location line_end(const Source *source, int line)
     return (Location){source, line, column, line, column};
 }
 
+static bool has_lens(const Checked *checked, int line)
+{
+    if (!string_starts_with(line_text(checked->source, line), PROMPT))
+        return false;
+    EACH (declaration, checked->declarations)
+        if (declaration->extent.line < line && line < declaration->extent.end_line)
+            return false;
+    return true;
+}
+
 json_t *answer_code_lenses(EditorRequest request)
 {
     const Source *source = request.buffer->source;
     json_t *lenses = json_array();
     for (int line = 1; source_line(source, line); line++)
-        if (string_starts_with(line_text(source, line), PROMPT))
+        if (has_lens(request.checked, line))
             json_array_append_new(lenses, json_pack("{so s{ss ss s[{s{ss} si}]}}", "range",
                                                     location_range(line_end(source, line)),
                                                     "command", "title", "Evaluate", "command",
@@ -52,6 +65,12 @@ static void evaluate(void *argument)
     puts(interpreter_evaluate(&interpreter, NEW(Source, "<expression>", job->expression)));
 }
 
+static bool is_old_result(const char *line)
+{
+    return string_starts_with(line, "-- ") && !string_starts_with(line, PROMPT) &&
+           !string_starts_with(line, "-- |") && !opens_test_block(line, "--");
+}
+
 static void write_result(LanguageServer *server, BackgroundJob job)
 {
     enum { MOST_LINES = 100 };
@@ -63,13 +82,12 @@ static void write_result(LanguageServer *server, BackgroundJob job)
         "\r\n");
     if (job.process->status > 128)
         PUSH(lines, "stopped, as it took too long or too much memory");
+    const char *newline = strstr(source->text, "\r\n") ? "\r\n" : "\n";
     Text text = {0};
     EACH (line, TAKE_LAST(lines, lines.count < MOST_LINES ? lines.count : MOST_LINES))
-        text_format(&text, "\n%s-- %s", margin, line);
+        text_format(&text, "%s%s-- %s", newline, margin, line);
     int last = job.line;
-    for (const char *next; string_starts_with(next = line_text(source, last + 1), "-- ") &&
-                           !string_starts_with(next, PROMPT) && !string_equal(next, "-- ==") &&
-                           !string_starts_with(next, "-- |");)
+    while (is_old_result(line_text(source, last + 1)))
         last++;
     TextEdit edit = {location_span(line_end(source, job.line), line_end(source, last)),
                      text_string(&text)};
@@ -85,11 +103,11 @@ json_t *answer_command(LanguageServer *server, json_t *params)
     json_t *lens = json_array_get(json_at(params, "arguments"), 0);
     Buffer *buffer = buffer_named(server, lens);
     int line = json_count_at(lens, "line");
-    const char *comment = line_text(buffer->source, line);
-    if (!string_starts_with(comment, PROMPT))
+    const Checked *checked = buffer_checked(server, buffer);
+    if (!has_lens(checked, line))
         fatal_error("line %d has nothing to evaluate", line);
     job_start(server, (BackgroundJob){NULL, buffer, clock_seconds() + SECONDS, write_result, line},
               evaluate,
-              &(LensJob){server, buffer_checked(server, buffer), comment + strlen(PROMPT)});
+              &(LensJob){server, checked, line_text(buffer->source, line) + strlen(PROMPT)});
     return NULL;
 }

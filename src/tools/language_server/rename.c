@@ -1,6 +1,8 @@
 /* Renaming. It is refused unless the program would mean what it did. */
+#include "frontend/files.h"
 #include "frontend/syntax/parser.h"
 #include "tools/language_server/server.h"
+#include "tools/testing/block.h"
 
 #include <string.h>
 
@@ -43,24 +45,63 @@ static void require_spelling(const char *name, const char *old_name)
         fatal_error("`%s` does not bind as tightly as `%s`", name, old_name);
 }
 
-/* The checker stops at a definition's first error, and knows nothing of the names after it. */
-static void require_known(const Checked *file, const char *name, Location within)
+/* ---- Errors ---- */
+
+/* Past an error, the checker may know nothing of the names, the imports or the modules that are
+ * matched. So there must be none wherever the name could be seen. */
+static _Noreturn void refuse_for_error(const Binding *binding, const char *place)
 {
-    TokenList tokens = source_tokens(file->source);
-    for (const Token *token = tokens.at; token->kind != TOKEN_END; token++) {
-        bool is_name = token->kind == TOKEN_NAME || token->kind == TOKEN_OPERATOR;
-        bool may_use =
-            token->kind == TOKEN_INVALID
-                ? name_within(token->location, name).location.source != NULL
-                : strings_include(token->kind == TOKEN_OPERATOR ? token->qualifiers : (Strings){0},
-                                  name) ||
-                      (is_name && string_equal(token->text, name));
-        if (may_use && location_contains(within, token->location) &&
-            !occurrence_at(file, name_within(token->location, name).location))
-            fatal_error("an error keeps the checker from telling what `%s` means at %s", name,
-                        location_text(token->location));
-    }
+    fatal_error("`%s` cannot be renamed yet, as an error in %s may hide a use", binding->name,
+                place);
 }
+
+static void require_definition_passed(EditorRequest request, const Binding *local)
+{
+    bool passed = true;
+    EACH (declared, request.checked->index->declared)
+        if (location_contains(declared->declaration->extent, request.cursor))
+            passed = declared->passed;
+    if (!passed)
+        refuse_for_error(local, "its definition");
+}
+
+typedef struct {
+    CheckedFiles files;
+    NameOccurrences occurrences;
+    IdMap visited;
+} ImportSearch;
+
+/* Whether its imports lead to one of the occurrences, going by the tokens alone. */
+static bool may_see(ImportSearch *search, const Checked *file)
+{
+    if (id_map_get(&search->visited, (intptr_t)file))
+        return false;
+    id_map_put(&search->visited, (intptr_t)file, file);
+    EACH (occurrence, search->occurrences)
+        if (sources_are_one_file(occurrence->location.source, file->source))
+            return true;
+    for (const Token *token = lex(file->source); token->kind != TOKEN_END; token++) {
+        if (!token_is(token, "import"))
+            continue;
+        if (token[1].kind != TOKEN_STRING)
+            return true;
+        ModuleTerm import = {MODULE_IMPORT, token->location, .text = token[1].text};
+        const Source *imported = NEW(Source, import_path(&import));
+        EACH (other, search->files)
+            if (sources_are_one_file(other->source, imported) && may_see(search, other))
+                return true;
+    }
+    return false;
+}
+
+static void require_files_passed(ImportSearch search, const Binding *binding)
+{
+    EACH (file, search.files)
+        if (!file->passed && may_see(&search, file))
+            refuse_for_error(binding, format("%s or its imports", file->source->path));
+}
+
+/* ---- Names outside the code ---- */
 
 /* A property names its generator and its shrinker, as in #[prop(gen(f))]. */
 static void require_no_attribute(const Checked *checked, const Binding *binding)
@@ -73,6 +114,47 @@ static void require_no_attribute(const Checked *checked, const Binding *binding)
                     fatal_error("the attribute #[%s] of `%s` names it too", attribute,
                                 declaration->name ?: "open");
 }
+
+/* Null unless a value is defined there, outside any module. */
+static const Definition *top_level_definition(CheckedFiles files, Location name)
+{
+    EACH (file, files)
+        EACH (definition, file->definitions)
+            if (location_contains(definition->location, name) &&
+                sources_are_one_file(file->source, name.source))
+                return definition;
+    return NULL;
+}
+
+static void require_not_in_script(TestData data, const char *name)
+{
+    if (!data.script)
+        return;
+    for (const Token *token = lex(data.script); token->kind != TOKEN_END; token++)
+        if (token->kind == TOKEN_NAME && string_equal(token->text, name))
+            fatal_error("the script at %s names it too", location_text(token->location));
+}
+
+/* An entry point stays one, and its test blocks follow it. */
+static TextEdits entry_point_edits(const Definition *definition, const char *name)
+{
+    TextEdits edits = {0};
+    if (definition && string_equal(definition->name, "main") != string_equal(name, "main"))
+        fatal_error("the name `main` makes a definition the program's entry point");
+    if (!definition || !definition->entry)
+        return edits;
+    TestSpec spec = test_spec_parse(definition->location.source, "--");
+    EACH (test, spec.cases) {
+        require_not_in_script(test.input, definition->name);
+        require_not_in_script(test.output, definition->name);
+    }
+    EACH (mention, spec.mentions)
+        if (string_equal(mention.text, definition->name))
+            PUSH(edits, {mention.location, name});
+    return edits;
+}
+
+/* ---- Edits ---- */
 
 static TextEdits renaming_edits(NameOccurrences occurrences, const char *name)
 {
@@ -142,14 +224,6 @@ static bool keeps_meaning(CheckedFiles files, Sources programs, TextEdits edits)
     return is_same;
 }
 
-static bool may_see(const Checked *program, const Binding *binding)
-{
-    EACH (file, checked_files(program))
-        if (sources_are_one_file(file->source, binding->location.source))
-            return true;
-    return false;
-}
-
 json_t *answer_rename(EditorRequest request)
 {
     request = request_refreshed(request);
@@ -159,15 +233,18 @@ json_t *answer_rename(EditorRequest request)
     require_no_attribute(request.checked, binding);
     Sources programs = programs_for(request, binding);
     CheckedFiles files = check_programs(request.server->workspace->loader, programs);
-    if (binding_is_local(binding) && !files.at[0]->passed)
-        require_known(files.at[0], binding->name,
-                      declared_at(request.checked, request.cursor)->declaration->extent);
-    EACH (file, binding_is_local(binding) ? (CheckedFiles){0} : files)
-        if (!file->passed && may_see(file, binding))
-            require_known(file, binding->name, source_span(file->source));
-    TextEdits edits = renaming_edits(family_occurrences(files, binding), name);
+    NameOccurrences occurrences = family_occurrences(files, binding);
+    TextEdits edits = renaming_edits(occurrences, name);
+    if (binding_is_local(binding))
+        require_definition_passed(request, binding);
+    else
+        require_files_passed((ImportSearch){files, occurrences}, binding);
     if (edits.count == 0 || !keeps_meaning(files, programs, edits))
         fatal_error("calling it `%s` would clash with another name, or change what one means",
                     name);
+    EACH (occurrence, occurrences)
+        if (occurrence->binds)
+            APPEND(edits,
+                   entry_point_edits(top_level_definition(files, occurrence->location), name));
     return workspace_edit(request.server, edits);
 }

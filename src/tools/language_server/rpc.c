@@ -118,3 +118,10 @@ int json_count_at(json_t *value, const char *path)
         fatal_error("`%s` must be a whole number from 0 up", path);
     return count < INT_MAX / 2 ? (int)count : INT_MAX / 2;
 }
+
+void rpc_warn(const char *message)
+{
+    enum { MESSAGE_WARNING = 2 };
+    rpc_notify("window/showMessage",
+               json_pack("{si so}", "type", MESSAGE_WARNING, "message", json_text(message)));
+}

@@ -38,3 +38,6 @@ json_t *json_at(json_t *value, const char *path);
 /* Likewise. That it is missing or of another type is a fatal error. */
 const char *json_string_at(json_t *value, const char *path);
 int json_count_at(json_t *value, const char *path);
+
+/* For the editor to show to its user. */
+void rpc_warn(const char *message);

@@ -16,9 +16,7 @@ static void configure(LanguageServer *server, json_t *settings)
     if (json_is_boolean(json_at(settings, "remarks")))
         server->wants_remarks = json_is_true(json_at(settings, "remarks"));
     if (backend && !backend_find(backend, &server->backend))
-        rpc_notify("window/showMessage",
-                   json_pack("{si so}", "type", 2, "message",
-                             json_text(format("Kenaz has no back end `%s`", backend))));
+        rpc_warn(format("Kenaz has no back end `%s`", backend));
 }
 
 static void reconfigure(LanguageServer *server, json_t *params)

@@ -33,7 +33,7 @@ typedef struct BackgroundJob {
     Buffer *buffer;
     double deadline;
     void (*finish)(LanguageServer *server, struct BackgroundJob job);
-    int line; /* that it is about, if any */
+    int line; /* of the comment that it evaluates; 0 if it finds remarks */
 } BackgroundJob;
 
 struct LanguageServer {
@@ -88,8 +88,10 @@ void diagnostics_publish(LanguageServer *server, Buffer *buffer);
 
 void job_start(LanguageServer *server, BackgroundJob job, void (*work)(void *), void *argument);
 void job_finish(LanguageServer *server);
-void job_cancel(LanguageServer *server);
 void remarks_start(LanguageServer *server, Buffer *buffer);
+
+/* Stops the job if it is for this buffer, and says so if the user had asked for it. */
+void job_cancel(LanguageServer *server, const Buffer *buffer);
 
 /* ---- syntax.c ---- */
 
@@ -121,6 +123,9 @@ typedef struct {
 /* Empty unless it is a definition whose names have been resolved. It may be null. */
 DefinitionNodes declared_nodes(const Declared *declared);
 
+/* The sizes in a definition that failed may mean nothing. */
+bool declared_has_sizes(const Declared *declared);
+
 /* Those that a `let`, a `match` or a loop binds. */
 Patterns term_patterns(const AstTerm *term);
 
@@ -138,7 +143,7 @@ typedef struct {
     Ty *ty;
     const Definition *function; /* whose heading it is in, or null */
     bool needs_parentheses;
-    bool has_sizes; /* the checker got that far */
+    const Declared *declared; /* that it is in */
 } Inference;
 
 typedef VEC(Inference) Inferences;

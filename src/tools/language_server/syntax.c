@@ -108,6 +108,11 @@ DefinitionNodes declared_nodes(const Declared *declared)
     return nodes;
 }
 
+bool declared_has_sizes(const Declared *declared)
+{
+    return !declared->symbol || !declared->symbol->deferred;
+}
+
 /* ---- The index ---- */
 
 const Declared *declared_at(const Checked *checked, Location location)
