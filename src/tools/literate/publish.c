@@ -32,10 +32,32 @@ static const char *entry_at(const char *path)
     return file_read(path, &file.bytes) ? entry_for(file) : "";
 }
 
-static void write_ledger(const char *path, Strings entries)
+static const char *ledger_path(const char *page)
+{
+    return path_beside(page, format(".%s.kenaz", basename(page)));
+}
+
+static Strings read_ledger(const char *page)
+{
+    const Source *ledger = source_read(ledger_path(page));
+    return string_split(ledger ? ledger->text : "", "\r\n");
+}
+
+static void write_ledger(const char *page, Strings entries)
 {
     const char *text = format("%s\n", string_join(entries, "\n"));
-    file_write(path, text, strlen(text));
+    file_write(ledger_path(page), text, strlen(text));
+}
+
+/* Pages whose names differ only in their extensions have one directory of attachments. */
+static Strings entries_of_namesakes(const char *page)
+{
+    Strings entries = {0};
+    const char *own = basename(page), *stem = path_without_extension(own);
+    EACH (name, directory_list(path_beside(page, ".")))
+        if (!string_equal(name, own) && string_equal(path_without_extension(name), stem))
+            APPEND(entries, read_ledger(path_beside(page, name)));
+    return entries;
 }
 
 /* ---- Files ---- */
@@ -74,10 +96,11 @@ static Strings attachment_paths(const Publication *p)
     return paths;
 }
 
-/* Gives the entries of those that stay, because the program links to them or loads them. */
+/* Gives the entries of those that stay, because the program links to them or loads them. One that
+ * another page shows is left to that page. */
 static Strings remove_stale(const Publication *p, Strings stale)
 {
-    Strings kept = {0};
+    Strings kept = {0}, shared = entries_of_namesakes(p->page.path);
     int removed = 0;
     EACH (path, attachment_paths(p)) {
         const char *entry = entry_at(path);
@@ -85,7 +108,7 @@ static Strings remove_stale(const Publication *p, Strings stale)
             continue;
         if (strstr(p->program, format("%s/%s", basename(p->directory), basename(path))))
             PUSH(kept, entry);
-        else
+        else if (!strings_include(shared, entry))
             removed += remove(path) == 0;
     }
     if (removed > 0)
@@ -97,12 +120,10 @@ static Strings remove_stale(const Publication *p, Strings stale)
 void publish(const Publication *p)
 {
     PageFiles files = CONCAT(p->attachments, LIST(PageFiles, p->page));
-    const char *ledger = path_beside(p->page.path, format(".%s.kenaz", basename(p->page.path)));
-    const Source *old = source_read(ledger);
     Strings fresh = {0}, stale = {0};
     EACH (file, files)
         PUSH(fresh, entry_for(file));
-    EACH (entry, string_split(old ? old->text : "", "\r\n"))
+    EACH (entry, read_ledger(p->page.path))
         if (!strings_include(fresh, entry))
             PUSH(stale, entry);
     EACH (file, files)
@@ -116,11 +137,11 @@ void publish(const Publication *p)
     VEC(PendingFile) drafts = {0};
     EACH (file, files)
         PUSH(drafts, draft_write(file.path, text_string(&file.bytes), file.bytes.length, 0666));
-    write_ledger(ledger, CONCAT(fresh, stale));
+    write_ledger(p->page.path, CONCAT(fresh, stale));
     EACH (draft, drafts)
         draft_commit(draft);
     if (p->is_complete && stale.count > 0) {
         Strings kept = remove_stale(p, stale);
-        write_ledger(ledger, CONCAT(fresh, kept));
+        write_ledger(p->page.path, CONCAT(fresh, kept));
     }
 }
